@@ -1,0 +1,60 @@
+# Builds js/wasm/*.wasm from src/. `make lint` checks the C; `make format` formats it.
+
+EMSCRIPTEN_VERSION := 4.0.9
+TOOLCHAIN := $(CURDIR)/.toolchain
+export PATH := $(TOOLCHAIN)/bin:$(PATH)
+# The Binaryen that comes with conda-forge's Emscripten is too old for it.
+export EM_BINARYEN_ROOT := $(CURDIR)/node_modules/binaryen
+
+BUILD := build
+RELAXED := src/search/relaxed.c
+SOURCES := $(filter-out $(RELAXED),$(sort $(wildcard src/*/*.c)))
+HEADERS := $(sort $(wildcard include/*.h src/*/*.h src/*/*.inc))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+STACK_BYTES := 1048576
+
+WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers -Werror
+LANGUAGE := -std=c11 -Iinclude -Isrc -msimd128 -matomics -mbulk-memory -flax-vector-conversions=integer \
+	-ffp-contract=off -fno-strict-aliasing
+# The kernels are vectorised and unrolled by hand, and engines call out of line for memcpy.
+OPTIMISE := -O3 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -mllvm -disable-loop-idiom-all
+CFLAGS := $(LANGUAGE) $(WARNINGS) $(OPTIMISE)
+
+# emcc cannot link a standalone module with shared memory, so its linker is called directly.
+LINK = "$$(em-config LLVM_ROOT)/wasm-ld" --no-entry --import-memory --shared-memory --max-memory=4294967296
+# Nothing lies below 1024, which lets Binaryen fold constant offsets into loads and stores.
+# NAMES=1 keeps function names, for profilers.
+SHRINK := node $(EM_BINARYEN_ROOT)/bin/wasm-opt -O3 --low-memory-unused --one-caller-inline-max-function-size=0 \
+	$(if $(NAMES),-g,--strip-debug) --strip-producers --strip-target-features
+
+.PHONY: all toolchain lint format clean
+all: js/wasm/segdist.wasm js/wasm/relaxed.wasm
+	node scripts/stamp.js
+
+js/wasm/segdist.wasm: $(OBJECTS) | node_modules/binaryen
+	embuilder build libc
+	$(LINK) --global-base=1024 -z stack-size=$(STACK_BYTES) --export=__stack_pointer --export=__heap_base \
+		$^ "$$(emcc --print-file-name=libc.a)" -o $(BUILD)/segdist.wasm
+	$(SHRINK) $(BUILD)/segdist.wasm -o $@
+
+js/wasm/relaxed.wasm: $(BUILD)/$(RELAXED:.c=.o) | node_modules/binaryen
+	$(LINK) $^ -o $(BUILD)/relaxed.wasm
+	$(SHRINK) $(BUILD)/relaxed.wasm -o $@
+
+$(BUILD)/$(RELAXED:.c=.o): CFLAGS += -mrelaxed-simd
+$(BUILD)/%.o: %.c $(HEADERS) Makefile | toolchain
+	@mkdir -p $(@D)
+	@echo emcc $<
+	@emcc $(CFLAGS) -c $< -o $@
+
+node_modules/binaryen:
+	npm ci
+
+toolchain:
+	@scripts/toolchain.sh $(EMSCRIPTEN_VERSION) $(TOOLCHAIN)
+
+format:
+	env clang-format -i $(SOURCES) $(RELAXED) $(HEADERS)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,5 @@
+export default {
+  testMatch: ['<rootDir>/tests/**/*.test.js'],
+  transform: {},
+  testTimeout: 120000,
+};

@@ -1,0 +1,84 @@
+// What the runtime needs of a browser, or of any host but Node. host/node.js describes each export.
+import { workerText } from '#embedded';
+
+/** @import { Thread, WorkerSetup } from '../runtime/protocol.js' */
+
+export const hasThreads = globalThis.crossOriginIsolated === true && typeof Worker === 'function';
+export const canWait = 'WorkerGlobalScope' in globalThis;
+
+export function cores() {
+  return navigator.hardwareConcurrency || 1;
+}
+
+export function now() {
+  return performance.now();
+}
+
+/** @param {string} text */
+export function decode(text) {
+  const bytes = new Uint8Array(text.length / 2);
+  for (let i = 0; i < bytes.length; i++) {
+    const high = text.charCodeAt(2 * i);
+    const low = text.charCodeAt(2 * i + 1);
+    bytes[i] = ((high + 9 * (high >> 6)) << 4) | ((low + 9 * (low >> 6)) & 15);
+  }
+  return bytes;
+}
+
+/**
+ * @param {Uint8Array} from
+ * @param {Uint8Array} to
+ */
+export function copyBytes(from, to) {
+  to.set(from);
+}
+
+/** @param {() => void} task */
+export function defer(task) {
+  // Timers are throttled in hidden tabs, but jsdom has nothing else.
+  if (typeof MessageChannel !== 'function') {
+    setTimeout(task);
+    return;
+  }
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = () => {
+    port1.close();
+    task();
+  };
+  port2.postMessage(0);
+}
+
+/**
+ * @param {() => void} task
+ * @param {number} ms
+ */
+export function repeat(task, ms) {
+  const timer = setInterval(task, ms);
+  return () => clearInterval(timer);
+}
+
+/** @type {string | undefined} */
+let workerUrl;
+
+/**
+ * @param {WorkerSetup} setup
+ * @param {() => void} onMessage
+ * @param {(cause: unknown) => void} onEnd
+ * @returns {Thread}
+ */
+export function spawn(setup, onMessage, onEnd) {
+  workerUrl ??= URL.createObjectURL(new Blob([workerText], { type: 'text/javascript' }));
+  const worker = new Worker(workerUrl);
+  /** @param {unknown} [cause] */
+  const terminate = (cause) => {
+    worker.terminate();
+    onEnd(cause);
+  };
+  worker.onmessage = ({ data: ended }) => (ended ? terminate() : onMessage());
+  worker.onerror = (event) => {
+    event.preventDefault();
+    terminate(event.message);
+  };
+  worker.postMessage(setup);
+  return { keepAlive() {}, terminate };
+}

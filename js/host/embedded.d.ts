@@ -1,0 +1,8 @@
+// scripts/build.js supplies this module.
+
+/** js/wasm/segdist.wasm, in hexadecimal, which compresses far better than base64. */
+export const kernelsText: string;
+/** js/wasm/relaxed.wasm, likewise. */
+export const relaxedText: string;
+/** The bundled script of the host's worker. */
+export const workerText: string;

@@ -1,0 +1,77 @@
+// What the runtime needs of Node. host/browser.js has the same for every other place.
+import { Buffer } from 'node:buffer';
+import { availableParallelism } from 'node:os';
+import { hrtime } from 'node:process';
+import { clearInterval, setImmediate, setInterval } from 'node:timers';
+import { Worker } from 'node:worker_threads';
+import { workerText } from '#embedded';
+
+/** @import { Thread, WorkerSetup } from '../runtime/protocol.js' */
+
+export const hasThreads = /** @type {boolean} */ (true);
+/** Whether this thread may block in Atomics.wait. */
+export const canWait = /** @type {boolean} */ (true);
+export const cores = availableParallelism;
+
+/** Milliseconds. */
+export function now() {
+  const [seconds, nanoseconds] = hrtime();
+  return seconds * 1e3 + nanoseconds / 1e6;
+}
+
+/**
+ * @param {string} text as the build embeds it
+ * @returns {Uint8Array<ArrayBuffer>}
+ */
+export function decode(text) {
+  return Buffer.from(text, 'hex');
+}
+
+/**
+ * @param {Uint8Array} from
+ * @param {Uint8Array} to of the same length
+ */
+export function copyBytes(from, to) {
+  // This is memcpy, where `set` moves shared memory a word at a time.
+  if (from.length >= 8192) Buffer.prototype.fill.call(to, from);
+  else to.set(from);
+}
+
+/**
+ * Runs a task once the event loop has turned.
+ * @param {() => void} task
+ */
+export function defer(task) {
+  setImmediate(task);
+}
+
+/**
+ * Runs a task again and again, and returns what stops it.
+ * @param {() => void} task
+ * @param {number} ms
+ */
+export function repeat(task, ms) {
+  const timer = setInterval(task, ms);
+  return () => clearInterval(timer);
+}
+
+/**
+ * @param {WorkerSetup} setup
+ * @param {() => void} onMessage
+ * @param {(cause: unknown) => void} onEnd
+ * @returns {Thread}
+ */
+export function spawn(setup, onMessage, onEnd) {
+  // The parent's flags, such as --input-type or --import, are not for this script.
+  const worker = new Worker(workerText, { eval: true, workerData: setup, execArgv: [], env: {} });
+  /** @type {unknown} */
+  let cause;
+  worker.on('message', onMessage);
+  worker.on('error', (error) => (cause = error));
+  worker.on('exit', () => onEnd(cause));
+  worker.unref();
+  return {
+    keepAlive: (busy) => (busy ? worker.ref() : worker.unref()),
+    terminate: () => void worker.terminate(),
+  };
+}

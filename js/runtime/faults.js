@@ -1,0 +1,75 @@
+// The errors for bad input that a kernel found.
+import { FAULT, FAULT_POSITION, FAULT_VALUE } from './abi.js';
+import { wasm } from './engine.js';
+
+/** @import { Operand } from '../tensor/operand.js' */
+
+/** A fault that is about no source, for the verb to explain. */
+export class EdgeFault extends RangeError {
+  /**
+   * @param {boolean} crosses whether the edge's ends disagree, rather than its stated component
+   * @param {number} edge
+   * @param {number} component of its source
+   */
+  constructor(crosses, edge, component) {
+    super();
+    this.crosses = crosses;
+    this.edge = edge;
+    this.component = component;
+  }
+}
+
+/**
+ * Names an element, as in `x[3][1]`.
+ * @param {string} name
+ * @param {readonly number[]} shape
+ * @param {number} position
+ */
+export function elementName(name, shape, position) {
+  let subscripts = '';
+  let rest = position;
+  for (let axis = shape.length - 1; axis >= 0; axis--) {
+    subscripts = `[${rest % shape[axis]}]${subscripts}`;
+    rest = Math.floor(rest / shape[axis]);
+  }
+  return name + subscripts;
+}
+
+/**
+ * @param {import('./call.js').Call} call
+ * @param {number} job
+ */
+export function faultOf(call, job) {
+  const fault = wasm.sd_job_get(job, FAULT);
+  const value = wasm.sd_job_get(job, FAULT_VALUE);
+  const source = wasm.sd_job_fault_source(job) >>> 0;
+  const operand = /** @type {Operand} */ (call.sources[call.sources.indexOf(source) + 1]);
+  const position = wasm.sd_job_get(job, FAULT_POSITION) - (source ? operand.skipped : 0);
+  const is = () => `${elementName(operand.name, operand.shape, position)} is ${value}`;
+  // In the order of sd_fault.
+  const errors = [
+    () => call.rangeError(`${is()} or near it, but a 64-bit integer must lie within ±2^53`),
+    () =>
+      call.rangeError(
+        `${is()}, but ${Number.isInteger(value) ? operand.limit : 'it must be a whole number'}`,
+      ),
+    () => call.rangeError(`${is()}, less than the one before it, but offsets must never decrease`),
+    () => new EdgeFault(true, position, value),
+    () => new EdgeFault(false, position, value),
+    () => call.rangeError(`${is()}, but this metric takes no negative entries`),
+    () => {
+      const row = elementName(
+        operand.name,
+        operand.shape.slice(0, -1),
+        position / (operand.shape.at(-1) ?? 1),
+      );
+      return call.rangeError(`${row} is all zeros, but this metric needs a positive entry in each row`);
+    },
+    () =>
+      call.rangeError(
+        `${is()}, but a latitude lies within ±π/2 radians; if it is in degrees, multiply by π/180`,
+      ),
+    () => call.rangeError(`V[${position}] is ${value}, but a variance must be positive`),
+  ];
+  return errors[fault - 1]();
+}

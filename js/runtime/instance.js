@@ -1,0 +1,26 @@
+// Instantiating the kernels over a memory, on any thread.
+
+/**
+ * @param {WebAssembly.Module} module
+ * @param {WebAssembly.Module | undefined} relaxed the relaxed SIMD kernel, where it compiles
+ * @param {WebAssembly.Memory} memory
+ * @param {(stream: number, first: number, count: number, buffer: number) => number} [readStream]
+ */
+export function instantiate(module, relaxed, memory, readStream = unreachable) {
+  const relaxedProducts = relaxed
+    ? new WebAssembly.Instance(relaxed, { env: { memory } }).exports.relaxed_products
+    : unreachable;
+  const { exports } = new WebAssembly.Instance(module, {
+    env: { memory, read_stream: readStream, relaxed_products: relaxedProducts },
+  });
+  return {
+    kernels: /** @type {import('./abi.js').Kernels} */ (exports),
+    stackPointer: /** @type {WebAssembly.Global} */ (exports.__stack_pointer),
+    heapBase: /** @type {number} */ (/** @type {WebAssembly.Global} */ (exports.__heap_base).value),
+  };
+}
+
+/** @returns {never} */
+function unreachable() {
+  throw new Error('segdist: a kernel called an import that this thread does not have');
+}

@@ -1,0 +1,124 @@
+// The two ways to run a verb. A verb is a generator that yields its jobs; see `Steps`.
+import { defer } from '#host';
+import { Call } from './call.js';
+import { unwindStack, wasm } from './engine.js';
+import { endJob, isShortPhase, runPhaseBlocking, startJob } from './job.js';
+import { schedulePhase } from './scheduler.js';
+
+/** @import { Steps } from './call.js' */
+
+/**
+ * @template T
+ * @typedef {(call: Call, a: any, b: any, c: any, d: any) => Steps<T>} Verb
+ */
+
+/** @param {Call} call */
+function countJobDone(call) {
+  call.progress += (1 - call.progress) * call.share;
+  call.share = 0.95;
+}
+
+/** @param {Call} call */
+function succeed(call) {
+  call.checkAbort();
+  call.onProgress?.(1);
+}
+
+/**
+ * @param {Call} call
+ * @param {Steps<unknown>} steps
+ */
+function abandon(call, steps) {
+  unwindStack();
+  steps.return(undefined);
+  for (const handle of call.made ?? []) handle.dispose();
+}
+
+/**
+ * Waits for a promise, or for the event loop to turn, but no longer than until an abort.
+ * @param {Call} call
+ * @param {Promise<void> | undefined} promise
+ * @returns {Promise<void>}
+ */
+function wait({ signal }, promise) {
+  return new Promise((resolve) => {
+    const done = () => {
+      signal?.removeEventListener('abort', done);
+      resolve();
+    };
+    signal?.addEventListener('abort', done);
+    if (promise) promise.then(done);
+    else defer(done);
+  });
+}
+
+/**
+ * @template T
+ * @param {string} name
+ * @param {Verb<T>} verb
+ * @returns {(a?: unknown, b?: unknown, c?: unknown, d?: unknown) => T}
+ */
+export function blocking(name, verb) {
+  return (a, b, c, d) => {
+    const call = new Call(name, false);
+    const steps = verb(call, a, b, c, d);
+    try {
+      let next;
+      while (!(next = steps.next()).done) {
+        const job = next.value;
+        if (typeof job !== 'number') continue;
+        startJob(call, job);
+        do runPhaseBlocking(call, job);
+        while (wasm.sd_job_advance(job));
+        endJob(call, job);
+        countJobDone(call);
+      }
+      succeed(call);
+      return next.value;
+    } catch (error) {
+      abandon(call, steps);
+      throw error;
+    } finally {
+      call.close();
+    }
+  };
+}
+
+/**
+ * @template T
+ * @param {string} name
+ * @param {Verb<T>} verb
+ * @returns {(a?: unknown, b?: unknown, c?: unknown, d?: unknown) => Promise<T>}
+ */
+export function promising(name, verb) {
+  return async (a, b, c, d) => {
+    const call = new Call(name, true);
+    const steps = verb(call, a, b, c, d);
+    try {
+      let next;
+      while (!(next = steps.next()).done) {
+        const job = next.value;
+        if (typeof job !== 'number') {
+          call.commit();
+          await wait(call, job);
+          call.checkAbort();
+          continue;
+        }
+        startJob(call, job);
+        do {
+          if (call.streaming || isShortPhase(job)) runPhaseBlocking(call, job);
+          else await schedulePhase(call, job);
+        } while (wasm.sd_job_advance(job));
+        endJob(call, job);
+        countJobDone(call);
+      }
+      succeed(call);
+      return next.value;
+    } catch (error) {
+      abandon(call, steps);
+      throw error;
+    } finally {
+      call.close();
+    }
+  };
+}

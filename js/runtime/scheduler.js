@@ -1,0 +1,188 @@
+// Running the phases of async calls: on workers, or in slices here while there are too few of them.
+import { defer, now, repeat } from '#host';
+import { PROGRESS } from './abi.js';
+import { unwindStack, wasm } from './engine.js';
+import { spareLanes, workerLost } from './job.js';
+import { census, idleWorkers, listener, startWorkers, threadCount } from './pool.js';
+import { Store } from './store.js';
+
+/**
+ * @import { Call } from './call.js'
+ * @import { Member } from './pool.js'
+ */
+
+const SLICE_MS = 4;
+/** How often progress is told, and workers change to a call that has been waiting. */
+const TICK_MS = 20;
+
+/** The phases in flight, the longest waiting first. @type {Set<Phase>} */
+const phases = new Set();
+/** Those that have workers. @type {Set<Phase>} */
+const served = new Set();
+let sliceDue = false;
+/** @type {(() => void) | undefined} */
+let stopTicking;
+
+class Phase {
+  /** Lanes that have begun and wait for a thread. @type {number[]} */
+  paused = [];
+  /** Lanes that have not begun; undefined until a second thread wants one. @type {number[] | undefined} */
+  spare;
+  /** @type {Set<Member>} */
+  workers = new Set();
+  store = new Store();
+  /** @type {{ reason: unknown } | undefined} */
+  failure;
+  onAbort = () => this.fail(this.call.signal?.reason);
+
+  /**
+   * @param {Call} call
+   * @param {number} job
+   * @param {() => void} resolve
+   * @param {(reason: unknown) => void} reject
+   */
+  constructor(call, job, resolve, reject) {
+    this.call = call;
+    this.job = job;
+    this.resolve = resolve;
+    this.reject = reject;
+    wasm.sd_lane_reset(call.lane);
+    this.paused.push(call.lane);
+    call.signal?.addEventListener('abort', this.onAbort);
+  }
+
+  takeLane() {
+    if (this.failure) return undefined;
+    return this.paused.pop() ?? (this.spare ??= spareLanes(this.store, this.job)).pop();
+  }
+
+  /**
+   * @param {number} lane
+   * @param {boolean} finished
+   */
+  returnLane(lane, finished) {
+    if (finished) {
+      // No task is left to claim.
+      this.spare = [];
+    } else {
+      this.paused.push(lane);
+      if (phases.delete(this)) phases.add(this);
+    }
+    this.settle();
+  }
+
+  /** @param {Member} worker */
+  employ(worker) {
+    const lane = this.takeLane();
+    if (!lane) return false;
+    const accepted = worker.offer(this.job, lane, (outcome, cause) => {
+      this.workers.delete(worker);
+      if (!this.workers.size) served.delete(this);
+      if (outcome === 'lost') this.fail(workerLost(this.call, cause));
+      else this.returnLane(lane, outcome === 'finished');
+    });
+    if (accepted) {
+      this.workers.add(worker);
+      served.add(this);
+    } else {
+      this.paused.push(lane);
+    }
+    return true;
+  }
+
+  /** @param {number} deadline */
+  slice(deadline) {
+    const lane = this.takeLane();
+    if (!lane) return false;
+    try {
+      let more;
+      do more = wasm.sd_job_step(this.job, lane);
+      while (more && now() < deadline);
+      this.returnLane(lane, !more);
+    } catch (error) {
+      unwindStack();
+      this.fail(error);
+    }
+    this.report();
+    return true;
+  }
+
+  report() {
+    if (!this.call.onProgress || this.failure || !phases.has(this)) return;
+    try {
+      this.call.report(wasm.sd_job_get(this.job, PROGRESS));
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** @param {unknown} reason */
+  fail(reason) {
+    this.failure ??= { reason };
+    for (const worker of this.workers) worker.pause();
+    this.settle();
+  }
+
+  /** Ends the phase if it is over, and no worker can still touch its memory. */
+  settle() {
+    if (this.workers.size || (this.paused.length && !this.failure) || !phases.delete(this)) return;
+    this.call.signal?.removeEventListener('abort', this.onAbort);
+    this.store.release();
+    if (this.failure) this.reject(this.failure.reason);
+    else this.resolve();
+    if (phases.size) return;
+    stopTicking?.();
+    stopTicking = undefined;
+  }
+}
+
+function tick() {
+  for (const phase of served) {
+    if (phases.size > served.size) for (const worker of phase.workers) worker.pause();
+    phase.report();
+  }
+}
+
+function runSlice() {
+  sliceDue = false;
+  // Asking for the next slice first lets a timer's delay pass during this one.
+  dispatch();
+  if (!sliceDue) return;
+  const deadline = now() + SLICE_MS;
+  for (const phase of phases) if (phase.slice(deadline)) break;
+}
+
+function dispatch() {
+  if (!phases.size) return;
+  const threads = threadCount();
+  const { ready, busy } = census();
+  for (const worker of threads > 1 ? idleWorkers().slice(0, Math.max(0, threads - busy)) : []) {
+    for (const phase of phases) if (phase.employ(worker)) break;
+  }
+  if (served.size) stopTicking ??= repeat(tick, TICK_MS);
+  const short = threads === 1 ? busy === 0 : ready < threads;
+  const waiting =
+    phases.size > served.size ||
+    [...served].some((phase) => !phase.failure && (phase.paused.length || phase.spare?.length !== 0));
+  if (short && waiting && !sliceDue) {
+    sliceDue = true;
+    defer(runSlice);
+  }
+}
+
+listener.onChange = dispatch;
+
+/**
+ * Runs the present phase of a job without blocking.
+ * @param {Call} call
+ * @param {number} job
+ * @returns {Promise<void>}
+ */
+export function schedulePhase(call, job) {
+  return new Promise((resolve, reject) => {
+    call.checkAbort();
+    phases.add(new Phase(call, job, resolve, reject));
+    startWorkers();
+    dispatch();
+  });
+}

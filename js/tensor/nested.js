@@ -1,0 +1,218 @@
+// Flattening what is not one dense typed array: nested arrays and strided views.
+import { elementName } from '../runtime/faults.js';
+import { shown } from '../verbs/options.js';
+import { dtypeOfArray, float16, float64, fromFloat16, sizeOf } from './dtypes.js';
+
+/**
+ * @import { Errors } from '../verbs/options.js'
+ * @import { Dtype, TypedArray } from './dtypes.js'
+ */
+
+const MAX_RANK = 32;
+
+/**
+ * Checks a typed array, and gives Float16Array's bits as a Uint16Array.
+ * @param {Errors} errors
+ * @param {string} name
+ * @param {TypedArray} array
+ * @param {Dtype} dtype
+ * @returns {TypedArray}
+ */
+export function storageOf(errors, name, array, dtype) {
+  if (array.length === 0) {
+    try {
+      new Uint8Array(array.buffer, 0, 0);
+    } catch {
+      throw errors.typeError(`${name} has a detached buffer; it was transferred, or its memory has grown`);
+    }
+  }
+  return dtype === float16 ? new Uint16Array(array.buffer, array.byteOffset, array.length) : array;
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is ArrayLike<unknown>}
+ */
+function isList(value) {
+  return Array.isArray(value) || dtypeOfArray(value) !== undefined;
+}
+
+class Flattener {
+  /** Whether any value is a boolean. */
+  booleans = false;
+
+  /**
+   * @param {Errors} errors
+   * @param {string} name
+   * @param {number[]} shape
+   */
+  constructor(errors, name, shape) {
+    this.errors = errors;
+    this.name = name;
+    this.shape = shape;
+  }
+
+  /**
+   * Checks the shape, and collects the innermost rows.
+   * @param {unknown} list
+   * @param {number} axis
+   * @param {number} position among the lists at this depth
+   * @param {ArrayLike<unknown>[]} rows
+   */
+  collect(list, axis, position, rows) {
+    const { shape } = this;
+    if (!isList(list) || list.length !== shape[axis]) {
+      const name = elementName(this.name, shape.slice(0, axis), position);
+      if (!isList(list) && typeof list !== 'number') this.numberOf(list, name);
+      if (ArrayBuffer.isView(list)) storageOf(this.errors, name, /** @type {TypedArray} */ (list), float64);
+      const found = isList(list) ? `has length ${list.length}` : `is ${shown(list)}`;
+      throw this.errors.rangeError(`${name} ${found}, but the first row has length ${shape[axis]}`);
+    }
+    if (axis === shape.length - 1) rows.push(list);
+    else
+      for (let i = 0; i < list.length; i++) this.collect(list[i], axis + 1, position * list.length + i, rows);
+  }
+
+  /**
+   * A value that is not a JS number, as one.
+   * @param {unknown} value
+   * @param {string | number} where its name, or its position
+   */
+  numberOf(value, where) {
+    if (value === null || value === undefined) return NaN;
+    if (typeof value === 'boolean') {
+      this.booleans = true;
+      return Number(value);
+    }
+    if (typeof value === 'bigint' && value <= 2n ** 53n && value >= -(2n ** 53n)) return Number(value);
+    const name = typeof where === 'string' ? where : elementName(this.name, this.shape, where);
+    if (typeof value === 'bigint')
+      throw this.errors.rangeError(`${name} is ${value}, but a bigint must lie within ±2^53`);
+    if (isList(value))
+      throw this.errors.rangeError(`${name} is a row, but the first value at its depth is a number`);
+    throw this.errors.typeError(`${name} is ${shown(value)}, but must be a number`);
+  }
+
+  /**
+   * @param {ArrayLike<unknown>} row
+   * @param {Float64Array} data
+   * @param {number} first
+   */
+  copyNumbers(row, data, first) {
+    for (let i = 0; i < row.length; i++) {
+      const value = row[i];
+      data[first + i] = typeof value === 'number' ? value : this.numberOf(value, first + i);
+    }
+  }
+}
+
+/**
+ * @param {Errors} errors
+ * @param {string} name
+ * @param {unknown[]} input
+ */
+export function flatten(errors, name, input) {
+  const shape = [];
+  for (let list = /** @type {unknown} */ (input); isList(list); list = list[0]) {
+    if (shape.push(list.length) > MAX_RANK)
+      throw errors.rangeError(`${name} is nested more than ${MAX_RANK} deep`);
+  }
+  const flattener = new Flattener(errors, name, shape);
+  /** @type {ArrayLike<unknown>[]} */
+  const rows = [];
+  flattener.collect(input, 0, 0, rows);
+  const width = shape[shape.length - 1];
+  const first = dtypeOfArray(rows[0]);
+  if (first && rows.every((row) => dtypeOfArray(row) === first)) {
+    const data = /** @type {Float64Array} */ (new first.Array(rows.length * width));
+    rows.forEach((row, i) => {
+      data.set(
+        /** @type {Float64Array} */ (storageOf(errors, name, /** @type {TypedArray} */ (row), first)),
+        i * width,
+      );
+    });
+    return { data, shape, dtype: first, plain: false, booleans: false };
+  }
+  const data = new Float64Array(rows.length * width);
+  let plain = true;
+  for (let i = 0; i < rows.length; i++) {
+    plain &&= Array.isArray(rows[i]);
+    flattener.copyNumbers(rows[i], data, i * width);
+  }
+  return { data, shape, dtype: float64, plain, booleans: flattener.booleans };
+}
+
+/**
+ * The elements of a strided view, in row-major order. It is `data` itself, in part, if they already are.
+ * @param {Errors} errors
+ * @param {string} name
+ * @param {TypedArray} data
+ * @param {Dtype} dtype
+ * @param {{ shape: number[], stride: number[], offset: number }} view
+ */
+export function densify(errors, name, data, dtype, { shape, stride, offset }) {
+  const { parts } = dtype;
+  const size = sizeOf(shape);
+  if (stride.length !== shape.length || ![offset, ...stride].every(Number.isInteger)) {
+    throw errors.rangeError(
+      `${name} has stride [${stride}] and offset ${offset}, but needs whole numbers, a stride for each of ${shape.length} axes`,
+    );
+  }
+  if (size === 0) return data.subarray(0, 0);
+  const reaches = stride.map((step, axis) => step * (shape[axis] - 1));
+  const lowest = reaches.reduce((sum, reach) => sum + Math.min(reach, 0), offset);
+  const highest = reaches.reduce((sum, reach) => sum + Math.max(reach, 0), offset);
+  if (lowest < 0 || (highest + 1) * parts > data.length) {
+    throw errors.rangeError(
+      `${name} views elements ${lowest} to ${highest}, but its data has ${data.length / parts}`,
+    );
+  }
+  if (shape.every((length, axis) => length === 1 || stride[axis] === sizeOf(shape, axis + 1))) {
+    return data.subarray(offset * parts, (offset + size) * parts);
+  }
+  const dense = new dtype.Array(size * parts);
+  const lengths = parts === 2 ? [...shape, 2] : shape;
+  const steps = parts === 2 ? [...stride.map((step) => 2 * step), 1] : stride;
+  copyStrided(data, offset * parts, dense, 0, [1, ...lengths], [0, ...steps]);
+  return dense;
+}
+
+/**
+ * @param {TypedArray} from
+ * @param {number} read
+ * @param {TypedArray} to
+ * @param {number} write
+ * @param {number[]} shape of two axes or more
+ * @param {number[]} stride
+ */
+function copyStrided(from, read, to, write, shape, stride) {
+  if (shape.length > 2) {
+    const [inner, innerStride] = [shape.slice(1), stride.slice(1)];
+    for (let i = 0; i < shape[0]; i++) {
+      copyStrided(from, read + i * stride[0], to, write + i * sizeOf(inner), inner, innerStride);
+    }
+    return;
+  }
+  // A band of columns at a time, so that a transposed view is read from the cache.
+  const BAND = 32;
+  const [rows, columns] = shape;
+  const [down, across] = stride;
+  for (let band = 0; band < columns; band += BAND) {
+    const end = Math.min(band + BAND, columns);
+    for (let i = 0; i < rows; i++) {
+      for (let j = band; j < end; j++) to[write + i * columns + j] = from[read + i * down + j * across];
+    }
+  }
+}
+
+/**
+ * Element `i` of stored data, as a number.
+ * @param {TypedArray} data
+ * @param {Dtype} dtype
+ * @param {number} i
+ */
+export function numberAt(data, dtype, i) {
+  return dtype === float16 && data[Symbol.toStringTag] === 'Uint16Array'
+    ? fromFloat16(Number(data[i]))
+    : Number(data[i]);
+}

@@ -1,0 +1,320 @@
+// The one reduction behind the axis, segment and graph verbs.
+import { MAX_INDEX, OUTCOME } from '../runtime/abi.js';
+import { isWorthStreaming } from '../runtime/call.js';
+import { wasm } from '../runtime/engine.js';
+import { complex128, float32, float64, realOf, sizeOf } from '../tensor/dtypes.js';
+import { checkIds, Grouping, intAt } from './ids.js';
+import { emptyOption, NUMPY, resultDtype } from './reducers.js';
+import { deliver, deliverNamed, makeResult, refuseOut } from './results.js';
+
+/**
+ * @import { Call, Steps } from '../runtime/call.js'
+ * @import { Dtype } from '../tensor/dtypes.js'
+ * @import { Operand } from '../tensor/operand.js'
+ * @import { Placed } from '../tensor/resident.js'
+ * @import { Csr } from './ids.js'
+ * @import { Reducer, Reduction } from './reducers.js'
+ */
+
+const OVERFLOWED = 1;
+const UNDERFLOWED = 2;
+/** Beyond this many bytes of results, resident rows are faster sorted than scattered. */
+const CACHE_BYTES = 1 << 20;
+
+/** What a verb wants folded: its values as [...outer, rows, width], and how rows find segments. */
+export class Fold {
+  /** The size of each outer axis, negated if it is reduced. @type {number[]} */
+  outer = [];
+  segments = 1;
+  /** Unchecked ids, and the one to ignore. @type {Operand | undefined} */
+  index;
+  ignored = NaN;
+  /** @type {Grouping | undefined} */
+  grouping;
+  /** The address of checked offsets. */
+  offsets = 0;
+  /** As if concatenated. @type {Operand[] | undefined} */
+  weights;
+  /** How many elements in a row share a weight, and whether weights only multiply. */
+  repeat = 1;
+  multiply = false;
+  /** @type {Operand | undefined} */
+  centre;
+  /** The addresses of the sources, once they are described. */
+  sources = { values: 0, ids: 0, weights: 0, centre: 0 };
+
+  /**
+   * @param {Operand[]} values as if concatenated
+   * @param {Dtype} dtype that they are read as
+   * @param {number} rows
+   * @param {number} width
+   */
+  constructor(values, dtype, rows, width) {
+    this.values = values;
+    this.dtype = dtype;
+    this.rows = rows;
+    this.width = width;
+  }
+
+  /** The most rows that one result can have. */
+  get longest() {
+    let rows = this.rows;
+    for (const size of this.outer) if (size < 0) rows *= -size;
+    return rows;
+  }
+}
+
+/**
+ * The arguments of sd_fold_output.
+ * @typedef {object} Output
+ * @property {number} code
+ * @property {Reducer['kind']} kind
+ * @property {number} q
+ * @property {number} at
+ * @property {Dtype} dtype
+ * @property {number} run
+ * @property {number} pitch
+ * @property {number} nothing
+ * @property {number} missing
+ */
+
+/**
+ * The dtype that several operands are read as together.
+ * @param {Call} call
+ * @param {Operand[]} operands
+ */
+export function commonDtype(call, operands) {
+  const [first] = operands;
+  const odd = operands.find(({ dtype }) => dtype.parts !== first.dtype.parts);
+  if (odd)
+    throw call.typeError(
+      `${odd.name} is ${odd.dtype.name}, but ${first.name} is ${first.dtype.name}; complex and real values cannot be pooled`,
+    );
+  const dtypes = new Set(operands.map(({ dtype }) => dtype.read));
+  if (dtypes.size === 1) return first.dtype.read;
+  if (operands.every(({ dtype, plain }) => plain || dtype.read === float32)) return float32;
+  return first.dtype.parts === 2 ? complex128 : float64;
+}
+
+/**
+ * @param {Call} call
+ * @param {Operand[]} operands
+ * @param {boolean} streams
+ * @param {Dtype} [dtype] to stage JS arrays as
+ */
+function concatenate(call, operands, streams, dtype) {
+  let source = 0;
+  for (let i = operands.length - 1; i >= 0; i--) {
+    const operand = operands[i];
+    source = streams ? call.streamed(operand, source) : call.resident(operand, operand.data && dtype, source);
+  }
+  return source;
+}
+
+/**
+ * Describes the inputs. JS arrays stream if one pass in memory order is all that is needed.
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {boolean} selects
+ * @returns {Grouping | undefined} the grouping, if rows are to be visited in its order
+ */
+function readSources(call, fold, selects) {
+  const { values, sources, index, weights } = fold;
+  const real = realOf(fold.dtype);
+  const gathers = selects || Boolean(fold.grouping?.payload);
+  const streams = !gathers && values.some(isWorthStreaming);
+  const rowBytes = fold.width * fold.dtype.parts * real.bytes;
+  const cold =
+    !streams &&
+    !fold.outer.length &&
+    values.length === 1 &&
+    rowBytes >= 64 &&
+    rowBytes * fold.segments > CACHE_BYTES;
+  const sorts = (gathers || cold) && (index !== undefined || fold.grouping !== undefined);
+  // With outer axes, ids and weights are read again and again.
+  const once = streams && !(fold.outer.length && (index || fold.grouping || fold.offsets));
+  call.streaming ||= streams;
+  sources.values = concatenate(call, values, streams, gathers ? real : undefined);
+  if (weights) sources.weights = concatenate(call, weights, once);
+  if (fold.centre) sources.centre = call.stage(fold.centre, float64);
+  if (sorts)
+    return fold.grouping ?? Grouping.of(call, /** @type {Operand} */ (index), fold.segments, fold.ignored);
+  if (index) sources.ids = once ? call.streamed(index) : call.resident(index);
+  if (fold.grouping) {
+    sources.ids = call.resident(fold.grouping.ids);
+    fold.ignored = -1;
+  }
+  return undefined;
+}
+
+/**
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {Pick<Reduction, 'skipNaN' | 'correction'>} settings
+ * @param {Output[]} outputs
+ * @param {Csr | undefined} csr
+ * @param {Dtype} arithmetic
+ * @param {number} rescue
+ */
+function describe(call, fold, { skipNaN, correction }, outputs, csr, arithmetic, rescue) {
+  const job = call.job();
+  const { sources, segments } = fold;
+  const { parts } = fold.dtype;
+  const flags = Number(skipNaN) | (parts & 2);
+  wasm.sd_fold(job, sources.values, fold.rows, fold.width * parts, arithmetic.code, flags, rescue);
+  for (const size of fold.outer) wasm.sd_fold_axis(job, Math.abs(size), Number(size < 0));
+  const offsets = csr?.offsets ?? fold.offsets;
+  if (offsets) {
+    wasm.sd_fold_offsets(
+      job,
+      offsets,
+      segments,
+      intAt(offsets, 0),
+      intAt(offsets, segments),
+      csr?.order ?? 0,
+      csr?.through ?? 0,
+    );
+  } else if (sources.ids) {
+    wasm.sd_fold_ids(job, sources.ids, segments, fold.ignored);
+  }
+  if (fold.weights) {
+    const period = fold.weights.reduce((sum, { length }) => sum + length, 0);
+    wasm.sd_fold_weights(job, sources.weights, fold.repeat * parts, period, Number(fold.multiply));
+  }
+  wasm.sd_fold_spread(job, correction, sources.centre);
+  for (const { code, q, at, dtype, run, pitch, nothing, missing } of outputs) {
+    wasm.sd_fold_output(job, code, q, at, dtype.code, dtype.parts - 1, run, pitch, nothing, missing);
+  }
+  if (outputs[0].kind !== 'quantile') wasm.sd_plan_fold(job);
+  else wasm.sd_plan_quantiles(job, offsets ? wasm.sd_longest_segment(offsets, segments) : fold.longest);
+  return job;
+}
+
+/**
+ * Fills the outputs, of which none is empty.
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {Pick<Reduction, 'skipNaN' | 'correction'>} settings
+ * @param {Output[]} outputs
+ * @returns {Steps<void>}
+ */
+export function* foldInto(call, fold, settings, outputs) {
+  const folded = outputs.filter(({ kind }) => kind !== 'quantile');
+  const selects = folded.length < outputs.length;
+  const grouping = readSources(call, fold, selects);
+  const csr = grouping && (yield* grouping.sorted(call));
+  const real = realOf(fold.dtype);
+  if (folded.length) {
+    // Quantiles read an order across outer axes, which a fold reads by ids.
+    const order = fold.outer.length ? undefined : csr;
+    if (grouping && !order) {
+      fold.sources.ids = call.resident(grouping.ids);
+      fold.ignored = -1;
+    }
+    const arithmetic = folded.some(({ kind }) => kind === 'product') ? float64 : real;
+    if (selects) call.share = 0.2;
+    const job = describe(call, fold, settings, folded, order, arithmetic, 0);
+    yield job;
+    const alarms = wasm.sd_job_get(job, OUTCOME);
+    const sums = alarms ? folded.filter(({ kind }) => kind === 'sum' || kind === 'spread') : folded;
+    if (alarms && sums.length) {
+      if (arithmetic === float32) yield describe(call, fold, settings, sums, order, float64, 0);
+      for (const rescue of real === float64 ? [OVERFLOWED, UNDERFLOWED] : []) {
+        if (alarms & rescue) yield describe(call, fold, settings, sums, order, float64, rescue);
+      }
+    }
+  }
+  if (selects) {
+    yield describe(
+      call,
+      fold,
+      settings,
+      outputs.filter(({ kind }) => kind === 'quantile'),
+      csr,
+      real,
+      0,
+    );
+  }
+}
+
+/**
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {Reducer} reducer
+ */
+function checkReducer(call, fold, { name, kind }) {
+  if (fold.weights && !fold.multiply && kind !== 'sum' && kind !== 'count') {
+    throw call.typeError(`weights go with sum and mean, but op has ${name}`);
+  }
+  if ((kind === 'count' || kind === 'position' || kind === 'quantile') && fold.longest > MAX_INDEX) {
+    throw call.rangeError(
+      `${name} takes at most ${MAX_INDEX} values for a result, but here there are ${fold.longest}`,
+    );
+  }
+}
+
+/**
+ * Folds, and gives the results in the form that `op` asks for.
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {Reduction} reduction
+ * @param {number[]} shape of one reducer's result
+ * @param {boolean} hasFeatures whether its last axis comes after the segments'
+ * @returns {Steps<unknown>}
+ */
+export function* reduceAs(call, fold, reduction, shape, hasFeatures) {
+  const { form, names, reducers, convention } = reduction;
+  const read = fold.multiply && fold.dtype.range ? float64 : fold.dtype;
+  const size = sizeOf(shape);
+  if (form === 'keyed') refuseOut(call);
+  const dtypes = reducers.map((reducer) => resultDtype(call, reducer, read));
+  /** @type {Placed | undefined} */
+  let joined;
+  let run = 0;
+  if (form === 'joined') {
+    if (!hasFeatures)
+      throw call.rangeError(
+        `'${names.join('|')}' joins along a feature axis, but the values have none after the reduced one`,
+      );
+    const dtype = dtypes.find(({ parts }) => parts === 2) ?? realOf(read);
+    const last = shape[shape.length - 1];
+    joined = makeResult(call, [...shape.slice(0, -1), last * names.length], dtype);
+    run = last * dtype.parts;
+  }
+  const results = [];
+  /** @type {Output[]} */
+  const outputs = [];
+  for (let i = 0; i < reducers.length; i++) {
+    const { name, code, kind, nothing } = reducers[i];
+    checkReducer(call, fold, reducers[i]);
+    const result = joined ?? makeResult(call, i ? [...shape] : shape, dtypes[i]);
+    const { dtype } = result;
+    const empty = emptyOption(call, reduction, i, dtype);
+    const usual = nothing[convention];
+    if (usual === undefined && empty === undefined && fold.rows === 0 && size > 0) {
+      throw call.rangeError(
+        `${name} of no values has no result; ${kind === 'position' ? 'the reduced axes must not be empty' : 'give one with the option empty'}`,
+      );
+    }
+    const infinite = dtype.range && usual !== undefined && !Number.isFinite(usual);
+    results.push(result);
+    outputs.push({
+      code,
+      kind,
+      q: name === 'median' ? 0.5 : reduction.q,
+      at: result.at + i * run * dtype.bytes,
+      dtype,
+      run,
+      pitch: run * names.length,
+      nothing: empty ?? (infinite ? dtype.range?.[Number(usual > 0)] : usual) ?? 0,
+      missing: empty ?? nothing[NUMPY] ?? (kind === 'position' ? -1 : NaN),
+    });
+  }
+  if (size > 0) yield* foldInto(call, fold, reduction, outputs);
+  else if (fold.index) checkIds(call, fold.index, fold.segments, 0, fold);
+  if (form !== 'keyed') return yield* deliver(call, results[0]);
+  return yield* deliverNamed(
+    call,
+    results.map((result, i) => [names[i], result]),
+  );
+}

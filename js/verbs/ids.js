@@ -1,0 +1,159 @@
+// Indices: reading ids, checking them, and sorting rows by them.
+import { MAX_INDEX, OUTCOME } from '../runtime/abi.js';
+import { wasm } from '../runtime/engine.js';
+import { runHere } from '../runtime/job.js';
+import { Handle } from '../runtime/store.js';
+import { viewOf } from '../runtime/transfer.js';
+import { int32 } from '../tensor/dtypes.js';
+import { operandAt, readReal } from '../tensor/operand.js';
+import { wholeNumber } from './options.js';
+
+/**
+ * @import { Call, Steps } from '../runtime/call.js'
+ * @import { Store } from '../runtime/store.js'
+ * @import { Operand } from '../tensor/operand.js'
+ * @import { Options } from './options.js'
+ */
+
+/**
+ * @param {Call} call
+ * @param {string} name
+ * @param {unknown} input
+ */
+export function readIndex(call, name, input) {
+  const index = readReal(call, name, input);
+  if (index.booleans) throw call.typeError(`${name} holds booleans, but must hold whole numbers`);
+  return index;
+}
+
+/**
+ * The ignored id, or NaN for none.
+ * @param {Call} call
+ * @param {Options} options
+ */
+export function ignoredId(call, { ignoreIndex }) {
+  return ignoreIndex === undefined ? NaN : wholeNumber(call, 'ignoreIndex', ignoreIndex, -Infinity, Infinity);
+}
+
+/**
+ * Checks ids, and unless `out` is 0 writes them there as int32, with -1 for the ignored one.
+ * @param {Call} call
+ * @param {Operand} index whose `limit` explains `limit`
+ * @param {number} limit
+ * @param {number} out
+ * @param {{ ignored?: number, ascending?: boolean, shift?: number }} [how]
+ * @returns {number} the largest id + 1
+ */
+export function checkIds(call, index, limit, out, { ignored = NaN, ascending = false, shift = 0 } = {}) {
+  const job = call.job();
+  wasm.sd_index(job, call.streamed(index), index.length, limit, ignored, Number(ascending), shift, out);
+  runHere(call, job);
+  return wasm.sd_job_get(job, OUTCOME);
+}
+
+/**
+ * The number of segments: the `size` option, or else what the ids need.
+ * @param {Call} call
+ * @param {Operand} index
+ * @param {unknown} option
+ * @param {number} ignored
+ */
+export function segmentCount(call, index, option, ignored) {
+  if (option === undefined) {
+    index.limit = `an id must lie in 0…${MAX_INDEX - 1}, or equal ignoreIndex`;
+    return checkIds(call, index, MAX_INDEX, 0, { ignored });
+  }
+  const size = wholeNumber(call, 'size', option, 0, MAX_INDEX);
+  index.limit = `size is ${size}`;
+  return size;
+}
+
+/**
+ * Element `i` of the int32 array at `at`.
+ * @param {number} at
+ * @param {number} i
+ */
+export function intAt(at, i) {
+  return viewOf(int32)[at / 4 + i];
+}
+
+/**
+ * Rows in CSR order. Entry j is row `order[j]`, whose values are row `through[j]` if that is not 0.
+ * @typedef {{ offsets: number, order: number, through: number }} Csr
+ */
+
+/** Which segment each row belongs to. The CSR order is built when it is first needed. */
+export class Grouping {
+  /** @type {Csr | undefined} */
+  #csr;
+  /** Settles when the async call that is building the order is done with it. @type {Promise<void> | undefined} */
+  #building;
+
+  /**
+   * @param {Store} store which holds the ids, and will hold the order
+   * @param {number} ids checked, as int32
+   * @param {number} count
+   * @param {number} size
+   * @param {number} [payload] an int32 a row, to be sorted along as `through`
+   */
+  constructor(store, ids, count, size, payload = 0) {
+    this.store = store;
+    this.ids = operandAt('index', { at: ids, shape: [count], dtype: int32, store });
+    this.size = size;
+    this.payload = payload;
+  }
+
+  /**
+   * Checks ids into a new grouping.
+   * @param {Call} call
+   * @param {Operand} index
+   * @param {number} size
+   * @param {number} ignored
+   */
+  static of(call, index, size, ignored) {
+    const store = call.child();
+    const ids = store.allocate(4 * index.length);
+    checkIds(call, index, size, ids, { ignored });
+    return new Grouping(store, ids, index.length, size);
+  }
+
+  /**
+   * @param {Call} call
+   * @returns {Steps<Csr>}
+   */
+  *sorted(call) {
+    while (this.#building && call.async) yield this.#building;
+    if (this.#csr) return this.#csr;
+    const count = this.ids.length;
+    const store = call.child();
+    const csr = {
+      offsets: store.allocate(4 * (this.size + 1)),
+      order: store.allocate(4 * count),
+      through: this.payload && store.allocate(4 * count),
+    };
+    const job = call.job();
+    wasm.sd_group(job, this.ids.at, count, this.size, csr.offsets, csr.order, this.payload, csr.through);
+    let done = () => {};
+    if (call.async) this.#building = new Promise((resolve) => (done = resolve));
+    try {
+      call.share = 0.3;
+      yield job;
+      // A sync call, which cannot wait, may have built it meanwhile.
+      if (!this.#csr) this.store.hold(store);
+      return (this.#csr ??= csr);
+    } finally {
+      if (call.async) this.#building = undefined;
+      done();
+    }
+  }
+}
+
+/** Ids that have been checked and sorted once. */
+export class Groups extends Handle {
+  /** @param {Grouping} grouping */
+  constructor(grouping) {
+    super(grouping);
+    this.size = grouping.size;
+    this.length = grouping.ids.length;
+  }
+}

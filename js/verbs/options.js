@@ -1,0 +1,153 @@
+// Checking options and scalar arguments.
+
+/**
+ * What makes errors that name a verb. A Call is one.
+ * @typedef {object} Errors
+ * @property {string} verb
+ * @property {(message: string) => TypeError} typeError
+ * @property {(message: string) => RangeError} rangeError
+ */
+
+/** @typedef {Readonly<Record<string, any>>} Options */
+
+/**
+ * @param {string} verb
+ * @returns {Errors}
+ */
+export function errorsOf(verb) {
+  return {
+    verb,
+    typeError: (message) => new TypeError(`${verb}: ${message}`),
+    rangeError: (message) => new RangeError(`${verb}: ${message}`),
+  };
+}
+
+/**
+ * A value, as an error message quotes it.
+ * @param {unknown} value
+ */
+export function shown(value) {
+  if (typeof value === 'string') return `'${value.length > 40 ? `${value.slice(0, 40)}…` : value}'`;
+  if (typeof value === 'function') return 'a function';
+  if (typeof value !== 'object' || value === null) return String(value);
+  const kind = Object.prototype.toString.call(value).slice(8, -1);
+  if (kind === 'Promise') return 'a Promise (is an await missing?)';
+  return `${/^[AEIO]/.test(kind) ? 'an' : 'a'} ${kind}`;
+}
+
+const NO_OPTIONS = Object.freeze({});
+
+/**
+ * @param {Errors} errors
+ * @param {unknown} object
+ * @param {ReadonlySet<string> | undefined} known its keys; undefined for any
+ * @param {string} kind what a key is, as in "option"
+ * @returns {Options}
+ */
+export function checkKeys(errors, object, known, kind) {
+  if (object === undefined) return NO_OPTIONS;
+  if (typeof object !== 'object' || object === null || Symbol.iterator in object) {
+    throw errors.typeError(`expected an object of ${kind}s, but got ${shown(object)}`);
+  }
+  if (!known) return object;
+  for (const key in object) {
+    if (!known.has(key))
+      throw errors.typeError(`unknown ${kind} ${shown(key)}; expected ${[...known].join(', ')}`);
+  }
+  return object;
+}
+
+/**
+ * The names of the options of a verb that returns tensors.
+ * @param {string[]} own
+ */
+export function computeOptions(...own) {
+  return new Set([...own, 'signal', 'onProgress', 'out', 'keep']);
+}
+
+/**
+ * The same for a verb that returns a handle.
+ * @param {string[]} own
+ */
+export function handleOptions(...own) {
+  return new Set([...own, 'signal', 'onProgress']);
+}
+
+/**
+ * Checks a call's options, and takes those that control it.
+ * @param {import('../runtime/call.js').Call} call
+ * @param {unknown} given
+ * @param {ReadonlySet<string>} known
+ */
+export function readOptions(call, given, known) {
+  const options = checkKeys(call, given, known, 'option');
+  const { signal, onProgress, out } = options;
+  if (signal !== undefined && (typeof signal?.aborted !== 'boolean' || !signal.addEventListener)) {
+    throw call.typeError(`signal is ${shown(signal)}, but must be an AbortSignal`);
+  }
+  if (onProgress !== undefined && typeof onProgress !== 'function') {
+    throw call.typeError(`onProgress is ${shown(onProgress)}, but must be a function`);
+  }
+  call.signal = signal;
+  call.onProgress = onProgress;
+  call.out = out;
+  call.keep = flag(call, 'keep', options.keep);
+  if (call.keep && out !== undefined) throw call.typeError('out and keep conflict; give one of them');
+  call.checkAbort();
+  return options;
+}
+
+/**
+ * @param {Errors} errors
+ * @param {string} name
+ * @param {unknown} value
+ */
+export function flag(errors, name, value = false) {
+  if (typeof value !== 'boolean')
+    throw errors.typeError(`${name} is ${shown(value)}, but must be true or false`);
+  return value;
+}
+
+/**
+ * Any number but NaN.
+ * @param {Errors} errors
+ * @param {string} name
+ * @param {unknown} value
+ */
+export function number(errors, name, value) {
+  if (typeof value !== 'number') throw errors.typeError(`${name} is ${shown(value)}, but must be a number`);
+  if (Number.isNaN(value)) throw errors.rangeError(`${name} is NaN, but must be a number`);
+  return value;
+}
+
+/**
+ * @param {Errors} errors
+ * @param {string} name
+ * @param {unknown} given
+ * @param {number} least
+ * @param {number} most
+ */
+export function wholeNumber(errors, name, given, least, most) {
+  const value = number(errors, name, typeof given === 'bigint' ? Number(given) : given);
+  if (!Number.isInteger(value) || value < least || value > most) {
+    const range = Number.isFinite(most)
+      ? ` from ${least} to ${most}`
+      : Number.isFinite(least)
+        ? `, ${least} or more`
+        : '';
+    throw errors.rangeError(`${name} is ${value}, but must be a whole number${range}`);
+  }
+  return value;
+}
+
+/**
+ * An axis of x, which may count from the end, as a position.
+ * @param {Errors} errors
+ * @param {unknown} given
+ * @param {number} rank
+ */
+export function axisOf(errors, given, rank) {
+  if (rank === 0) throw errors.rangeError(`axis is ${shown(given)}, but x has no axes`);
+  const axis = wholeNumber(errors, 'axis', given, -rank, rank - 1);
+  return axis < 0 ? axis + rank : axis;
+}

@@ -1,0 +1,94 @@
+// Making room for results, and handing them over as the call's options ask.
+import { copyOut } from '../runtime/transfer.js';
+import { dtypeOfArray, sizeOf } from '../tensor/dtypes.js';
+import { storageOf } from '../tensor/nested.js';
+import { Resident } from '../tensor/resident.js';
+import { Tensor } from '../tensor/tensor.js';
+import { shown } from './options.js';
+
+/**
+ * @import { Call, Steps } from '../runtime/call.js'
+ * @import { Dtype, TypedArray } from '../tensor/dtypes.js'
+ * @import { Placed } from '../tensor/resident.js'
+ */
+
+/** An async call copies out this much at a time: a few milliseconds, with the page faults. */
+const SLICE_BYTES = 4 << 20;
+
+/**
+ * @param {Call} call
+ * @param {TypedArray} out
+ * @param {Dtype} dtype
+ * @param {number} length
+ */
+function checkOut(call, out, dtype, length) {
+  if (dtypeOfArray(out)?.code !== dtype.code) {
+    throw call.typeError(`out is ${shown(out)}, but a result of ${dtype.name} needs a ${dtype.Array.name}`);
+  }
+  storageOf(call, 'out', out, dtype);
+  if (out.length !== length)
+    throw call.rangeError(`out has length ${out.length}, but the result has ${length}`);
+  const { buffer, byteOffset, byteLength } = out;
+  for (const input of call.inputs) {
+    const shared =
+      Math.min(byteOffset + byteLength, input.byteOffset + input.byteLength) -
+      Math.max(byteOffset, input.byteOffset);
+    if (input.buffer === buffer && shared > 0)
+      throw call.rangeError('out overlaps an input, but must lie apart from all of them');
+  }
+}
+
+/**
+ * Refuses `out` for a verb that has several results.
+ * @param {Call} call
+ */
+export function refuseOut(call) {
+  if (call.out !== undefined) throw call.typeError('out takes a single result, but this call has several');
+}
+
+/**
+ * Room for a result. Call it once the inputs are read.
+ * @param {Call} call
+ * @param {readonly number[]} shape
+ * @param {Dtype} dtype
+ * @returns {Placed}
+ */
+export function makeResult(call, shape, dtype) {
+  const length = sizeOf(shape) * dtype.parts;
+  if (call.out !== undefined) checkOut(call, call.out, dtype, length);
+  const store = call.keep ? call.child() : call;
+  const at = call.keep ? store.allocate(length * dtype.bytes) : call.temporary(length * dtype.bytes);
+  return { at, shape, dtype, store };
+}
+
+/**
+ * @param {Call} call
+ * @param {Placed} result
+ * @returns {Steps<Tensor | Resident>}
+ */
+export function* deliver(call, result) {
+  call.commit();
+  if (call.keep) return call.give(new Resident(result));
+  const { at, shape, dtype } = result;
+  const length = sizeOf(shape) * dtype.parts;
+  const data = call.out ?? new dtype.Array(length);
+  const slice = SLICE_BYTES / dtype.bytes;
+  for (let first = 0; first < length; first += slice) {
+    const count = Math.min(slice, length - first);
+    if (length > slice / 2) yield;
+    copyOut(at, dtype, data, first, count);
+  }
+  return new Tensor(data, shape, dtype.name);
+}
+
+/**
+ * @param {Call} call
+ * @param {[string, Placed][]} results
+ * @returns {Steps<Record<string, Tensor | Resident>>}
+ */
+export function* deliverNamed(call, results) {
+  /** @type {Record<string, Tensor | Resident>} */
+  const named = {};
+  for (const [name, result] of results) named[name] = yield* deliver(call, result);
+  return named;
+}

@@ -1,0 +1,205 @@
+// Reductions by id and by offsets, and their kin.
+import { MAX_INDEX } from '../runtime/abi.js';
+import { wasm } from '../runtime/engine.js';
+import { sizeOf } from '../tensor/dtypes.js';
+import { checkVector, readOperand, readReal } from '../tensor/operand.js';
+import { Fold, reduceAs } from './fold.js';
+import { checkIds, Grouping, Groups, ignoredId, readIndex, segmentCount } from './ids.js';
+import { axisOf, computeOptions, handleOptions, readOptions } from './options.js';
+import { PYG, readReduction, REDUCER_OPTIONS } from './reducers.js';
+import { deliver, makeResult } from './results.js';
+import { softmax } from './softmax.js';
+
+/**
+ * @import { Call, Steps } from '../runtime/call.js'
+ * @import { Operand } from '../tensor/operand.js'
+ * @import { Placed } from '../tensor/resident.js'
+ * @import { Options } from './options.js'
+ */
+
+const SCATTER_OPTIONS = computeOptions('axis', 'size', 'ignoreIndex', ...REDUCER_OPTIONS);
+const SEGMENT_OPTIONS = computeOptions('axis', ...REDUCER_OPTIONS);
+const SOFTMAX_OPTIONS = computeOptions('axis', 'size', 'ignoreIndex');
+const GATHER_OPTIONS = computeOptions('axis', 'ignoreIndex');
+const GROUPS_OPTIONS = handleOptions('size', 'ignoreIndex');
+/** Fetching one row from a JS array costs about as much as copying this many bytes. */
+const FETCH_BYTES = 2048;
+
+/**
+ * @param {Call} call
+ * @param {Operand} x
+ * @param {number} axis
+ * @param {Options} options
+ */
+function foldAlong(call, x, axis, { weights }) {
+  const fold = new Fold([x], x.dtype.read, x.shape[axis], sizeOf(x.shape, axis + 1));
+  const outer = sizeOf(x.shape, 0, axis);
+  if (outer !== 1) fold.outer = [outer];
+  if (weights !== undefined) {
+    fold.weights = [checkVector(call, readReal(call, 'weights', weights), fold.rows, 'slices of x')];
+    fold.repeat = fold.width;
+  }
+  return fold;
+}
+
+/**
+ * Gives a fold its ids, from an index or a Groups.
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {unknown} input
+ * @param {Options} options
+ */
+function groupBy(call, fold, input, options) {
+  if (!(input instanceof Groups)) {
+    fold.index = checkVector(call, readIndex(call, 'index', input), fold.rows, 'slices of x');
+    fold.ignored = ignoredId(call, options);
+    fold.segments = segmentCount(call, fold.index, options.size, fold.ignored);
+    return;
+  }
+  const grouping = /** @type {Grouping} */ (call.use(input, 'index'));
+  checkVector(call, grouping.ids, fold.rows, 'slices of x');
+  if (options.ignoreIndex !== undefined)
+    throw call.typeError('index is a Groups, so ignoreIndex goes to groups()');
+  if (options.size !== undefined && options.size !== grouping.size) {
+    throw call.typeError(`size is ${options.size}, but index is a Groups of size ${grouping.size}`);
+  }
+  fold.grouping = grouping;
+  fold.segments = grouping.size;
+}
+
+/**
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {number} axis
+ * @param {import('./reducers.js').Reduction} reduction
+ */
+function reduceSegments(call, fold, axis, reduction) {
+  const shape = fold.values[0].shape.slice();
+  shape[axis] = fold.segments;
+  return reduceAs(call, fold, reduction, shape, axis < shape.length - 1);
+}
+
+/**
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {unknown} index
+ * @param {unknown} op
+ * @param {unknown} given
+ * @returns {Steps<unknown>}
+ */
+export function* scatter(call, input, index, op = 'sum', given) {
+  const options = readOptions(call, given, SCATTER_OPTIONS);
+  const reduction = readReduction(call, op, options, PYG);
+  const x = readOperand(call, 'x', input);
+  const axis = axisOf(call, options.axis ?? 0, x.shape.length);
+  const fold = foldAlong(call, x, axis, options);
+  groupBy(call, fold, index, options);
+  return yield* reduceSegments(call, fold, axis, reduction);
+}
+
+/**
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {unknown} boundaries
+ * @param {unknown} op
+ * @param {unknown} given
+ * @returns {Steps<unknown>}
+ */
+export function* segment(call, input, boundaries, op = 'sum', given) {
+  const options = readOptions(call, given, SEGMENT_OPTIONS);
+  const reduction = readReduction(call, op, options, PYG);
+  const x = readOperand(call, 'x', input);
+  const axis = axisOf(call, options.axis ?? 0, x.shape.length);
+  const fold = foldAlong(call, x, axis, options);
+  const offsets = checkVector(call, readIndex(call, 'offsets', boundaries));
+  if (offsets.length === 0)
+    throw call.rangeError('offsets is empty, but must have one more entry than there are segments');
+  const most = Math.min(fold.rows, MAX_INDEX - 1);
+  offsets.limit = `an offset must lie in 0…${most}`;
+  fold.segments = offsets.length - 1;
+  fold.offsets = call.temporary(4 * offsets.length);
+  checkIds(call, offsets, most + 1, fold.offsets, { ascending: true });
+  return yield* reduceSegments(call, fold, axis, reduction);
+}
+
+/**
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {unknown} index
+ * @param {unknown} given
+ * @returns {Steps<unknown>}
+ */
+export function* scatterSoftmax(call, input, index, given) {
+  const options = readOptions(call, given, SOFTMAX_OPTIONS);
+  const x = readOperand(call, 'x', input);
+  const fold = foldAlong(call, x, axisOf(call, options.axis ?? 0, x.shape.length), options);
+  groupBy(call, fold, index, options);
+  if (fold.index) fold.grouping = Grouping.of(call, fold.index, fold.segments, fold.ignored);
+  fold.index = undefined;
+  return (yield* softmax(call, fold))[0];
+}
+
+/**
+ * Describes the job that picks slices of x.
+ * @param {Call} call
+ * @param {number} source of x
+ * @param {readonly number[]} shape of x
+ * @param {number} axis
+ * @param {{ at: number, length: number }} ids checked
+ * @param {Pick<Placed, 'at' | 'dtype'>} result
+ */
+export function describeGather(call, source, shape, axis, ids, { at, dtype }) {
+  const job = call.job();
+  const width = sizeOf(shape, axis + 1) * dtype.parts;
+  wasm.sd_gather(job, source, sizeOf(shape, 0, axis), shape[axis], width, ids.at, ids.length, at, dtype.code);
+  return job;
+}
+
+/**
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {unknown} picks
+ * @param {unknown} given
+ * @returns {Steps<unknown>}
+ */
+export function* gather(call, input, picks, given) {
+  const options = readOptions(call, given, GATHER_OPTIONS);
+  const x = readOperand(call, 'x', input);
+  const axis = axisOf(call, options.axis ?? 0, x.shape.length);
+  const grouping = picks instanceof Groups ? /** @type {Grouping} */ (call.use(picks, 'index')) : undefined;
+  const index = grouping ? Object.create(grouping.ids) : readIndex(call, 'index', picks);
+  const { shape, dtype } = x;
+  const result = makeResult(
+    call,
+    [...shape.slice(0, axis), ...index.shape, ...shape.slice(axis + 1)],
+    dtype.read,
+  );
+  const ids = { at: call.temporary(4 * index.length), length: index.length };
+  // A few rows of a large table are fetched from where they are.
+  call.streaming =
+    x.data !== undefined &&
+    sizeOf(shape, 0, axis) * index.length * FETCH_BYTES + sizeOf(result.shape) * dtype.bytes <
+      x.data.byteLength;
+  const source = call.streaming ? call.streamed(x) : call.resident(x, dtype.read);
+  index.limit = `x has ${shape[axis]} slices along axis ${axis}`;
+  checkIds(call, index, Math.min(shape[axis], MAX_INDEX), ids.at, {
+    ignored: grouping ? -1 : ignoredId(call, options),
+  });
+  yield describeGather(call, source, shape, axis, ids, result);
+  return yield* deliver(call, result);
+}
+
+/**
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {unknown} given
+ * @returns {Steps<Groups>}
+ */
+export function* groups(call, input, given) {
+  const options = readOptions(call, given, GROUPS_OPTIONS);
+  const index = checkVector(call, readIndex(call, 'index', input));
+  const ignored = ignoredId(call, options);
+  const grouping = Grouping.of(call, index, segmentCount(call, index, options.size, ignored), ignored);
+  yield* grouping.sorted(call);
+  return call.give(new Groups(grouping));
+}

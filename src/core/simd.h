@@ -1,0 +1,154 @@
+// Vectors of `real`, which is float or double as SD_BITS says (double by default).
+// Arithmetic and comparisons are C operators on these types; the rest is named here.
+#ifndef SD_SIMD_H
+#define SD_SIMD_H
+
+#include <wasm_simd128.h>
+
+#include "core/base.h"
+
+#ifndef SD_BITS
+#define SD_BITS 64
+#endif
+
+#if SD_BITS == 32
+typedef float real;
+typedef int32_t lane_int;
+enum { LANES = 4, REAL_DTYPE = SD_FLOAT32 };
+#define FLOAT_OP(name) wasm_f32x4_##name
+#define INT_OP(name) wasm_i32x4_##name
+#define TYPED(name) name##_f32
+#define BY_DTYPE(float32, float64) ((real)(float32))
+#else
+typedef double real;
+typedef int64_t lane_int;
+enum { LANES = 2, REAL_DTYPE = SD_FLOAT64 };
+#define FLOAT_OP(name) wasm_f64x2_##name
+#define INT_OP(name) wasm_i64x2_##name
+#define TYPED(name) name##_f64
+#define BY_DTYPE(float32, float64) ((real)(float64))
+#endif
+
+typedef real vec __attribute__((vector_size(16)));
+typedef lane_int ivec __attribute__((vector_size(16))); // also the result of a comparison
+typedef float f32x4 __attribute__((vector_size(16)));
+typedef double f64x2 __attribute__((vector_size(16)));
+typedef int32_t i32x4 __attribute__((vector_size(16)));
+typedef uint32_t u32x4 __attribute__((vector_size(16)));
+
+INLINE vec splat(real x) { return (vec)FLOAT_OP(splat)(x); }
+INLINE ivec splat_int(lane_int x) { return (ivec)INT_OP(splat)(x); }
+INLINE ivec mask_of(bool flag) { return splat_int(flag ? -1 : 0); }
+INLINE vec load(const void *p) { return (vec)wasm_v128_load(p); }
+INLINE void store(void *p, vec v) { wasm_v128_store(p, (v128_t)v); }
+INLINE i32x4 load_i32(const void *p) { return (i32x4)wasm_v128_load(p); }
+INLINE void store_i32(void *p, i32x4 v) { wasm_v128_store(p, (v128_t)v); }
+
+// The first `words` 32-bit words, 1 to 4; the rest are zero.
+INLINE v128_t load_words(const void *p, uint32_t words) {
+  if (words == 4) return wasm_v128_load(p);
+  if (words == 1) return wasm_v128_load32_zero(p);
+  v128_t low = wasm_v128_load64_zero(p);
+  return words == 2 ? low : wasm_v128_load32_lane((const int32_t *)p + 2, low, 2);
+}
+
+INLINE void store_words(void *p, v128_t v, uint32_t words) {
+  if (words == 4) {
+    wasm_v128_store(p, v);
+  } else if (words == 1) {
+    wasm_v128_store32_lane(p, v, 0);
+  } else {
+    wasm_v128_store64_lane(p, v, 0);
+    if (words == 3) wasm_v128_store32_lane((int32_t *)p + 2, v, 2);
+  }
+}
+
+INLINE uint32_t words_of(uint32_t lanes) { return LANES == 4 ? lanes : (lanes == 2 ? 4 : 2); }
+INLINE vec load_lanes(const real *p, uint32_t lanes) { return (vec)load_words(p, words_of(lanes)); }
+INLINE void store_lanes(real *p, vec v, uint32_t lanes) {
+  store_words(p, (v128_t)v, words_of(lanes));
+}
+
+INLINE vec vabs(vec x) { return (vec)FLOAT_OP(abs)((v128_t)x); }
+INLINE vec vsqrt(vec x) { return (vec)FLOAT_OP(sqrt)((v128_t)x); }
+// One instruction each. Where either operand is NaN they give the first.
+INLINE vec vmin(vec a, vec b) { return (vec)FLOAT_OP(pmin)((v128_t)a, (v128_t)b); }
+INLINE vec vmax(vec a, vec b) { return (vec)FLOAT_OP(pmax)((v128_t)a, (v128_t)b); }
+
+INLINE vec pick(ivec where, vec yes, vec no) {
+  return (vec)wasm_v128_bitselect((v128_t)yes, (v128_t)no, (v128_t)where);
+}
+INLINE vec only(ivec where, vec x) { return (vec)(where & (ivec)x); }
+INLINE vec nan_where(ivec where, vec x) { return (vec)(where | (ivec)x); }
+INLINE ivec is_nan(vec x) { return x != x; }
+INLINE ivec is_infinite(vec x) { return vabs(x) == splat(INFINITY); }
+INLINE ivec is_finite(vec x) { return vabs(x) < splat(INFINITY); }
+INLINE bool any(ivec m) { return wasm_v128_any_true((v128_t)m); }
+INLINE uint32_t lane_bits(ivec m) { return INT_OP(bitmask)((v128_t)m); }
+
+INLINE vec swap_halves(vec x) { return (vec)wasm_i64x2_shuffle((v128_t)x, (v128_t)x, 1, 0); }
+INLINE vec low_twice(vec x) { return (vec)wasm_i64x2_shuffle((v128_t)x, (v128_t)x, 0, 0); }
+INLINE vec swap_words(vec x) { return (vec)wasm_i32x4_shuffle((v128_t)x, (v128_t)x, 1, 0, 3, 2); }
+
+INLINE real sum_lanes(vec x) {
+  x += swap_halves(x);
+  return LANES == 4 ? x[0] + x[1] : x[0];
+}
+
+INLINE f64x2 promote_low(f32x4 x) { return (f64x2)wasm_f64x2_promote_low_f32x4((v128_t)x); }
+INLINE f32x4 demote_low(f64x2 x) { return (f32x4)wasm_f32x4_demote_f64x2_zero((v128_t)x); }
+INLINE f32x4 demote(f64x2 low, f64x2 high) {
+  return (f32x4)wasm_i64x2_shuffle((v128_t)demote_low(low), (v128_t)demote_low(high), 0, 2);
+}
+
+// `lanes` int32 values, one a lane.
+INLINE ivec load_ints(const int32_t *p, uint32_t lanes) {
+  v128_t words = load_words(p, lanes);
+  return (ivec)(LANES == 4 ? words : wasm_i64x2_extend_low_i32x4(words));
+}
+
+// Whole numbers below 2^31, one a lane, as reals.
+INLINE vec ints_to_reals(ivec x) {
+  if (LANES == 4) return (vec)wasm_f32x4_convert_i32x4((v128_t)x);
+  return (vec)wasm_f64x2_convert_low_i32x4(wasm_i32x4_shuffle((v128_t)x, (v128_t)x, 0, 2, 0, 2));
+}
+
+// The engines call out of line for memory.copy and memory.fill, which is slow for short lengths.
+INLINE void copy_bytes(void *to, const void *from, size_t bytes) {
+  char *out = to;
+  const char *in = from;
+  if (bytes >= 16) {
+    for (size_t i = 0; i + 16 < bytes; i += 16) store(out + i, load(in + i));
+    store(out + bytes - 16, load(in + bytes - 16));
+  } else if (bytes % 4 == 0) {
+    if (bytes) store_words(out, load_words(in, bytes / 4), bytes / 4);
+  } else {
+    for (size_t i = 0; i < bytes; i++) out[i] = in[i];
+  }
+}
+
+// Repeats the 16 bytes of `pattern`.
+INLINE void fill_bytes(void *to, vec pattern, size_t bytes) {
+  char *out = to;
+  size_t i = 0;
+  for (; i + 16 <= bytes; i += 16) store(out + i, pattern);
+  for (; i + 4 <= bytes; i += 4) {
+    store_words(out + i, (v128_t)pattern, 1);
+    pattern = (vec)wasm_i32x4_shuffle((v128_t)pattern, (v128_t)pattern, 1, 2, 3, 0);
+  }
+  for (; i < bytes; i++) out[i] = (char)wasm_i8x16_extract_lane((v128_t)pattern, 0);
+}
+
+INLINE void zero_bytes(void *to, size_t bytes) { fill_bytes(to, splat(0), bytes); }
+INLINE void fill(real *to, real x, size_t count) { fill_bytes(to, splat(x), count * sizeof(real)); }
+
+INLINE void fill_doubles(double *to, double x, size_t count) {
+  fill_bytes(to, (vec)wasm_f64x2_splat(x), count * sizeof(double));
+}
+
+// WebAssembly has no prefetch, but a burst of plain loads overlaps its cache misses just as well.
+INLINE void touch(const void *p, size_t bytes) {
+  for (size_t i = 0; i < bytes; i += 64) (void)((const volatile char *)p)[i];
+}
+
+#endif

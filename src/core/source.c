@@ -1,0 +1,123 @@
+#include "core/source.h"
+
+#include "core/convert.h"
+#include "core/simd.h"
+
+_Static_assert(sizeof(sd_source) <= SD_SOURCE_BYTES, "the host allocates SD_SOURCE_BYTES");
+
+void sd_source_init(sd_source *source, const void *data, uint32_t stream, sd_dtype dtype,
+                    double length, const sd_source *next) {
+  *source = (sd_source){data, stream, dtype, next, (uint64_t)length};
+}
+
+static const void *read_stored(const sd_source *piece, uint64_t first, uint32_t count,
+                               void *buffer) {
+  if (piece->stream) return sd_host_read(piece->stream, (double)first, count, buffer);
+  return piece->data + (size_t)first * dtype_bytes(piece->dtype);
+}
+
+static void read_piece(sd_job *job, const sd_source *piece, uint64_t first, uint32_t count,
+                       sd_dtype as, char *out) {
+  enum { STAGE_BYTES = 1 << 15 };
+  ALIGNED char stage[STAGE_BYTES + READ_SLACK];
+  const uint32_t most = STAGE_BYTES / dtype_bytes(piece->dtype);
+  for (uint32_t done = 0; done < count; done += most) {
+    const uint32_t n = part_size(count, done, most);
+    const void *stored = read_stored(piece, first + done, n, stage);
+    const uint32_t good =
+        sd_convert_block(stored, piece->dtype, n, out + done * dtype_bytes(as), as);
+    if (good < n) {
+      const double value = sd_big_integer(stored, piece->dtype, good);
+      sd_job_fail(job, SD_FAULT_BIG_INTEGER, piece, first + done + good, value);
+    }
+  }
+}
+
+void sd_read_into(sd_job *job, const sd_source *source, uint64_t first, uint32_t count, sd_dtype as,
+                  void *out) {
+  char *to = out;
+  for (const sd_source *piece = source; count > 0; piece = piece->next) {
+    if (first >= piece->length) {
+      first -= piece->length;
+      continue;
+    }
+    const uint32_t n = part_size(piece->length, first, count);
+    read_piece(job, piece, first, n, as, to);
+    to += n * dtype_bytes(as);
+    count -= n;
+    first = 0;
+  }
+}
+
+const void *sd_read(sd_job *job, const sd_source *source, uint64_t first, uint32_t count,
+                    sd_dtype as, void *buffer) {
+  while (source->next && first >= source->length) {
+    first -= source->length;
+    source = source->next;
+  }
+  if (source->dtype == as && first + count <= source->length) {
+    return read_stored(source, first, count, buffer);
+  }
+  sd_read_into(job, source, first, count, as, buffer);
+  return buffer;
+}
+
+INLINE void copy_rows(const char *base, size_t pitch, const int32_t *rows, uint32_t row_count,
+                      size_t bytes, char *out) {
+  for (uint32_t i = 0; i < row_count; i++, out += bytes) {
+    if (RARELY(rows[i] < 0)) {
+      zero_bytes(out, bytes);
+    } else {
+      copy_bytes(out, base + (size_t)rows[i] * pitch, bytes);
+    }
+  }
+}
+
+void sd_read_rows(sd_job *job, const sd_source *source, uint64_t first, uint32_t pitch,
+                  const int32_t *rows, uint32_t row_count, uint32_t count, sd_dtype as, void *out) {
+  const size_t size = dtype_bytes(as);
+  const size_t bytes = count * size;
+  const char *base = sd_in_place(source, as);
+  if (!base) {
+    for (uint32_t i = 0; i < row_count; i++) {
+      char *to = (char *)out + i * bytes;
+      if (rows[i] < 0) {
+        zero_bytes(to, bytes);
+      } else {
+        sd_read_into(job, source, first + (uint64_t)rows[i] * pitch, count, as, to);
+      }
+    }
+    return;
+  }
+  base += (size_t)first * size;
+  switch (bytes) {
+  case 4: copy_rows(base, pitch * size, rows, row_count, 4, out); break;
+  case 8: copy_rows(base, pitch * size, rows, row_count, 8, out); break;
+  case 12: copy_rows(base, pitch * size, rows, row_count, 12, out); break;
+  default: copy_rows(base, pitch * size, rows, row_count, bytes, out);
+  }
+}
+
+typedef struct {
+  sd_job job;
+  const sd_source *source;
+  uint32_t count;
+  char *out;
+  sd_dtype dtype;
+} convert_job;
+
+enum { CONVERT_STEP = 1 << 18 };
+
+static bool convert_step(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
+  const convert_job *self = (convert_job *)job;
+  const uint32_t first = task * CONVERT_STEP;
+  sd_read_into(job, self->source, first, part_size(self->count, first, CONVERT_STEP), self->dtype,
+               self->out + first * dtype_bytes(self->dtype));
+  return true;
+}
+
+void sd_convert(sd_job *job, const sd_source *source, double count, void *out, sd_dtype dtype) {
+  *(convert_job *)job =
+      (convert_job){.source = source, .count = (uint32_t)count, .out = out, .dtype = dtype};
+  sd_job_add_phase(job, convert_step, ceil_div((uint64_t)count, CONVERT_STEP), 0);
+}

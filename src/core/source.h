@@ -1,0 +1,39 @@
+// Reading a source: resident or streamed, in one piece or several, as any arithmetic type.
+#ifndef SD_SOURCE_H
+#define SD_SOURCE_H
+
+#include "core/job.h"
+
+struct sd_source {
+  const char *data;
+  uint32_t stream;
+  sd_dtype dtype;
+  const sd_source *next;
+  uint64_t length;
+};
+
+// A block of this size stays in the second-level cache between its copy and its use.
+enum { BLOCK_BYTES = 1 << 17, READ_SLACK = 16 };
+
+INLINE uint32_t dtype_bytes(sd_dtype dtype) {
+  static const uint8_t bytes[] = {4, 8, 4, 1, 2, 1, 2, 4, 8, 8, 2};
+  return bytes[dtype];
+}
+
+// The elements, if they can be used where they lie; else NULL.
+INLINE const void *sd_in_place(const sd_source *source, sd_dtype as) {
+  return !source->stream && !source->next && source->dtype == as ? source->data : NULL;
+}
+
+// Gives `count` elements from `first` on, where they lie or else in `buffer`, which holds them
+// plus READ_SLACK bytes. `as` is float32, float64 or the source's own dtype.
+const void *sd_read(sd_job *job, const sd_source *source, uint64_t first, uint32_t count,
+                    sd_dtype as, void *buffer);
+// The same, but always to `out` itself, which needs no slack.
+void sd_read_into(sd_job *job, const sd_source *source, uint64_t first, uint32_t count, sd_dtype as,
+                  void *out);
+// out[i] = the `count` elements at `first + rows[i] * pitch`, or zeros where rows[i] is -1.
+void sd_read_rows(sd_job *job, const sd_source *source, uint64_t first, uint32_t pitch,
+                  const int32_t *rows, uint32_t row_count, uint32_t count, sd_dtype as, void *out);
+
+#endif

@@ -1,0 +1,138 @@
+// Elementary functions on vectors, good to a few units in the last place.
+#ifndef SD_VMATH_H
+#define SD_VMATH_H
+
+#include "core/simd.h"
+
+enum { MANTISSA_BITS = SD_BITS == 32 ? 23 : 52, EXPONENT_BIAS = SD_BITS == 32 ? 127 : 1023 };
+#define SMALLEST_NORMAL BY_DTYPE(0x1p-126, 0x1p-1022)
+#define LN_2 0.693147180559945309417
+#define PI 3.14159265358979323846
+
+// c[0] + c[1] x + ... with `terms` terms.
+INLINE vec polynomial(vec x, const double *c, int terms) {
+  vec sum = splat((real)c[terms - 1]);
+  UNROLL for (int i = terms - 2; i >= 0; i--) sum = sum * x + (real)c[i];
+  return sum;
+}
+
+// bits >> MANTISSA_BITS. x64 has no signed 64-bit vector shift, so float64 shifts its high words.
+INLINE vec exponent_field(ivec bits) {
+  return ints_to_reals(LANES == 4 ? bits >> 23 : (ivec)swap_words((vec)((i32x4)bits >> 20)));
+}
+
+// Splits a positive normal x into 2^exponent times a mantissa within a factor of sqrt(2) of 1.
+INLINE vec split_exponent(vec x, vec *exponent) {
+  const ivec root_half = (ivec)splat((real)0.70710678118654752);
+  const ivec shifted = (ivec)x - root_half;
+  *exponent = exponent_field(shifted);
+  return (vec)((shifted & (((lane_int)1 << MANTISSA_BITS) - 1)) + root_half);
+}
+
+// ln m = 2 atanh((m - 1) / (m + 1)), for m from split_exponent.
+INLINE vec log_mantissa(vec m) {
+  static const double minimax[] = {2, 0.66666776, 0.39977541, 0.29871728};
+  static const double series[] = {2,       2. / 3,  2. / 5,  2. / 7,  2. / 9,
+                                  2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19};
+  const vec s = (m - 1) / (m + 1);
+  return s * (LANES == 4 ? polynomial(s * s, minimax, 4) : polynomial(s * s, series, 10));
+}
+
+// ln x for positive normal x. Any other x gives a finite number.
+INLINE vec log_normal(vec x) {
+  vec exponent;
+  const vec m = split_exponent(x, &exponent);
+  return exponent * (real)LN_2 + log_mantissa(m);
+}
+
+// ln x for any x >= 0 or NaN, with `of_zero` for ln 0.
+INLINE vec vlog(vec x, real of_zero) {
+  const ivec subnormal = x < SMALLEST_NORMAL;
+  const vec result = log_normal(pick(subnormal, x * (real)0x1p64, x));
+  const vec finite = result - only(subnormal, splat((real)(64 * LN_2)));
+  return pick(x == 0, splat(of_zero), pick(is_finite(x), finite, x));
+}
+
+// e^x. Results below the normal range are 0, and those within a factor of 2 of its top may be
+// infinite.
+INLINE vec vexp(vec x) {
+  static const double series[] = {
+      1,          1,           1. / 2,       1. / 6,        1. / 24,        1. / 120,        1. / 720,
+      1. / 5040,  1. / 40320,  1. / 362880,  1. / 3628800,  1. / 39916800,  1. / 479001600};
+  const real ln2_high = BY_DTYPE(0.693359375, 0x1.62e42feep-1);
+  const real ln2_low = BY_DTYPE(-2.12194440e-4, 0x1.a39ef35793c76p-33);
+  // Adding this rounds to a whole number, and leaves its biased exponent in the low bits.
+  const real rounder = BY_DTYPE(0x1.8p23, 0x1.8p52) + EXPONENT_BIAS;
+  x = vmin(vmax(x, splat((real)(-EXPONENT_BIAS * LN_2))), splat((real)((EXPONENT_BIAS + 1) * LN_2)));
+  const vec rounded = x * (real)(1 / LN_2) + rounder;
+  const vec k = rounded - rounder;
+  const vec r = x - k * ln2_high - k * ln2_low;
+  const vec power = (vec)INT_OP(shl)((v128_t)rounded, MANTISSA_BITS);
+  return polynomial(r, series, LANES == 4 ? 8 : 13) * power;
+}
+
+// asin x for x in 0...1, to 1e-8 in float32 and 1e-14 in float64, relatively.
+INLINE vec vasin(vec x) {
+  static const double series[] = {1,
+                                  0.16666666666666666,
+                                  0.075,
+                                  0.044642857142857144,
+                                  0.030381944444444444,
+                                  0.022372159090909092,
+                                  0.017352764423076924,
+                                  0.01396484375,
+                                  0.011551800896139705,
+                                  0.009761609529194078,
+                                  0.008390335809616815,
+                                  0.0073125258735988454,
+                                  0.006447210311889649,
+                                  0.005740037670841924,
+                                  0.005153309682319905,
+                                  0.004660143486915096,
+                                  0.004240907093679363,
+                                  0.003880964558837669,
+                                  0.0035692053938259347,
+                                  0.003297059503473485};
+  const ivec upper = x > (real)0.5;
+  const vec t = pick(upper, vsqrt((1 - x) * (real)0.5), x);
+  const vec angle = t * polynomial(t * t, series, LANES == 4 ? 10 : 20);
+  return pick(upper, (real)(PI / 2) - 2 * angle, angle);
+}
+
+// sin x and cos x for |x| < 1e6, in float64.
+INLINE void vsincos(vec x, vec *sine, vec *cosine) {
+  static const double odd[] = {1,           -1. / 6,        1. / 120,         -1. / 5040,
+                               1. / 362880, -1. / 39916800, 1. / 6227020800., -1. / 1307674368000.};
+  static const double even[] = {1,          -1. / 2,       1. / 24,        -1. / 720,
+                                1. / 40320, -1. / 3628800, 1. / 479001600, -1. / 87178291200.};
+  const vec rounded = x * (real)(2 / PI) + (real)0x1.8p52;
+  const vec k = rounded - (real)0x1.8p52;
+  const vec r = x - k * (real)0x1.921fb544p0 - k * (real)0x1.0b4611a626331p-34;
+  const vec s = r * polynomial(r * r, odd, 8);
+  const vec c = polynomial(r * r, even, 8);
+  const ivec quadrant = (ivec)rounded;
+  const ivec turned = (quadrant & 1) != 0;
+  *sine = (vec)((ivec)pick(turned, c, s) ^ (quadrant & 2) << (SD_BITS - 2));
+  *cosine = (vec)((ivec)pick(turned, s, c) ^ ((quadrant + 1) & 2) << (SD_BITS - 2));
+}
+
+// 2^-e, where 2^e is the power of two at or below x >= 0, kept within the normal range.
+// Multiplying by it is exact, and brings x near 1.
+INLINE vec inverse_scale(vec x) {
+  const ivec exponent_mask = (ivec)splat(INFINITY);
+  const ivec exponent = (ivec)vmin(splat(1 / SMALLEST_NORMAL), x) & exponent_mask;
+  return (vec)((ivec)splat(2 / SMALLEST_NORMAL) - exponent);
+}
+
+// Adds x to the sum `high + low`, keeping the rounding error in `low` (Knuth's two-sum).
+INLINE void add_compensated(vec *high, vec *low, vec x) {
+  const vec sum = *high + x;
+  const vec part = sum - *high;
+  *low += (*high - (sum - part)) + (x - part);
+  *high = sum;
+}
+
+// Beside an infinite `high`, `low` is NaN and means nothing.
+INLINE vec compensated_sum(vec high, vec low) { return high + only(is_finite(high), low); }
+
+#endif

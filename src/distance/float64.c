@@ -1,0 +1,3 @@
+#define SD_BITS 64
+#include "distance/scan.inc"
+#include "search/centre.inc"

@@ -1,0 +1,117 @@
+// Each preparation of a row, on duos.
+#include "distance/duo.h"
+
+// Brings float64 rows near 1, so that their sums neither overflow nor underflow.
+static void bring_near_one(const sd_measure_job *job, vec *duo) {
+  if (job->dtype == SD_FLOAT32) return;
+  sd_duo_scale(duo, job->width,
+               inverse_scale(sd_duo_sum(LARGEST_MAGNITUDE, duo, duo, job->width, 0)));
+}
+
+// Two passes, the first from a value of the row: a constant row becomes exactly zero.
+static void subtract_mean(vec *duo, uint32_t width) {
+  const vec first = duo[0];
+  for (uint32_t i = 0; i < width; i++) duo[i] -= first;
+  const vec mean = sd_duo_sum(PLAIN_SUM, duo, duo, width, 0) / (double)width;
+  for (uint32_t i = 0; i < width; i++) duo[i] -= mean;
+}
+
+// Returns 1/2, or 0 for a row of zeros.
+static vec to_unit_length(vec *duo, uint32_t width) {
+  const vec length = vsqrt(sd_duo_sum(DOT_PRODUCT, duo, duo, width, 0));
+  sd_duo_scale(duo, width, only(length != 0, 1 / length));
+  return only(length != 0, splat(0.5));
+}
+
+// Scales each row to sum to `total`. What was positive stays so.
+static void to_shares(const sd_measure_job *job, vec *duo, double total) {
+  const uint32_t width = job->width;
+  const vec scale = job->dtype == SD_FLOAT32
+                        ? splat(1)
+                        : inverse_scale(sd_duo_sum(LARGEST_MAGNITUDE, duo, duo, width, 0));
+  for (uint32_t i = 0; job->dtype == SD_FLOAT64 && i < width; i++) {
+    duo[i] = vmax(duo[i] * scale, only(duo[i] > 0, splat(0x1p-1020)));
+  }
+  sd_duo_scale(duo, width, total / sd_duo_sum(PLAIN_SUM, duo, duo, width, 0));
+}
+
+// x keeps its values, with their logs after them; y has only the logs.
+static void take_logs(sd_side side, vec *duo, uint32_t width, double of_zero) {
+  vec *logs = side == X_SIDE ? duo + width : duo;
+  for (uint32_t i = 0; i < width; i++) logs[i] = vlog(duo[i], of_zero);
+}
+
+static void to_sphere(vec *duo) {
+  vec sine[2];
+  vec cosine[2];
+  for (int angle = 0; angle < 2; angle++) {
+    vsincos(duo[angle], &sine[angle], &cosine[angle]);
+    for (int lane = 0; lane < 2 && RARELY(any(vabs(duo[angle]) >= 1e6)); lane++) {
+      if (fabs(duo[angle][lane]) < 1e6) continue;
+      sine[angle][lane] = sin(duo[angle][lane]);
+      cosine[angle][lane] = cos(duo[angle][lane]);
+    }
+  }
+  duo[0] = cosine[0] * cosine[1];
+  duo[1] = cosine[0] * sine[1];
+  duo[2] = sine[0];
+}
+
+// Bits 32 * word on of a row.
+INLINE uint32_t word_of_bits(const sd_measure_job *job, const void *row, uint32_t word) {
+  uint32_t bits = 0;
+  if (job->stored == SD_UINT8) {
+    const uint8_t *bytes = (const uint8_t *)row + word * 4;
+    const uint32_t count = part_size(job->width, word * 4, 4);
+    if (count == 4) return (uint32_t)((i32x4)load_words(bytes, 1))[0];
+    for (uint32_t i = 0; i < count; i++) bits |= (uint32_t)bytes[i] << 8 * i;
+    return bits;
+  }
+  const uint32_t first = word * 32;
+  const uint32_t count = part_size(job->width, first, 32);
+  uint32_t i = 0;
+  for (; job->dtype == SD_FLOAT32 && i + 4 <= count; i += 4) {
+    bits |= wasm_i32x4_bitmask((v128_t)((f32x4)load((const float *)row + first + i) != 0)) << i;
+  }
+  for (; job->dtype == SD_FLOAT64 && i + 2 <= count; i += 2) {
+    bits |= lane_bits(load((const double *)row + first + i) != 0) << i;
+  }
+  for (; i < count; i++) bits |= (uint32_t)(value_at(job, row, first + i) != 0) << i;
+  return bits;
+}
+
+vec sd_duo_prepare(const sd_measure_job *job, sd_side side, const void *first, const void *second,
+                   vec *duo) {
+  const uint32_t width = job->width;
+  if (job->spec->direct == COMMON_BITS) {
+    for (uint32_t i = 0; i < job->depth; i++) {
+      duo[i] = (vec)(ivec){word_of_bits(job, first, i), word_of_bits(job, second, i)};
+    }
+    return sd_duo_sum(COMMON_BITS, duo, duo, job->depth, 0);
+  }
+  sd_duo_load(job, first, second, duo);
+  switch (job->spec->preparation) {
+  case UNIT_LENGTH: bring_near_one(job, duo); return to_unit_length(duo, width);
+  case CENTRED_UNIT_LENGTH:
+    bring_near_one(job, duo);
+    subtract_mean(duo, width);
+    return to_unit_length(duo, width);
+  case ROOT_SHARES:
+    to_shares(job, duo, 1);
+    for (uint32_t i = 0; i < width; i++) duo[i] = vsqrt(duo[i]);
+    return splat(0.5);
+  // Shares that average 1 have small logs, whose sums cancel less.
+  case HALF_SHARES: to_shares(job, duo, width / 2.0); break;
+  case SHARES_AND_LOGS:
+    to_shares(job, duo, width);
+    take_logs(side, duo, width, LOG_OF_ZERO);
+    for (uint32_t i = 0; side == X_SIDE && i < width; i++) {
+      duo[i] = vmax(duo[i] * (1.0 / width), only(duo[i] > 0, splat(LEAST_SHARE)));
+    }
+    break;
+  case VALUES_AND_LOGS: take_logs(side, duo, width, 0); break;
+  case ON_SPHERE: to_sphere(duo); break;
+  default: break;
+  }
+  return splat(0);
+}

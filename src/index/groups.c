@@ -1,0 +1,134 @@
+// From ids to CSR by counting sort, and back.
+#include "core/simd.h"
+#include "index/ids.h"
+
+enum { STEP = 1 << 16, FILL_STEP = 1 << 18 };
+
+typedef struct {
+  sd_job job;
+  const int32_t *ids;
+  uint32_t count;
+  uint32_t size;
+  int32_t *offsets;
+  int32_t *order;
+  const int32_t *payload;
+  int32_t *sorted_payload;
+  int32_t total;
+} group_job;
+
+static bool clear_counts(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
+  const group_job *self = (group_job *)job;
+  const uint32_t first = task * FILL_STEP;
+  zero_bytes(self->offsets + first, part_size(self->size + 1, first, FILL_STEP) * sizeof(int32_t));
+  return true;
+}
+
+static bool count_ids(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
+  const group_job *self = (group_job *)job;
+  const int32_t *ids = self->ids + step * STEP;
+  const uint32_t count = part_size(self->count, step * STEP, STEP);
+  int32_t *counts = self->offsets;
+  for (uint32_t i = 0; i < count; i++) {
+    if (ids[i] >= 0) counts[ids[i]]++;
+  }
+  return step * STEP + count == self->count;
+}
+
+// Turns counts into ends if rows are to be placed, which counts them down to starts.
+static bool accumulate_counts(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
+  group_job *self = (group_job *)job;
+  int32_t *counts = self->offsets + step * FILL_STEP;
+  const uint32_t count = part_size(self->size + 1, step * FILL_STEP, FILL_STEP);
+  const bool ends = self->order != NULL;
+  int32_t total = self->total;
+  for (uint32_t i = 0; i < count; i++) {
+    const int32_t rows = counts[i];
+    counts[i] = ends ? total + rows : total;
+    total += rows;
+  }
+  self->total = total;
+  return step * FILL_STEP + count > self->size;
+}
+
+static bool place_rows(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
+  const group_job self = *(group_job *)job;
+  const uint32_t end = self.count - step * STEP;
+  const uint32_t begin = end - min32(end, STEP);
+  for (uint32_t row = end; row-- > begin;) {
+    if (self.ids[row] < 0) continue;
+    const int32_t at = --self.offsets[self.ids[row]];
+    self.order[at] = (int32_t)row;
+    if (self.payload) self.sorted_payload[at] = self.payload[row];
+  }
+  return begin == 0;
+}
+
+void sd_group(sd_job *job, const int32_t *ids, uint32_t count, uint32_t size, int32_t *offsets,
+              int32_t *order, const int32_t *payload, int32_t *sorted_payload) {
+  *(group_job *)job = (group_job){.ids = ids,
+                                  .count = count,
+                                  .size = size,
+                                  .offsets = offsets,
+                                  .order = order,
+                                  .payload = payload,
+                                  .sorted_payload = sorted_payload};
+  sd_job_add_phase(job, clear_counts, ceil_div(size + 1ULL, FILL_STEP), 0);
+  sd_job_add_phase(job, count_ids, 1, ceil_div(count, STEP));
+  sd_job_add_phase(job, accumulate_counts, 1, ceil_div(size + 1ULL, FILL_STEP));
+  if (order) sd_job_add_phase(job, place_rows, 1, ceil_div(count, STEP));
+}
+
+typedef struct {
+  sd_job job;
+  const int32_t *offsets;
+  uint32_t size;
+  uint32_t count;
+  int32_t *out;
+} expand_job;
+
+static bool expand_step(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
+  const expand_job *self = (expand_job *)job;
+  uint32_t row = task * FILL_STEP;
+  const uint32_t end = row + part_size(self->count, row, FILL_STEP);
+  for (uint32_t s = sd_segment_at(self->offsets, self->size, row); row < end; s++) {
+    const uint32_t stop = min32(end, (uint32_t)self->offsets[s + 1]);
+    fill_bytes(self->out + row, (vec)wasm_u32x4_splat(s), (stop - row) * sizeof(int32_t));
+    row = stop;
+  }
+  return true;
+}
+
+void sd_expand(sd_job *job, const int32_t *offsets, uint32_t size, uint32_t count, int32_t *out) {
+  *(expand_job *)job = (expand_job){.offsets = offsets, .size = size, .count = count, .out = out};
+  sd_job_add_phase(job, expand_step, ceil_div(count, FILL_STEP), 0);
+}
+
+typedef struct {
+  sd_job job;
+  const int32_t *of_source;
+  const int32_t *of_target;
+  const int32_t *stated;
+  uint32_t count;
+} edges_job;
+
+static bool check_edges_step(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
+  const edges_job self = *(edges_job *)job;
+  const uint32_t first = task * FILL_STEP;
+  const uint32_t end = first + part_size(self.count, first, FILL_STEP);
+  for (uint32_t edge = first; edge < end; edge++) {
+    const int32_t component = self.of_source[edge];
+    const bool crosses = self.of_target[edge] != component;
+    if (crosses || (self.stated && self.stated[edge] != component)) {
+      sd_job_fail(job, crosses ? SD_FAULT_CROSSING : SD_FAULT_MISPLACED, NULL, edge, component);
+      break;
+    }
+  }
+  return true;
+}
+
+void sd_check_edges(sd_job *job, const int32_t *of_source, const int32_t *of_target,
+                    const int32_t *stated, uint32_t count) {
+  *(edges_job *)job =
+      (edges_job){.of_source = of_source, .of_target = of_target, .stated = stated, .count = count};
+  sd_job_add_phase(job, check_edges_step, ceil_div(count, FILL_STEP), 0);
+}

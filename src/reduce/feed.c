@@ -1,0 +1,54 @@
+// What feeding a block takes whatever its dtype: the walk over the outer axes, and positions.
+#include "core/simd.h"
+#include "reduce/fold.h"
+
+static void read_digits(const sd_fold_job *fold, sd_odometer *at) {
+  at->kept = at->reduced = 0;
+  for (uint32_t axis = 0; axis < fold->axis_count; axis++) {
+    uint32_t *index = fold->reduced_axes >> axis & 1 ? &at->reduced : &at->kept;
+    *index = *index * fold->axes[axis] + at->digits[axis];
+  }
+}
+
+void sd_odometer_set(const sd_fold_job *fold, sd_odometer *at, uint64_t outer) {
+  for (uint32_t axis = fold->axis_count; axis-- > 0; outer /= fold->axes[axis]) {
+    at->digits[axis] = (uint32_t)(outer % fold->axes[axis]);
+  }
+  read_digits(fold, at);
+}
+
+void sd_odometer_advance(const sd_fold_job *fold, sd_odometer *at) {
+  for (uint32_t axis = fold->axis_count; axis-- > 0;) {
+    if (++at->digits[axis] < fold->axes[axis]) break;
+    at->digits[axis] = 0;
+  }
+  read_digits(fold, at);
+}
+
+static void number_rows(const sd_fold_job *fold, sd_block block, int32_t *out) {
+  const uint32_t rows = (uint32_t)fold->rows;
+  sd_odometer at;
+  sd_odometer_set(fold, &at, block.first / rows);
+  uint32_t row = (uint32_t)(block.first % rows);
+  for (uint32_t done = 0; done < block.count; row = 0) {
+    const uint32_t end = done + min32(block.count - done, rows - row);
+    u32x4 next = (u32x4){0, 1, 2, 3} + (at.reduced * rows + row);
+    for (; done < end; done += 4, next += 4) {
+      store_words(out + done, (v128_t)next, min32(4, block.count - done));
+    }
+    done = end;
+    if (fold->reduced_axes) sd_odometer_advance(fold, &at);
+  }
+}
+
+sd_rows sd_feed_rows(sd_fold_job *fold, sd_feed *feed, sd_block block) {
+  if (!fold->needs_values || !block.count) return (sd_rows){0};
+  sd_rows rows = (fold->arithmetic == SD_FLOAT32 ? sd_feed_f32 : sd_feed_f64)(fold, feed, block);
+  if (fold->order) {
+    rows.positions = fold->order + block.first;
+  } else if (fold->needs_positions) {
+    number_rows(fold, block, feed->positions);
+    rows.positions = feed->positions;
+  }
+  return rows;
+}

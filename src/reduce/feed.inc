@@ -1,0 +1,196 @@
+// Bringing a block of values, and its weights, into the form that the kernels of one dtype take.
+#include "core/convert.h"
+#include "core/simd.h"
+#include "reduce/fold.h"
+
+enum { WEIGHT_CHUNK = 2048 };
+
+typedef struct {
+  ALIGNED double stored[WEIGHT_CHUNK + READ_SLACK / sizeof(double)];
+  ALIGNED real converted[WEIGHT_CHUNK];
+} weight_buffer;
+
+INLINE sd_dtype weight_dtype(const sd_fold_job *fold) {
+  return fold->weights->dtype == SD_FLOAT32 ? SD_FLOAT32 : SD_FLOAT64;
+}
+
+static const real *convert_weights(sd_fold_job *fold, const void *stored, uint32_t count,
+                                   real *out) {
+  if (weight_dtype(fold) == (sd_dtype)REAL_DTYPE) return stored;
+  sd_convert_block(stored, weight_dtype(fold), count, out, REAL_DTYPE);
+  bool lost = false;
+  for (uint32_t i = 0; LANES == 4 && i < count; i++) {
+    const double size = fabs(((const double *)stored)[i]);
+    lost |= (size > 0x1p120) | ((size < 0x1p-120) & (size > 0));
+  }
+  if (lost) fold->job.outcome |= SD_OVERFLOWED;
+  return out;
+}
+
+// out = each weight `repeat` times, less the first `skip`; times `x` unless that is NULL.
+INLINE void spread(const real *weights, uint64_t repeat, uint64_t skip, const real *x,
+                   uint32_t count, real *out) {
+  if (repeat == 1) {
+    for (uint32_t i = 0; i < count; i += LANES) {
+      const uint32_t lanes = min32(LANES, count - i);
+      const vec weight = load_lanes(weights + i, lanes);
+      store_lanes(out + i, x ? weight * load_lanes(x + i, lanes) : weight, lanes);
+    }
+    return;
+  }
+  for (uint32_t i = 0; i < count; skip = 0) {
+    const vec weight = splat(*weights++);
+    const uint32_t end = i + part_size(repeat, skip, count - i);
+    for (; i + LANES <= end; i += LANES) store(out + i, x ? weight * load(x + i) : weight);
+    if (i < end) store_lanes(out + i, x ? weight * load_lanes(x + i, end - i) : weight, end - i);
+    i = end;
+  }
+}
+
+NOINLINE void apply_weights(const real *weights, uint64_t repeat, uint64_t skip, const real *x,
+                            uint32_t count, real *out) {
+  if (x) {
+    spread(weights, repeat, skip, x, count, out);
+  } else {
+    spread(weights, repeat, skip, NULL, count, out);
+  }
+}
+
+// Weighs `count` consecutive elements, from `element` on.
+static void weigh_range(sd_fold_job *fold, uint64_t element, const real *x, uint32_t count,
+                        real *out) {
+  weight_buffer buffer;
+  for (uint32_t done = 0; done < count;) {
+    const uint64_t first = (element + done) / fold->repeat % fold->period;
+    const uint64_t skip = (element + done) % fold->repeat;
+    const uint32_t wanted = min32(ceil_div(skip + count - done, fold->repeat), WEIGHT_CHUNK);
+    const uint32_t weights = part_size(fold->period, first, wanted);
+    const void *stored =
+        sd_read(&fold->job, fold->weights, first, weights, weight_dtype(fold), buffer.stored);
+    const uint32_t n = part_size(weights * fold->repeat, skip, count - done);
+    apply_weights(convert_weights(fold, stored, weights, buffer.converted), fold->repeat, skip,
+                  x ? x + done : NULL, n, out + done);
+    done += n;
+  }
+}
+
+// The same for whole rows in the job's order, whose weights are gathered together.
+static void weigh_gathered(sd_fold_job *fold, sd_block block, const sd_rows *rows, real *out) {
+  weight_buffer buffer;
+  const uint32_t width = fold->width;
+  const uint32_t heads = width / (uint32_t)fold->repeat;
+  for (uint32_t row = 0; row < block.count;) {
+    const uint32_t count = part_size(block.count, row, WEIGHT_CHUNK / heads);
+    sd_read_rows(&fold->job, fold->weights, 0, heads, fold->order + block.first + row, count, heads,
+                 weight_dtype(fold), buffer.stored);
+    const real *weights = convert_weights(fold, buffer.stored, count * heads, buffer.converted);
+    if (!fold->multiply || rows->values) {
+      const real *x = fold->multiply ? (const real *)rows->values + row * width : NULL;
+      apply_weights(weights, fold->repeat, 0, x, count * width, out + row * width);
+    } else {
+      for (uint32_t i = 0; i < count; i++) {
+        apply_weights(weights + i * heads, fold->repeat, 0, rows->pointers[row + i], width,
+                      out + (row + i) * width);
+      }
+    }
+    row += count;
+  }
+}
+
+// Writes each value's weight to `out`, or its product with it if weights multiply.
+static void weigh(sd_fold_job *fold, sd_block block, const sd_rows *rows, real *out) {
+  const bool whole_rows = block.columns == fold->width;
+  if (whole_rows && !fold->order) {
+    weigh_range(fold, block.first * fold->width, fold->multiply ? rows->values : NULL,
+                block.count * block.columns, out);
+  } else if (whole_rows && fold->width / fold->repeat <= WEIGHT_CHUNK) {
+    weigh_gathered(fold, block, rows, out);
+  } else {
+    for (uint32_t i = 0; i < block.count; i++) {
+      const uint64_t row = fold->order ? (uint32_t)fold->order[block.first + i] : block.first + i;
+      const real *x =
+          rows->values ? (const real *)rows->values + i * block.columns : rows->pointers[i];
+      weigh_range(fold, row * fold->width + block.column, fold->multiply ? x : NULL, block.columns,
+                  out + i * block.columns);
+    }
+  }
+}
+
+// Applies a rescue's scale. Makes both parts of a complex value NaN if one is, so both are skipped.
+static void adjust(const sd_fold_job *fold, const real *x, uint32_t count, real *out) {
+  const ivec pairs = mask_of(fold->complex && fold->skip_nan);
+  for (uint32_t i = 0; i < count; i += LANES) {
+    const uint32_t lanes = min32(LANES, count - i);
+    const vec value = load_lanes(x + i, lanes);
+    const vec partner = LANES == 4 ? swap_words(value) : swap_halves(value);
+    store_lanes(out + i, nan_where(pairs & is_nan(partner), value * (real)fold->scale), lanes);
+  }
+}
+
+static const real *read_dense(sd_fold_job *fold, sd_block block, real *buffer) {
+  sd_job *job = &fold->job;
+  const uint32_t width = fold->width;
+  if (fold->order) {
+    const uint64_t entry = fold->outer > 1 ? block.first % fold->rows : block.first;
+    sd_read_rows(job, fold->values, (block.first - entry) * width + block.column, width,
+                 fold->through + entry, block.count, block.columns, REAL_DTYPE, buffer);
+    return buffer;
+  }
+  if (block.columns == width) {
+    return sd_read(job, fold->values, block.first * width, block.count * width, REAL_DTYPE, buffer);
+  }
+  const real *in_place = sd_in_place(fold->values, REAL_DTYPE);
+  for (uint32_t i = 0; i < block.count; i++) {
+    const uint64_t first = (block.first + i) * width + block.column;
+    real *out = buffer + i * block.columns;
+    if (in_place) {
+      copy_bytes(out, in_place + first, block.columns * sizeof(real));
+    } else {
+      const real *got = sd_read(job, fold->values, first, block.columns, REAL_DTYPE, out);
+      if (got != out) __builtin_memmove(out, got, block.columns * sizeof(real));
+    }
+  }
+  return buffer;
+}
+
+static void point_at_rows(const void **pointers, const real *first, uint32_t pitch,
+                          uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) pointers[i] = first + i * pitch;
+}
+
+NOINLINE void point_at_gathered(const void **pointers, const real *base, uint32_t pitch,
+                                const int32_t *rows, uint32_t count, uint32_t columns) {
+  const uint32_t bytes = min32(columns * sizeof(real), 512);
+  for (uint32_t i = 0; i < count; i++) {
+    pointers[i] = base + (uint32_t)rows[i] * pitch;
+    touch(pointers[i], bytes);
+  }
+}
+
+sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
+  const bool adjusts = fold->rescue || (fold->complex && fold->skip_nan);
+  const real *in_place = sd_in_place(fold->values, REAL_DTYPE);
+  real *buffer = (real *)feed->values;
+  sd_rows rows = {.pointers = feed->pointers};
+  if (!in_place || adjusts || block.columns < WIDE) {
+    rows.values = read_dense(fold, block, buffer);
+  } else if (fold->order) {
+    point_at_gathered(feed->pointers, in_place + block.column, fold->width,
+                      fold->through + block.first, block.count, block.columns);
+  } else {
+    point_at_rows(feed->pointers, in_place + block.first * fold->width + block.column, fold->width,
+                  block.count);
+  }
+  if (adjusts) {
+    adjust(fold, rows.values, block.count * block.columns, buffer);
+    rows.values = buffer;
+  }
+  if (fold->weights) {
+    weigh(fold, block, &rows, (real *)feed->weights);
+    *(fold->multiply ? &rows.values : &rows.weights) = feed->weights;
+  }
+  if (rows.values && block.columns >= WIDE) {
+    point_at_rows(feed->pointers, rows.values, block.columns, block.count);
+  }
+  return rows;
+}

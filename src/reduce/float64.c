@@ -1,0 +1,5 @@
+#define SD_BITS 64
+#include "index/softmax.inc"
+#include "reduce/feed.inc"
+#include "reduce/quantile.inc"
+#include "reduce/slots.inc"

@@ -1,0 +1,185 @@
+// Describing a reduction, and choosing its accumulators and its driver.
+#include "reduce/fold.h"
+
+_Static_assert(sizeof(sd_fold_job) <= SD_JOB_BYTES, "the host allocates SD_JOB_BYTES");
+
+void sd_fold(sd_job *job, const sd_source *values, double rows, uint32_t width, sd_dtype arithmetic,
+             uint32_t flags, uint32_t rescue) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  sd_job_init(job, offsetof(sd_fold_job, accumulators));
+  fold->values = values;
+  fold->rows = fold->end = (uint64_t)rows;
+  fold->outer = fold->kept_outer = fold->segments = 1;
+  fold->width = width;
+  fold->arithmetic = arithmetic;
+  fold->skip_nan = flags & SD_SKIP_NAN;
+  fold->complex = flags & SD_COMPLEX;
+  fold->rescue = rescue;
+  fold->scale = rescue == SD_OVERFLOWED ? 0x1p-600 : (rescue == SD_UNDERFLOWED ? 0x1p600 : 1);
+  fold->kernels = arithmetic == SD_FLOAT32 ? &sd_fold_kernels_f32 : &sd_fold_kernels_f64;
+}
+
+void sd_fold_axis(sd_job *job, double size, bool reduced) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  fold->reduced_axes |= (uint32_t)reduced << fold->axis_count;
+  fold->axes[fold->axis_count++] = (uint32_t)size;
+  fold->outer *= (uint32_t)size;
+  if (!reduced) fold->kept_outer *= (uint32_t)size;
+}
+
+void sd_fold_offsets(sd_job *job, const int32_t *offsets, uint32_t segments, uint32_t begin,
+                     uint32_t end, const int32_t *order, const int32_t *through) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  fold->offsets = offsets;
+  fold->segments = segments;
+  fold->begin = begin;
+  fold->end = end;
+  fold->order = order;
+  fold->through = through ? through : order;
+}
+
+void sd_fold_ids(sd_job *job, const sd_source *ids, uint32_t segments, double ignored) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  fold->segments = segments;
+  fold->ids = (sd_ids){ids, segments, ignored};
+}
+
+void sd_fold_weights(sd_job *job, const sd_source *weights, double repeat, double period,
+                     bool multiply) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  fold->weights = weights;
+  fold->repeat = (uint64_t)repeat;
+  fold->period = (uint64_t)period;
+  fold->multiply = multiply;
+}
+
+void sd_fold_spread(sd_job *job, double correction, const double *centre) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  fold->correction = correction;
+  fold->centre = centre;
+}
+
+void sd_fold_output(sd_job *job, sd_reducer reducer, double q, void *out, sd_dtype dtype,
+                    bool as_complex, uint32_t run, uint32_t pitch, double of_nothing,
+                    double of_missing) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  fold->outputs[fold->output_count++] =
+      (sd_output){reducer, dtype, out, run, pitch, as_complex, 0, 0, q, of_nothing, of_missing};
+}
+
+static sd_family family_of(const sd_fold_job *fold, sd_reducer reducer) {
+  switch (reducer) {
+  case SD_SUM:
+  case SD_MEAN:
+    if (fold->weights && !fold->multiply) return WEIGHTED_SUM;
+    return fold->skip_nan ? PRESENT_SUM : SUM;
+  case SD_VAR:
+  case SD_STD: return fold->skip_nan ? PRESENT_MOMENTS : MOMENTS;
+  case SD_MAX:
+  case SD_MIN: return EXTREME;
+  case SD_ARGMAX:
+  case SD_ARGMIN: return ARG_EXTREME;
+  case SD_PROD: return fold->complex ? COMPLEX_PRODUCT : PRODUCT;
+  case SD_COUNT: return fold->skip_nan ? PRESENT_SUM : ROWS;
+  default: return EXP_SUM;
+  }
+}
+
+static uint8_t accumulator_for(sd_fold_job *fold, sd_family family, bool negate) {
+  uint8_t i = 0;
+  for (; i < fold->accumulator_count; i++) {
+    const sd_accumulator have = fold->accumulators[i];
+    // Every accumulator counts rows.
+    if (family == ROWS || (have.family == family && have.negate == negate)) return i;
+  }
+  fold->accumulators[fold->accumulator_count++] =
+      (sd_accumulator){family, negate, fold->skip_nan, fold->arithmetic == SD_FLOAT64};
+  fold->needs_values |= family != ROWS;
+  fold->needs_positions |= family == ARG_EXTREME;
+  return i;
+}
+
+static void choose_accumulators(sd_fold_job *fold, bool counts) {
+  for (uint32_t i = 0; i < fold->output_count; i++) {
+    sd_output *output = &fold->outputs[i];
+    if ((output->reducer == SD_COUNT) != counts) continue;
+    const sd_family family = family_of(fold, output->reducer);
+    output->counter = output->accumulator =
+        accumulator_for(fold, family, output->reducer == SD_MIN || output->reducer == SD_ARGMIN);
+    const bool counts_itself =
+        family == WEIGHTED_SUM || family == PRESENT_MOMENTS || family == ARG_EXTREME;
+    if (fold->skip_nan && !counts_itself)
+      output->counter = accumulator_for(fold, PRESENT_SUM, false);
+  }
+}
+
+void sd_cut_columns(sd_fold_job *fold, uint32_t most) {
+  const uint32_t even = ceil_div(fold->width, ceil_div(fold->width, most));
+  fold->tile = fold->width <= most ? fold->width : min32(most, round_up(even, WIDE));
+  fold->tiles = ceil_div(fold->width, fold->tile);
+  // Gathered rows are touched ahead of their use, so a block of them must fit the first-level
+  // cache.
+  const uint32_t bytes = fold->order ? BLOCK_BYTES / 8 : BLOCK_BYTES;
+  fold->block_rows =
+      clamp32(bytes / (fold->tile * dtype_bytes(fold->arithmetic)), 4, MAX_BLOCK_ROWS);
+}
+
+void sd_plan_fold(sd_job *job) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  choose_accumulators(fold, false);
+  choose_accumulators(fold, true);
+  sd_cut_columns(fold, MAX_TILE);
+  (fold->ids.source || fold->reduced_axes ? sd_plan_unordered : sd_plan_ordered)(fold);
+}
+
+void sd_plan_quantiles(sd_job *job, double longest) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  fold->needs_values = true;
+  if (!fold->offsets) fold->end = (uint64_t)longest;
+  sd_cut_columns(fold, longest > 1 << 20 ? 2 : QUANTILE_COLUMNS);
+  fold->task_rows = (STEP_ELEMENTS / 16) / fold->tile;
+  // A segment is not split, so more tasks than segments would only be empty.
+  const uint64_t places = place_count(fold);
+  if (!fold->offsets) fold->task_rows = max64(fold->task_rows, fold->end + 1);
+  fold->row_tasks = ceil_div(places, fold->task_rows);
+  job->scratch_bytes =
+      QUANTILE_STATE_BYTES + (uint64_t)longest * fold->tile * dtype_bytes(fold->arithmetic);
+  sd_job_add_phase(job,
+                   fold->arithmetic == SD_FLOAT32 ? sd_quantile_step_f32 : sd_quantile_step_f64,
+                   fold->row_tasks * fold->tiles, places * fold->width / (STEP_ELEMENTS / 16));
+}
+
+sd_cursor sd_cursor_at(const sd_fold_job *fold, uint64_t place) {
+  const uint64_t span = fold->end - fold->begin;
+  const uint32_t outer = (uint32_t)(place / (span + fold->segments));
+  const uint64_t origin = outer * (span + fold->segments);
+  if (!fold->offsets) return (sd_cursor){outer, 0, outer * span, origin};
+  uint32_t low = 0;
+  for (uint32_t high = fold->segments; low + 1 < high;) {
+    const uint32_t middle = low + (high - low) / 2;
+    *(origin + (uint32_t)fold->offsets[middle] - fold->begin + middle <= place ? &low : &high) =
+        middle;
+  }
+  const uint32_t row = (uint32_t)fold->offsets[low];
+  return (sd_cursor){outer * fold->segments + low, low, outer * fold->rows + row,
+                     origin + row - fold->begin + low};
+}
+
+void sd_carve_slots(const sd_fold_job *fold, sd_arena *arena, sd_slots *slots, uint32_t columns,
+                    uint64_t longest, uint64_t rows, void *partials) {
+  const uint64_t count = fold->window;
+  for (uint32_t i = 0; i < fold->accumulator_count; i++) {
+    const sd_accumulator of = fold->accumulators[i];
+    const uint32_t first_piece = piece_rows(of.family) - head_start(of.family);
+    const uint64_t totals = longest > first_piece ? min64(count, rows / first_piece) : 0;
+    const uint64_t partial_bytes = plane_count(of.family) * columns * dtype_bytes(fold->arithmetic);
+    sd_slots carved = {.of = of, .width = columns};
+    carved.partials = partials ? partials : sd_carve(arena, count * partial_bytes);
+    carved.held = sd_carve(arena, count * sizeof(uint32_t));
+    if (totals) {
+      carved.total_of = sd_carve(arena, count * sizeof(uint32_t));
+      carved.totals = sd_carve(arena, totals * (1 + total_planes(of) * columns) * sizeof(double));
+    }
+    if (slots) slots[i] = carved;
+  }
+}

@@ -1,0 +1,201 @@
+// The driver for segments that follow each other: an axis, CSR offsets, or a prepared order.
+//
+// A task folds the segments whose places lie in its range, a window of them at a time, so that its
+// state stays in the cache. A segment longer than a task's range is cut into parts of that length;
+// the task in which a part starts leaves a summary of it, and a second phase merges those.
+#include "reduce/fold.h"
+
+enum { WINDOW_CELLS = 4096, TASK_ELEMENTS = 1 << 20, MIN_TASK_ROWS = 256, CARRY_BYTES = 8 << 20 };
+
+// A task has at most a later part of one segment, then the first part of another.
+typedef enum { LATER_PART, FIRST_PART, WHOLE } extent;
+
+typedef struct {
+  bool used;
+  uint32_t segment;
+  double summary[];
+} carry;
+
+typedef struct {
+  sd_cursor at;
+  uint64_t end_place;
+  uint32_t row_task;
+  uint32_t tile;
+  // What is left of a segment or part that takes several blocks.
+  uint64_t row;
+  uint64_t rows_left;
+  extent extent;
+  sd_slots slots[MAX_ACCUMULATORS];
+} task_state;
+
+static uint64_t carry_bytes(const sd_fold_job *fold) {
+  return sizeof(carry) + (uint64_t)sd_summary_planes(fold) * fold->tile * sizeof(double);
+}
+
+static carry *carry_of(const sd_fold_job *fold, uint32_t tile, uint32_t row_task, extent part) {
+  const uint32_t number = (tile * fold->row_tasks + row_task) * 2 + part;
+  return (carry *)((char *)fold->state + number * (size_t)carry_bytes(fold));
+}
+
+static task_state *carve_task(const sd_fold_job *fold, sd_arena *scratch, uint32_t columns) {
+  task_state *task = sd_carve(scratch, sizeof(task_state));
+  const uint64_t longest = fold->end - fold->begin;
+  sd_carve_slots(fold, scratch, task ? task->slots : NULL, columns, longest,
+                 max32(fold->block_rows, PIECE), NULL);
+  return task;
+}
+
+static void reset_slots(const sd_fold_job *fold, task_state *task, uint32_t count) {
+  for (uint32_t i = 0; i < fold->accumulator_count; i++) {
+    fold->kernels->reset(&task->slots[i], 0, count);
+  }
+}
+
+static void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, const sd_runs *runs) {
+  sd_feed feed;
+  const sd_block block = {first, runs->ends[runs->count - 1], task->tile * fold->tile,
+                          task->slots->width};
+  const sd_rows rows = sd_feed_rows(fold, &feed, block);
+  for (uint32_t i = 0; i < fold->accumulator_count; i++) {
+    fold->kernels->fold_runs(&task->slots[i], &rows, runs);
+  }
+}
+
+// Folds and finishes as many whole segments as fit one block. Returns the places that they took.
+static uint32_t fold_window(sd_fold_job *fold, task_state *task) {
+  uint32_t ends[WINDOW_CELLS];
+  const sd_cursor start = task->at;
+  sd_cursor at = start;
+  uint32_t count = 0;
+  uint32_t rows = 0;
+  if (!fold->offsets) {
+    const uint32_t each = (uint32_t)fold->end;
+    count = min32(fold->window, fold->block_rows / max32(each, 1));
+    count = min32(count, ceil_div(task->end_place - at.place, each + 1));
+    for (uint32_t i = 0; i < count; i++) ends[i] = rows += each;
+    at = (sd_cursor){at.number + count, 0, at.row + rows, at.place + rows + count};
+  } else {
+    // Offsets that leave rows out make a gap between one `outer` and the next.
+    while (count < fold->window && at.place < task->end_place && at.row == start.row + rows) {
+      const uint32_t length = (uint32_t)segment_rows(fold, at.segment);
+      if (length > fold->block_rows - rows) break;
+      ends[count++] = rows += length;
+      next_segment(fold, &at, length);
+    }
+  }
+  task->at = at;
+  reset_slots(fold, task, count);
+  fold_block(fold, task, start.row, &(sd_runs){ends, NULL, count});
+  sd_finish_slots(fold, task->slots, 1, 0, count, start.number, task->tile * fold->tile);
+  return rows + count;
+}
+
+static void begin_long(const sd_fold_job *fold, task_state *task, uint64_t skipped, extent extent) {
+  task->row = task->at.row + skipped;
+  task->rows_left = min64(segment_rows(fold, task->at.segment) - skipped, fold->task_rows);
+  task->extent = extent;
+  reset_slots(fold, task, 1);
+}
+
+static uint32_t continue_long(sd_fold_job *fold, task_state *task) {
+  const uint32_t rows = part_size(task->rows_left, 0, fold->block_rows);
+  fold_block(fold, task, task->row, &(sd_runs){&rows, NULL, 1});
+  task->row += rows;
+  task->rows_left -= rows;
+  if (task->rows_left) return rows;
+  if (task->extent == WHOLE) {
+    sd_finish_slots(fold, task->slots, 1, 0, 1, task->at.number, task->tile * fold->tile);
+  } else {
+    carry *part = carry_of(fold, task->tile, task->row_task, task->extent);
+    *part = (carry){true, task->at.number};
+    sd_summarise(fold, task->slots, (sd_cells){0, 1, 0, task->slots->width},
+                 (sd_totals){part->summary, fold->tile});
+  }
+  next_segment(fold, &task->at, segment_rows(fold, task->at.segment));
+  return rows;
+}
+
+static bool has_parts(const sd_fold_job *fold) { return fold->end - fold->begin > fold->task_rows; }
+
+static void begin_task(sd_fold_job *fold, uint32_t number, void *scratch) {
+  const uint32_t tile = number % fold->tiles;
+  task_state *task = carve_task(fold, &(sd_arena){scratch, 0}, tile_columns(fold, tile));
+  task->tile = tile;
+  task->row_task = number / fold->tiles;
+  task->rows_left = 0;
+  const uint64_t place = task->row_task * fold->task_rows;
+  task->end_place = min64(place + fold->task_rows, place_count(fold));
+  task->at = sd_cursor_at(fold, place);
+  if (has_parts(fold)) {
+    carry_of(fold, tile, task->row_task, LATER_PART)->used = false;
+    carry_of(fold, tile, task->row_task, FIRST_PART)->used = false;
+  }
+  if (task->at.place == place) return;
+  const uint64_t rows = segment_rows(fold, task->at.segment);
+  const uint64_t skipped = ceil_div(place - task->at.place, fold->task_rows) * fold->task_rows;
+  if (skipped < rows) {
+    begin_long(fold, task, skipped, LATER_PART);
+  } else {
+    next_segment(fold, &task->at, rows);
+  }
+}
+
+static bool fold_step(sd_job *job, uint32_t number, uint32_t step, void *scratch) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  task_state *task = scratch;
+  if (step == 0) begin_task(fold, number, scratch);
+  for (uint32_t done = 0; task->rows_left || task->at.place < task->end_place;) {
+    if (done >= step_rows(fold)) return false;
+    const uint64_t rows = segment_rows(fold, task->at.segment);
+    if (task->rows_left) {
+      done += continue_long(fold, task);
+    } else if (rows <= fold->block_rows) {
+      done += fold_window(fold, task);
+    } else {
+      begin_long(fold, task, 0, rows > fold->task_rows ? FIRST_PART : WHOLE);
+    }
+  }
+  return true;
+}
+
+static bool merge_parts(sd_job *job, uint32_t task, uint32_t tile, void *scratch) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  const uint32_t columns = tile_columns(fold, tile);
+  for (uint32_t row_task = 0; row_task < fold->row_tasks; row_task++) {
+    carry *first = carry_of(fold, tile, row_task, FIRST_PART);
+    if (!first->used) continue;
+    const sd_totals summary = {first->summary, fold->tile};
+    for (uint32_t later = row_task + 1; later < fold->row_tasks; later++) {
+      carry *part = carry_of(fold, tile, later, LATER_PART);
+      if (!part->used || part->segment != first->segment) break;
+      sd_merge_summaries(fold, summary, (sd_totals){part->summary, fold->tile}, columns);
+    }
+    sd_finish_summary(fold, summary, columns, first->segment * fold->width + tile * fold->tile);
+  }
+  return tile + 1 == fold->tiles;
+}
+
+static void carve_carries(sd_job *job, sd_arena *workspace) {
+  sd_fold_job *fold = (sd_fold_job *)job;
+  fold->state = sd_carve(workspace, carry_bytes(fold) * 2 * fold->row_tasks * fold->tiles);
+}
+
+void sd_plan_ordered(sd_fold_job *fold) {
+  sd_job *job = &fold->job;
+  const uint64_t places = place_count(fold);
+  const uint64_t most_tasks = max64(1, CARRY_BYTES / (carry_bytes(fold) * 2 * fold->tiles));
+  fold->task_rows = clamp32(TASK_ELEMENTS / fold->tile, MIN_TASK_ROWS, MAX_STEP_ROWS);
+  if (has_parts(fold))
+    fold->task_rows = max64(fold->task_rows, (places + most_tasks - 1) / most_tasks);
+  fold->row_tasks = ceil_div(places, fold->task_rows);
+  fold->window = clamp32((uint64_t)fold->kept_outer * fold->segments, 1, WINDOW_CELLS / fold->tile);
+  sd_arena scratch = {0};
+  carve_task(fold, &scratch, fold->tile);
+  job->scratch_bytes = scratch.used;
+  sd_job_add_phase(job, fold_step, fold->row_tasks * fold->tiles,
+                   places * fold->tiles / step_rows(fold));
+  if (has_parts(fold)) {
+    sd_job_add_phase(job, merge_parts, 1, fold->tiles);
+    sd_job_set_layout(job, carve_carries);
+  }
+}

@@ -1,0 +1,156 @@
+// The running state of one family of reducers over some segments, each of which has a slot.
+//
+// Rows are folded into a slot's partial, in the values' own precision. When that holds a piece of
+// rows it is merged into the slot's total, in float64. Rounding errors thus stay those of one
+// piece at any length, and short segments never need a total.
+#ifndef SD_SLOTS_H
+#define SD_SLOTS_H
+
+#include "core/job.h"
+
+// Reducers that share a state. reduce/families.h has their arithmetic.
+#define EACH_FAMILY(X)                                                                             \
+  X(ROWS)                                                                                          \
+  X(SUM) X(PRESENT_SUM) X(WEIGHTED_SUM) X(MOMENTS) X(PRESENT_MOMENTS) X(EXTREME) X(ARG_EXTREME)    \
+      X(EXP_SUM) EACH_FLOAT64_FAMILY(X)
+#if SD_BITS == 32
+#define EACH_FLOAT64_FAMILY(X)
+#else
+#define EACH_FLOAT64_FAMILY(X) X(PRODUCT) X(COMPLEX_PRODUCT)
+#endif
+
+typedef enum {
+  ROWS,
+  SUM,
+  PRESENT_SUM,
+  WEIGHTED_SUM,
+  MOMENTS,
+  PRESENT_MOMENTS,
+  EXTREME,
+  ARG_EXTREME,
+  EXP_SUM,
+  PRODUCT,
+  COMPLEX_PRODUCT,
+} sd_family;
+
+// A state has a few planes, each with one number per column.
+enum { TOTAL = 0, PRESENT = 1 };                                    // the unweighted sums
+enum { WEIGHT = 1, KEPT = 2, WEIGHED = 3 };                         // WEIGHTED_SUM, after TOTAL
+enum { CENTRE = 0, FIRST = 1, SECOND = 2, MOVED = 3, SAMPLES = 4 }; // the moments
+enum { PEAK = 0, POSITION = 1, POWERS = 1 };                        // the extremes and EXP_SUM
+enum { MANTISSA = 0, EXPONENT = 1 };                                // the products
+enum { MAX_PLANES = 6 };
+
+INLINE uint32_t plane_count(sd_family family) {
+  static const uint8_t planes[] = {0, 1, 2, 4, 4, 5, 1, 2, 2, 2, 2};
+  return planes[family];
+}
+
+// A total counts its samples, which a partial of MOMENTS leaves to its slot.
+INLINE sd_family total_family(sd_family family) {
+  return family == MOMENTS ? PRESENT_MOMENTS : family;
+}
+
+// How many leading planes of a total keep their rounding error, in further planes at its end.
+INLINE uint32_t compensated_planes(sd_family family) {
+  return family == WEIGHTED_SUM ? 2 : family == SUM || family == PRESENT_SUM;
+}
+
+INLINE bool is_moments(sd_family family) { return total_family(family) == PRESENT_MOMENTS; }
+
+// 128 additions lose at most 7.7e-6 in float32. Moments about an arbitrary value lose that times
+// the number of rows, so they get short pieces until the mean is known.
+enum { PIECE = 128, SHORT_PIECE = 32 };
+
+INLINE uint32_t piece_rows(sd_family family) {
+  if (family == ROWS || family == EXTREME || family == ARG_EXTREME) return 1U << 30;
+  return family == PRESENT_MOMENTS ? SHORT_PIECE : PIECE;
+}
+
+// What a new slot's `held` starts at, so that its first piece is short.
+INLINE uint32_t head_start(sd_family family) { return family == MOMENTS ? PIECE - SHORT_PIECE : 0; }
+
+typedef struct {
+  sd_family family;
+  bool negate; // the extremes find the minimum
+  bool skip_nan;
+  bool compensated;
+} sd_accumulator;
+
+INLINE uint32_t total_planes(sd_accumulator of) {
+  return plane_count(total_family(of.family)) +
+         (of.compensated ? compensated_planes(of.family) : 0);
+}
+
+typedef struct {
+  sd_accumulator of;
+  uint32_t width;
+  void *partials;     // [slot][plane][width]
+  uint32_t *held;     // [slot]: rows in the partial
+  uint32_t *total_of; // [slot]: which total is the slot's, from 1; NULL if none can be needed
+  double *totals;     // each a row count, then [plane][width]
+  uint32_t totals_used;
+  bool overflowed;
+} sd_slots;
+
+INLINE double *total_at(const sd_slots *slots, uint32_t slot) {
+  if (!slots->totals_used || !slots->total_of[slot]) return NULL;
+  return slots->totals + (slots->total_of[slot] - 1) * (1 + total_planes(slots->of) * slots->width);
+}
+
+INLINE uint32_t rows_held(const sd_slots *slots, uint32_t slot) {
+  const uint32_t start = head_start(slots->of.family);
+  return slots->held[slot] - (start && !total_at(slots, slot) ? start : 0);
+}
+
+// Totals of some cells: plane p of cell i is at[p * stride + i].
+typedef struct {
+  double *at;
+  uint32_t stride;
+} sd_totals;
+
+void sd_clear_totals(sd_accumulator of, sd_totals totals, uint32_t cells);
+// Adds `from` to `into`. Returns whether a sum was infinite.
+bool sd_merge_totals(sd_accumulator of, sd_totals into, sd_totals from, uint32_t cells);
+
+// A block of rows. From WIDE columns on they are found through `pointers`; below, they are dense.
+enum { WIDE = 16 };
+
+typedef struct {
+  const void *values;
+  const void *const *pointers;
+  const void *weights;      // dense, one per value, for WEIGHTED_SUM
+  const int32_t *positions; // one per row, for ARG_EXTREME
+} sd_rows;
+
+// Run i is rows ends[i - 1] to ends[i], and goes to slot slots[i] (-1: none; NULL: slot i).
+typedef struct {
+  const uint32_t *ends;
+  const int32_t *slots;
+  uint32_t count;
+} sd_runs;
+
+// Some columns of some slots. It is either whole slots or part of one.
+typedef struct {
+  uint32_t slot;
+  uint32_t slots;
+  uint32_t column;
+  uint32_t columns;
+} sd_cells;
+
+typedef struct {
+  void (*reset)(sd_slots *slots, uint32_t first, uint32_t count);
+  void (*fold_runs)(sd_slots *slots, const sd_rows *rows, const sd_runs *runs);
+  // Row i goes to slot ids[i] (-1: none). `cold` says that the slots do not fit the cache.
+  void (*scatter)(sd_slots *slots, const sd_rows *rows, const int32_t *ids, uint32_t count,
+                  bool cold);
+  // Writes partials as totals.
+  void (*widen)(const sd_slots *slots, sd_cells cells, sd_totals out);
+  // Results of SUM or EXTREME straight from whole partials. Returns whether any is infinite.
+  bool (*finish)(const sd_slots *slots, uint32_t first, uint32_t count, bool divide,
+                 double of_nothing, void *out);
+} sd_fold_kernels;
+
+extern const sd_fold_kernels sd_fold_kernels_f32, sd_fold_kernels_f64;
+
+#endif

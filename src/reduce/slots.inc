@@ -1,0 +1,189 @@
+// Keeping the slots of one dtype: cutting runs into pieces, and merging full pieces into totals.
+#include "core/convert.h"
+#include "reduce/kernels.inc"
+
+static void reset_partials(sd_slots *slots, uint32_t first, uint32_t count) {
+  const sd_family family = slots->of.family;
+  const uint32_t planes = plane_count(family);
+  const uint32_t width = slots->width;
+  const state empty = identity(family);
+  real *partial = partial_at(family, slots, first);
+  if (planes <= 1) {
+    fill_bytes(partial, empty.plane[0], count * planes * width * sizeof(real));
+    return;
+  }
+  // One slot, then copies of twice as many each time.
+  for (uint32_t p = 0; p < planes; p++) {
+    fill_bytes(partial + p * width, empty.plane[p], width * sizeof(real));
+  }
+  for (uint32_t done = 1; done < count; done *= 2) {
+    copy_bytes(partial + done * planes * width, partial,
+               min32(done, count - done) * planes * width * sizeof(real));
+  }
+}
+
+static void reset(sd_slots *slots, uint32_t first, uint32_t count) {
+  reset_partials(slots, first, count);
+  const vec held = (vec)wasm_u32x4_splat(head_start(slots->of.family));
+  fill_bytes(slots->held + first, held, count * sizeof(uint32_t));
+  if (slots->total_of) zero_bytes(slots->total_of + first, count * sizeof(uint32_t));
+  slots->totals_used = 0;
+}
+
+static void widen_plane(const real *in, uint32_t pitch, sd_cells cells, double *out) {
+  if (cells.slots == 1 || pitch == cells.columns) {
+    sd_convert_block(in, REAL_DTYPE, cells.slots * cells.columns, out, SD_FLOAT64);
+  } else if (cells.columns >= WIDE) {
+    for (uint32_t s = 0; s < cells.slots; s++) {
+      sd_convert_block(in + s * pitch, REAL_DTYPE, cells.columns, out + s * cells.columns,
+                       SD_FLOAT64);
+    }
+  } else {
+    for (uint32_t c = 0; c < cells.columns; c++) {
+      for (uint32_t s = 0; s < cells.slots; s++) out[s * cells.columns + c] = in[s * pitch + c];
+    }
+  }
+}
+
+static void widen_positions(const lane_int *in, uint32_t pitch, sd_cells cells, int64_t *out) {
+  for (uint32_t c = 0; c < cells.columns; c++) {
+    for (uint32_t s = 0; s < cells.slots; s++) out[s * cells.columns + c] = in[s * pitch + c];
+  }
+}
+
+static void widen(const sd_slots *slots, sd_cells cells, sd_totals out) {
+  const sd_family family = slots->of.family;
+  const uint32_t planes = plane_count(family);
+  const uint32_t pitch = planes * slots->width;
+  const real *partial = partial_at(family, slots, cells.slot) + cells.column;
+  for (uint32_t p = 0; p < total_planes(slots->of); p++) {
+    const real *in = partial + p * slots->width;
+    double *to = out.at + p * out.stride;
+    if (family == MOMENTS && p == SAMPLES) {
+      for (uint32_t s = 0; s < cells.slots; s++) {
+        fill_doubles(to + s * cells.columns, rows_held(slots, cells.slot + s), cells.columns);
+      }
+    } else if (p >= planes) {
+      zero_bytes(to, cells.slots * cells.columns * sizeof(double));
+    } else if (family == ARG_EXTREME && p == POSITION) {
+      widen_positions((const lane_int *)in, pitch, cells, (int64_t *)to);
+    } else {
+      widen_plane(in, pitch, cells, to);
+    }
+  }
+}
+
+// Moves a slot's partial into its total.
+NOINLINE void flush(sd_slots *slots, uint32_t slot) {
+  enum { CHUNK = 256 };
+  ALIGNED double buffer[MAX_PLANES * CHUNK];
+  const uint32_t width = slots->width;
+  slots->held[slot] = rows_held(slots, slot);
+  if (!total_at(slots, slot)) {
+    slots->total_of[slot] = ++slots->totals_used;
+    total_at(slots, slot)[0] = 0;
+    sd_clear_totals(slots->of, (sd_totals){total_at(slots, slot) + 1, width}, width);
+  }
+  double *total = total_at(slots, slot);
+  for (uint32_t column = 0; column < width; column += CHUNK) {
+    const sd_cells cells = {slot, 1, column, part_size(width, column, CHUNK)};
+    const sd_totals piece = {buffer, CHUNK};
+    widen(slots, cells, piece);
+    slots->overflowed |=
+        sd_merge_totals(slots->of, (sd_totals){total + 1 + column, width}, piece, cells.columns);
+  }
+  total[0] += slots->held[slot];
+  slots->held[slot] = 0;
+  reset_partials(slots, slot, 1);
+  if (is_moments(slots->of.family)) {
+    sd_convert_block(total + 1 + CENTRE * width, SD_FLOAT64, width,
+                     partial_at(slots->of.family, slots, slot) + CENTRE * width, REAL_DTYPE);
+  }
+}
+
+static void fold_run(sd_slots *slots, const sd_rows *rows, uint32_t slot, uint32_t first,
+                     uint32_t end) {
+  const sd_family family = slots->of.family;
+  const uint32_t piece = piece_rows(family);
+  while (first < end) {
+    if (slots->held[slot] >= piece) flush(slots, slot);
+    uint32_t room = piece - slots->held[slot];
+    if (slots->width < WIDE && !rows_held(slots, slot)) {
+      // Each chain can take nearly a piece; the rest is for combining them.
+      room = max32(room, (PIECE - 16) * chain_count(family) * rows_per_vector(slots->width));
+    }
+    const uint32_t count = min32(end - first, room);
+    kernels_of[family].run(slots, rows, slot, first, first + count);
+    slots->held[slot] += count;
+    first += count;
+  }
+}
+
+static void fold_runs(sd_slots *slots, const sd_rows *rows, const sd_runs *runs) {
+  for (uint32_t run = 0; run < runs->count; run++) {
+    if (slots->width <= LANES) {
+      run = kernels_of[slots->of.family].short_runs(slots, rows, runs, run);
+      if (run == runs->count) break;
+    }
+    const int32_t slot = runs->slots ? runs->slots[run] : (int32_t)run;
+    if (slot >= 0)
+      fold_run(slots, rows, (uint32_t)slot, run ? runs->ends[run - 1] : 0, runs->ends[run]);
+  }
+}
+
+NOINLINE void touch_slots(const sd_slots *slots, const int32_t *ids, uint32_t count) {
+  const sd_family family = slots->of.family;
+  const uint32_t bytes = min32(plane_count(family) * slots->width * sizeof(real), 512);
+  for (uint32_t i = 0; i < count; i++) {
+    if (ids[i] >= 0) touch(partial_at(family, slots, (uint32_t)ids[i]), bytes);
+  }
+}
+
+static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, uint32_t count,
+                    bool cold) {
+  cold = cold && slots->width >= WIDE;
+  // Short calls also let the engine swap in optimised code early in a first large job.
+  const uint32_t batch = cold ? 64 : 2048;
+  for (uint32_t row = 0; row < count;) {
+    const uint32_t end = row + part_size(count, row, batch);
+    if (cold) touch_slots(slots, ids + row, end - row);
+    while ((row = kernels_of[slots->of.family].scatter(slots, rows, ids, row, end)) < end) {
+      flush(slots, (uint32_t)ids[row]);
+    }
+  }
+}
+
+INLINE ivec finish_vector(const real *in, vec rows, bool divide, ivec sign, vec of_nothing,
+                          real *out, uint32_t lanes) {
+  const vec x = (vec)((ivec)load_lanes(in, lanes) ^ sign);
+  store_lanes(out, pick(rows == 0, of_nothing, divide ? x / rows : x), lanes);
+  return is_infinite(x);
+}
+
+static bool finish(const sd_slots *slots, uint32_t first, uint32_t count, bool divide,
+                   double of_nothing, void *out) {
+  const uint32_t width = slots->width;
+  const ivec sign = context_of(slots->of).sign;
+  const vec empty = splat((real)of_nothing);
+  const int32_t *held = (const int32_t *)slots->held + first;
+  const real *in = (const real *)slots->partials + first * width;
+  real *to = out;
+  ivec infinite = mask_of(false);
+  uint32_t slot = 0;
+  for (; width == 1 && slot + LANES <= count; slot += LANES) {
+    const vec rows = ints_to_reals(load_ints(held + slot, LANES));
+    infinite |= finish_vector(in + slot, rows, divide, sign, empty, to + slot, LANES);
+  }
+  for (; slot < count; slot++) {
+    const vec rows = splat((real)held[slot]);
+    const uint32_t end = (slot + 1) * width;
+    uint32_t i = slot * width;
+    for (; i + LANES <= end; i += LANES) {
+      infinite |= finish_vector(in + i, rows, divide, sign, empty, to + i, LANES);
+    }
+    if (i < end) infinite |= finish_vector(in + i, rows, divide, sign, empty, to + i, end - i);
+  }
+  return any(infinite);
+}
+
+const sd_fold_kernels TYPED(sd_fold_kernels) = {reset, fold_runs, scatter, widen, finish};

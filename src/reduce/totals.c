@@ -1,0 +1,58 @@
+// Merging float64 totals: the families' own combine, with the care that long sums need.
+#include "reduce/families.h"
+
+void sd_clear_totals(sd_accumulator of, sd_totals totals, uint32_t cells) {
+  const state empty = identity(of.family);
+  for (uint32_t p = 0; p < total_planes(of); p++) {
+    fill_bytes(totals.at + p * totals.stride, empty.plane[p], cells * sizeof(double));
+  }
+}
+
+INLINE state recentre(context *c, state s, vec centre) {
+  const vec shift = only(s.plane[SAMPLES] > 0, s.plane[CENTRE] - centre);
+  const vec shifted = s.plane[FIRST] + s.plane[SAMPLES] * shift;
+  c->overflow |= is_infinite(shift) | is_infinite(s.plane[SECOND]);
+  s.plane[SECOND] += shift * (s.plane[FIRST] + shifted);
+  s.plane[FIRST] = shifted;
+  s.plane[MOVED] = (vec)((ivec)s.plane[MOVED] | (ivec)shift);
+  s.plane[CENTRE] = centre;
+  return s;
+}
+
+// Moves both to their joint mean, where adding them cancels nothing.
+INLINE state merge_moments(context *c, state a, state b) {
+  const vec origin = pick(a.plane[SAMPLES] > 0, a.plane[CENTRE], b.plane[CENTRE]);
+  const vec apart = only(b.plane[SAMPLES] > 0, b.plane[CENTRE] - origin);
+  const vec first = a.plane[FIRST] + b.plane[FIRST] + b.plane[SAMPLES] * apart;
+  const vec mean = origin + first / (a.plane[SAMPLES] + b.plane[SAMPLES]);
+  return combine(PRESENT_MOMENTS, c, recentre(c, a, mean), recentre(c, b, mean));
+}
+
+INLINE bool merge(sd_family family, sd_accumulator of, sd_totals into, sd_totals from,
+                  uint32_t cells) {
+  context c = context_of(of);
+  for (uint32_t i = 0; i < cells; i += LANES) {
+    const uint32_t lanes = min32(LANES, cells - i);
+    const state a = load_state(family, into.at + i, into.stride, lanes);
+    const state b = load_state(family, from.at + i, from.stride, lanes);
+    const state merged = is_moments(family) ? merge_moments(&c, a, b) : combine(family, &c, a, b);
+    store_state(family, into.at + i, into.stride, merged, lanes);
+    for (uint32_t p = 0; of.compensated && p < compensated_planes(family); p++) {
+      const uint32_t error_plane = plane_count(family) + p;
+      double *error = into.at + error_plane * into.stride + i;
+      vec high = a.plane[p];
+      vec low =
+          load_lanes(error, lanes) + load_lanes(from.at + error_plane * from.stride + i, lanes);
+      add_compensated(&high, &low, b.plane[p]);
+      store_lanes(error, low, lanes);
+    }
+  }
+  return any(c.overflow);
+}
+
+bool sd_merge_totals(sd_accumulator of, sd_totals into, sd_totals from, uint32_t cells) {
+#define CASE(F)                                                                                    \
+  case F: return merge(total_family(F), of, into, from, cells);
+  switch (of.family) { EACH_FAMILY(CASE) }
+#undef CASE
+}
