@@ -53,7 +53,12 @@ node_modules/binaryen:
 toolchain:
 	@scripts/toolchain.sh $(EMSCRIPTEN_VERSION) $(TOOLCHAIN)
 
-format:
+lint: | toolchain
+	env clang-format --dry-run --Werror $(SOURCES) $(RELAXED) $(HEADERS)
+	env clang-tidy --quiet $(SOURCES) $(RELAXED) -- $(LANGUAGE) -mrelaxed-simd --target=wasm32-unknown-emscripten \
+		--sysroot="$$(em-config CACHE)/sysroot"
+
+format: | toolchain
 	env clang-format -i $(SOURCES) $(RELAXED) $(HEADERS)
 
 clean:

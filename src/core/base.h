@@ -11,7 +11,7 @@
 // name it and the engine optimises it after a few short calls.
 #define INLINE static inline __attribute__((always_inline))
 #define NOINLINE static __attribute__((noinline))
-#define UNROLL _Pragma("clang loop unroll(full)")
+#define UNROLLED_FOR _Pragma("clang loop unroll(full)") for
 #define ALIGNED _Alignas(16)
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 

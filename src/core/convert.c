@@ -35,7 +35,7 @@ INLINE vec load_wide(const char *in, sd_dtype from) {
   const v128_t words = wasm_v128_load(in);
   const vec low = (vec)wasm_f64x2_convert_low_u32x4(wasm_i32x4_shuffle(words, words, 0, 2, 0, 2));
   const vec high = (vec)wasm_f64x2_convert_low_i32x4(wasm_i32x4_shuffle(words, words, 1, 3, 1, 3));
-  return high * 0x1p32 + low;
+  return high * constant(0x1p32) + low;
 }
 
 INLINE void convert_four(const char *in, sd_dtype from, char *out, sd_dtype to) {
@@ -65,11 +65,6 @@ INLINE void convert_fours(const char *in, sd_dtype from, uint32_t fours, char *o
   }
 }
 
-#define EACH_DTYPE(X)                                                                              \
-  X(SD_FLOAT32)                                                                                    \
-  X(SD_FLOAT64) X(SD_INT32) X(SD_INT8) X(SD_INT16) X(SD_UINT8) X(SD_UINT16) X(SD_UINT32)           \
-      X(SD_INT64) X(SD_UINT64) X(SD_FLOAT16)
-
 NOINLINE void convert_groups(const char *in, sd_dtype from, uint32_t fours, char *out,
                              sd_dtype to) {
 #define CASE(dtype)                                                                                \
@@ -79,7 +74,19 @@ NOINLINE void convert_groups(const char *in, sd_dtype from, uint32_t fours, char
     else                                                                                           \
       convert_fours(in, dtype, fours, out, SD_FLOAT64);                                            \
     break;
-  switch (from) { EACH_DTYPE(CASE) }
+  switch (from) {
+    CASE(SD_FLOAT32)
+    CASE(SD_FLOAT64)
+    CASE(SD_INT32)
+    CASE(SD_INT8)
+    CASE(SD_INT16)
+    CASE(SD_UINT8)
+    CASE(SD_UINT16)
+    CASE(SD_UINT32)
+    CASE(SD_INT64)
+    CASE(SD_UINT64)
+    CASE(SD_FLOAT16)
+  }
 #undef CASE
 }
 

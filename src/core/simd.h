@@ -44,6 +44,12 @@ INLINE void store(void *p, vec v) { wasm_v128_store(p, (v128_t)v); }
 INLINE i32x4 load_i32(const void *p) { return (i32x4)wasm_v128_load(p); }
 INLINE void store_i32(void *p, i32x4 v) { wasm_v128_store(p, (v128_t)v); }
 
+// A constant for a hot loop. V8 rebuilds a literal vector at each use, in three instructions, but
+// keeps one in a register if it cannot see what it is.
+extern const ivec sd_hidden_zero;
+INLINE ivec constant_bits(lane_int x) { return splat_int(x) ^ sd_hidden_zero; }
+INLINE vec constant(double x) { return (vec)((ivec)splat((real)x) ^ sd_hidden_zero); }
+
 // The first `words` 32-bit words, 1 to 4; the rest are zero.
 INLINE v128_t load_words(const void *p, uint32_t words) {
   if (words == 4) return wasm_v128_load(p);
@@ -81,8 +87,8 @@ INLINE vec pick(ivec where, vec yes, vec no) {
 INLINE vec only(ivec where, vec x) { return (vec)(where & (ivec)x); }
 INLINE vec nan_where(ivec where, vec x) { return (vec)(where | (ivec)x); }
 INLINE ivec is_nan(vec x) { return x != x; }
-INLINE ivec is_infinite(vec x) { return vabs(x) == splat(INFINITY); }
-INLINE ivec is_finite(vec x) { return vabs(x) < splat(INFINITY); }
+INLINE ivec is_infinite(vec x) { return vabs(x) == constant(INFINITY); }
+INLINE ivec is_finite(vec x) { return vabs(x) < constant(INFINITY); }
 INLINE bool any(ivec m) { return wasm_v128_any_true((v128_t)m); }
 INLINE uint32_t lane_bits(ivec m) { return INT_OP(bitmask)((v128_t)m); }
 

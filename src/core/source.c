@@ -10,6 +10,15 @@ void sd_source_init(sd_source *source, const void *data, uint32_t stream, sd_dty
   *source = (sd_source){data, stream, dtype, next, (uint64_t)length};
 }
 
+enum { STAGE_BYTES = 1 << 15 };
+
+// The piece that holds an element, whose position becomes that within the piece.
+INLINE const sd_source *piece_at(const sd_source *source, uint64_t *element) {
+  for (; source->next && *element >= source->length; source = source->next)
+    *element -= source->length;
+  return source;
+}
+
 static const void *read_stored(const sd_source *piece, uint64_t first, uint32_t count,
                                void *buffer) {
   if (piece->stream) return sd_host_read(piece->stream, (double)first, count, buffer);
@@ -18,7 +27,7 @@ static const void *read_stored(const sd_source *piece, uint64_t first, uint32_t 
 
 static void read_piece(sd_job *job, const sd_source *piece, uint64_t first, uint32_t count,
                        sd_dtype as, char *out) {
-  enum { STAGE_BYTES = 1 << 15 };
+
   ALIGNED char stage[STAGE_BYTES + READ_SLACK];
   const uint32_t most = STAGE_BYTES / dtype_bytes(piece->dtype);
   for (uint32_t done = 0; done < count; done += most) {
@@ -51,10 +60,7 @@ void sd_read_into(sd_job *job, const sd_source *source, uint64_t first, uint32_t
 
 const void *sd_read(sd_job *job, const sd_source *source, uint64_t first, uint32_t count,
                     sd_dtype as, void *buffer) {
-  while (source->next && first >= source->length) {
-    first -= source->length;
-    source = source->next;
-  }
+  source = piece_at(source, &first);
   if (source->dtype == as && first + count <= source->length) {
     return read_stored(source, first, count, buffer);
   }
@@ -73,28 +79,45 @@ INLINE void copy_rows(const char *base, size_t pitch, const int32_t *rows, uint3
   }
 }
 
+static void copy_rows_of(const char *base, size_t pitch, const int32_t *rows, uint32_t row_count,
+                         size_t bytes, char *out) {
+  switch (bytes) {
+  case 4: copy_rows(base, pitch, rows, row_count, 4, out); break;
+  case 8: copy_rows(base, pitch, rows, row_count, 8, out); break;
+  case 12: copy_rows(base, pitch, rows, row_count, 12, out); break;
+  default: copy_rows(base, pitch, rows, row_count, bytes, out);
+  }
+}
+
 void sd_read_rows(sd_job *job, const sd_source *source, uint64_t first, uint32_t pitch,
                   const int32_t *rows, uint32_t row_count, uint32_t count, sd_dtype as, void *out) {
-  const size_t size = dtype_bytes(as);
-  const size_t bytes = count * size;
-  const char *base = sd_in_place(source, as);
-  if (!base) {
+  const size_t size = dtype_bytes(source->dtype);
+  const size_t bytes = count * dtype_bytes(as);
+  const char *base = sd_in_place(source, source->dtype);
+  const bool needs_check = source->dtype == SD_INT64 || source->dtype == SD_UINT64;
+  if (base && source->dtype == as) {
+    copy_rows_of(base + first * size, pitch * size, rows, row_count, bytes, out);
+  } else if (base && !needs_check && count * size <= STAGE_BYTES) {
+    ALIGNED char stage[STAGE_BYTES];
+    const uint32_t most = STAGE_BYTES / (count * size);
+    for (uint32_t done = 0; done < row_count; done += most) {
+      const uint32_t n = part_size(row_count, done, most);
+      copy_rows_of(base + first * size, pitch * size, rows + done, n, count * size, stage);
+      sd_convert_block(stage, source->dtype, n * count, (char *)out + done * bytes, as);
+    }
+  } else {
     for (uint32_t i = 0; i < row_count; i++) {
       char *to = (char *)out + i * bytes;
-      if (rows[i] < 0) {
+      uint64_t element = first + (uint64_t)rows[i] * pitch;
+      const sd_source *piece = rows[i] < 0 ? NULL : piece_at(source, &element);
+      if (!piece) {
         zero_bytes(to, bytes);
+      } else if (!piece->stream && piece->dtype == as) {
+        copy_bytes(to, piece->data + element * dtype_bytes(as), bytes);
       } else {
-        sd_read_into(job, source, first + (uint64_t)rows[i] * pitch, count, as, to);
+        read_piece(job, piece, element, count, as, to);
       }
     }
-    return;
-  }
-  base += (size_t)first * size;
-  switch (bytes) {
-  case 4: copy_rows(base, pitch * size, rows, row_count, 4, out); break;
-  case 8: copy_rows(base, pitch * size, rows, row_count, 8, out); break;
-  case 12: copy_rows(base, pitch * size, rows, row_count, 12, out); break;
-  default: copy_rows(base, pitch * size, rows, row_count, bytes, out);
   }
 }
 

@@ -33,6 +33,7 @@ const void *sd_read(sd_job *job, const sd_source *source, uint64_t first, uint32
 void sd_read_into(sd_job *job, const sd_source *source, uint64_t first, uint32_t count, sd_dtype as,
                   void *out);
 // out[i] = the `count` elements at `first + rows[i] * pitch`, or zeros where rows[i] is -1.
+// No row spans two pieces.
 void sd_read_rows(sd_job *job, const sd_source *source, uint64_t first, uint32_t pitch,
                   const int32_t *rows, uint32_t row_count, uint32_t count, sd_dtype as, void *out);
 

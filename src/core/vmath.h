@@ -11,8 +11,8 @@ enum { MANTISSA_BITS = SD_BITS == 32 ? 23 : 52, EXPONENT_BIAS = SD_BITS == 32 ? 
 
 // c[0] + c[1] x + ... with `terms` terms.
 INLINE vec polynomial(vec x, const double *c, int terms) {
-  vec sum = splat((real)c[terms - 1]);
-  UNROLL for (int i = terms - 2; i >= 0; i--) sum = sum * x + (real)c[i];
+  vec sum = constant(c[terms - 1]);
+  UNROLLED_FOR (int i = terms - 2; i >= 0; i--) sum = sum * x + constant(c[i]);
   return sum;
 }
 
@@ -23,10 +23,10 @@ INLINE vec exponent_field(ivec bits) {
 
 // Splits a positive normal x into 2^exponent times a mantissa within a factor of sqrt(2) of 1.
 INLINE vec split_exponent(vec x, vec *exponent) {
-  const ivec root_half = (ivec)splat((real)0.70710678118654752);
+  const ivec root_half = (ivec)constant(0.70710678118654752);
   const ivec shifted = (ivec)x - root_half;
   *exponent = exponent_field(shifted);
-  return (vec)((shifted & (((lane_int)1 << MANTISSA_BITS) - 1)) + root_half);
+  return (vec)((shifted & constant_bits(((lane_int)1 << MANTISSA_BITS) - 1)) + root_half);
 }
 
 // ln m = 2 atanh((m - 1) / (m + 1)), for m from split_exponent.
@@ -34,7 +34,7 @@ INLINE vec log_mantissa(vec m) {
   static const double minimax[] = {2, 0.66666776, 0.39977541, 0.29871728};
   static const double series[] = {2,       2. / 3,  2. / 5,  2. / 7,  2. / 9,
                                   2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19};
-  const vec s = (m - 1) / (m + 1);
+  const vec s = (m - constant(1)) / (m + constant(1));
   return s * (LANES == 4 ? polynomial(s * s, minimax, 4) : polynomial(s * s, series, 10));
 }
 
@@ -42,29 +42,29 @@ INLINE vec log_mantissa(vec m) {
 INLINE vec log_normal(vec x) {
   vec exponent;
   const vec m = split_exponent(x, &exponent);
-  return exponent * (real)LN_2 + log_mantissa(m);
+  return exponent * constant(LN_2) + log_mantissa(m);
 }
 
 // ln x for any x >= 0 or NaN, with `of_zero` for ln 0.
 INLINE vec vlog(vec x, real of_zero) {
-  const ivec subnormal = x < SMALLEST_NORMAL;
-  const vec result = log_normal(pick(subnormal, x * (real)0x1p64, x));
-  const vec finite = result - only(subnormal, splat((real)(64 * LN_2)));
-  return pick(x == 0, splat(of_zero), pick(is_finite(x), finite, x));
+  const ivec subnormal = x < constant(SMALLEST_NORMAL);
+  const vec result = log_normal(pick(subnormal, x * constant(0x1p64), x));
+  const vec finite = result - only(subnormal, constant(64 * LN_2));
+  return pick(x == 0, constant(of_zero), pick(x < constant(INFINITY), finite, x));
 }
 
 // e^x. Results below the normal range are 0, and those within a factor of 2 of its top may be
 // infinite.
 INLINE vec vexp(vec x) {
   static const double series[] = {
-      1,          1,           1. / 2,       1. / 6,        1. / 24,        1. / 120,        1. / 720,
-      1. / 5040,  1. / 40320,  1. / 362880,  1. / 3628800,  1. / 39916800,  1. / 479001600};
-  const real ln2_high = BY_DTYPE(0.693359375, 0x1.62e42feep-1);
-  const real ln2_low = BY_DTYPE(-2.12194440e-4, 0x1.a39ef35793c76p-33);
+      1,         1,          1. / 2,      1. / 6,       1. / 24,       1. / 120,      1. / 720,
+      1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600};
+  const vec ln2_high = constant(BY_DTYPE(0.693359375, 0x1.62e42feep-1));
+  const vec ln2_low = constant(BY_DTYPE(-2.12194440e-4, 0x1.a39ef35793c76p-33));
   // Adding this rounds to a whole number, and leaves its biased exponent in the low bits.
-  const real rounder = BY_DTYPE(0x1.8p23, 0x1.8p52) + EXPONENT_BIAS;
-  x = vmin(vmax(x, splat((real)(-EXPONENT_BIAS * LN_2))), splat((real)((EXPONENT_BIAS + 1) * LN_2)));
-  const vec rounded = x * (real)(1 / LN_2) + rounder;
+  const vec rounder = constant(BY_DTYPE(0x1.8p23, 0x1.8p52) + EXPONENT_BIAS);
+  x = vmin(vmax(x, constant(-EXPONENT_BIAS * LN_2)), constant((EXPONENT_BIAS + 1) * LN_2));
+  const vec rounded = x * constant(1 / LN_2) + rounder;
   const vec k = rounded - rounder;
   const vec r = x - k * ln2_high - k * ln2_low;
   const vec power = (vec)INT_OP(shl)((v128_t)rounded, MANTISSA_BITS);
@@ -93,10 +93,10 @@ INLINE vec vasin(vec x) {
                                   0.003880964558837669,
                                   0.0035692053938259347,
                                   0.003297059503473485};
-  const ivec upper = x > (real)0.5;
-  const vec t = pick(upper, vsqrt((1 - x) * (real)0.5), x);
+  const ivec upper = x > constant(0.5);
+  const vec t = pick(upper, vsqrt((constant(1) - x) * constant(0.5)), x);
   const vec angle = t * polynomial(t * t, series, LANES == 4 ? 10 : 20);
-  return pick(upper, (real)(PI / 2) - 2 * angle, angle);
+  return pick(upper, constant(PI / 2) - (angle + angle), angle);
 }
 
 // sin x and cos x for |x| < 1e6, in float64.
@@ -119,9 +119,9 @@ INLINE void vsincos(vec x, vec *sine, vec *cosine) {
 // 2^-e, where 2^e is the power of two at or below x >= 0, kept within the normal range.
 // Multiplying by it is exact, and brings x near 1.
 INLINE vec inverse_scale(vec x) {
-  const ivec exponent_mask = (ivec)splat(INFINITY);
-  const ivec exponent = (ivec)vmin(splat(1 / SMALLEST_NORMAL), x) & exponent_mask;
-  return (vec)((ivec)splat(2 / SMALLEST_NORMAL) - exponent);
+  const ivec exponent_mask = (ivec)constant(INFINITY);
+  const ivec exponent = (ivec)vmin(constant(1 / SMALLEST_NORMAL), x) & exponent_mask;
+  return (vec)((ivec)constant(2 / SMALLEST_NORMAL) - exponent);
 }
 
 // Adds x to the sum `high + low`, keeping the rounding error in `low` (Knuth's two-sum).

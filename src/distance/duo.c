@@ -12,7 +12,7 @@ INLINE vec sum_along(sd_step step, const vec *a, const vec *b, uint32_t count, d
     const uint32_t end = i + part_size(count, i, chunk);
     vec sums[4] = {0};
     for (; chains > 1 && i + chains <= end; i += chains) {
-  UNROLL for (uint32_t c = 0; c < chains; c++) {
+      UNROLLED_FOR (uint32_t c = 0; c < chains; c++) {
         if (step == LOG_RATIO) with.first = a[count + i + c];
         sums[c] = accumulate(step, sums[c], a[i + c], b[i + c], with);
       }
@@ -38,7 +38,10 @@ vec sd_duo_sum(sd_step step, const vec *a, const vec *b, uint32_t count, double 
   case name: return sum_along(name, a, b, count, parameter);
   switch (step) {
     EACH_STEP(CASE)
-    CASE(PLAIN_SUM) CASE(MAGNITUDE_SUM) CASE(LARGEST_MAGNITUDE) CASE(TINY_COUNT)
+    CASE(PLAIN_SUM)
+    CASE(MAGNITUDE_SUM)
+    CASE(LARGEST_MAGNITUDE)
+    CASE(TINY_COUNT)
   default: return splat(NAN);
   }
 #undef CASE
@@ -48,7 +51,7 @@ vec sd_duo_weigh(const vec *duo, const double *weights, uint32_t count) {
   vec sums[4] = {0};
   uint32_t i = 0;
   for (; i + 4 <= count; i += 4) {
-    UNROLL for (uint32_t c = 0; c < 4; c++) sums[c] += duo[i + c] * weights[i + c];
+    UNROLLED_FOR (uint32_t c = 0; c < 4; c++) sums[c] += duo[i + c] * weights[i + c];
   }
   for (; i < count; i++) sums[0] += duo[i] * weights[i];
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);

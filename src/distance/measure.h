@@ -14,8 +14,17 @@
 // What is accumulated along two rows. distance/steps.h has the arithmetic.
 #define EACH_STEP(X)                                                                               \
   X(DOT_PRODUCT)                                                                                   \
-  X(SQUARED_GAP) X(ABSOLUTE_GAP) X(LARGEST_GAP) X(POWER_GAP) X(RELATIVE_GAP) X(ABSOLUTE_SUM)       \
-      X(UNEQUAL) X(COMMON_BITS) X(LOG_RATIO) X(MIXTURE_ENTROPY) X(MIXTURE_DIVERGENCE)
+  X(SQUARED_GAP)                                                                                   \
+  X(ABSOLUTE_GAP)                                                                                  \
+  X(LARGEST_GAP)                                                                                   \
+  X(POWER_GAP)                                                                                     \
+  X(RELATIVE_GAP)                                                                                  \
+  X(ABSOLUTE_SUM)                                                                                  \
+  X(UNEQUAL)                                                                                       \
+  X(COMMON_BITS)                                                                                   \
+  X(LOG_RATIO)                                                                                     \
+  X(MIXTURE_ENTROPY)                                                                               \
+  X(MIXTURE_DIVERGENCE)
 
 #define NAME(step) step,
 typedef enum {

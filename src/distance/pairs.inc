@@ -33,7 +33,7 @@ INLINE vec join_across(sd_step step, const vec *parts) {
 // A second step of DOT_PRODUCT takes y with itself.
 INLINE void add_terms(sd_step step, sd_step second_step, const pair_group *pairs, uint32_t at,
                       uint32_t lanes, extras factors, vec *first, vec *second) {
-  UNROLL for (uint32_t i = 0; i < LANES; i++) {
+  UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) {
     const vec a = load_lanes(pairs->x[i] + at, lanes);
     const vec b = load_lanes(pairs->y[i] + at, lanes);
     const extras with = {splat(factors.first[i]), splat(factors.second[i])};
@@ -47,31 +47,35 @@ INLINE two_sums sum_pairs(sd_step step, sd_step second_step, const pair_group *p
   two_sums high = {0};
   two_sums low = {0};
   for (uint32_t at = 0;;) {
-    const uint32_t end = step == LARGEST_GAP ? width : at + part_size(width, at, PAIR_CHAIN * LANES);
+    const uint32_t end =
+        step == LARGEST_GAP ? width : at + part_size(width, at, PAIR_CHAIN * LANES);
     vec first[LANES] = {0};
     vec second[LANES] = {0};
     for (; at + LANES <= end; at += LANES) {
       add_terms(step, second_step, pairs, at, LANES, factors, first, second);
     }
     if (end - at == 1) add_terms(step, second_step, pairs, at, 1, factors, first, second);
-    if (LANES == 4 && end - at == 2) add_terms(step, second_step, pairs, at, 2, factors, first, second);
-    if (LANES == 4 && end - at == 3) add_terms(step, second_step, pairs, at, 3, factors, first, second);
+    if (LANES == 4 && end - at == 2)
+      add_terms(step, second_step, pairs, at, 2, factors, first, second);
+    if (LANES == 4 && end - at == 3)
+      add_terms(step, second_step, pairs, at, 3, factors, first, second);
     at = end;
     const two_sums part = {join_across(step, first), join_across(second_step, second)};
     if (step == LARGEST_GAP || width <= PAIR_CHAIN * LANES) return part;
     add_compensated(&high.first, &low.first, part.first);
     add_compensated(&high.second, &low.second, part.second);
     if (at == width) {
-      return (two_sums){compensated_sum(high.first, low.first), compensated_sum(high.second, low.second)};
+      return (two_sums){compensated_sum(high.first, low.first),
+                        compensated_sum(high.second, low.second)};
     }
   }
 }
 
-INLINE ivec in_range(vec sum) { return (vabs(sum) >= TINY_SUM) & is_finite(sum); }
+INLINE ivec in_range(vec sum) { return (vabs(sum) >= constant(TINY_SUM)) & is_finite(sum); }
 
 NOINLINE vec squares_of(const real *const *rows, uint32_t width) {
   pair_group pairs;
-  UNROLL for (uint32_t i = 0; i < LANES; i++) pairs.x[i] = pairs.y[i] = rows[i];
+  UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) pairs.x[i] = pairs.y[i] = rows[i];
   return sum_pairs(DOT_PRODUCT, NO_STEP, &pairs, width, (extras){0}).first;
 }
 
@@ -104,7 +108,7 @@ INLINE bool measure_raw(sd_metric metric, sd_step step, const sd_measure_job *jo
   for (uint32_t first = 0; first < count; first += LANES) {
     pair_group pairs;
     bool same_x = true;
-    UNROLL for (uint32_t i = 0; i < LANES; i++) {
+    UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) {
       const uint32_t at = min32(first + i, count - 1);
       pairs.x[i] = x[at];
       pairs.y[i] = y[at];
@@ -119,10 +123,12 @@ INLINE bool measure_raw(sd_metric metric, sd_step step, const sd_measure_job *jo
       squared = same_x ? pairs.x[0] : NULL;
       distance = cosines(&pairs, width, x_squares);
     } else {
-      const two_sums sums = sum_pairs(step, metric == SD_BRAYCURTIS ? ABSOLUTE_SUM : NO_STEP, &pairs, width, (extras){0});
+      const two_sums sums = sum_pairs(step, metric == SD_BRAYCURTIS ? ABSOLUTE_SUM : NO_STEP,
+                                      &pairs, width, (extras){0});
       const vec sum = sums.first;
       distance = step == SQUARED_GAP && root ? vsqrt(sum) : sum;
-      if (metric == SD_BRAYCURTIS) distance = finish(OVER_ABSOLUTE_SUM, job, sum, sums.second, sum, sum);
+      if (metric == SD_BRAYCURTIS)
+        distance = finish(OVER_ABSOLUTE_SUM, job, sum, sums.second, sum, sum);
       if (metric == SD_HAMMING) distance = finish(OVER_WIDTH, job, sum, sum, sum, sum);
       const bool multiplies = step == SQUARED_GAP || step == DOT_PRODUCT;
       distance = nan_where(~(multiplies ? in_range(sum) : is_finite(sum)), distance);
@@ -134,11 +140,17 @@ INLINE bool measure_raw(sd_metric metric, sd_step step, const sd_measure_job *jo
 }
 
 #define EACH_RAW_METRIC(X)                                                                         \
-  X(SD_EUCLIDEAN, SQUARED_GAP) X(SD_CITYBLOCK, ABSOLUTE_GAP) X(SD_CHEBYSHEV, LARGEST_GAP)          \
-  X(SD_CANBERRA, RELATIVE_GAP) X(SD_BRAYCURTIS, ABSOLUTE_GAP) X(SD_HAMMING, UNEQUAL)               \
-  X(SD_COSINE, DOT_PRODUCT) X(SD_DOT, DOT_PRODUCT)
+  X(SD_EUCLIDEAN, SQUARED_GAP)                                                                     \
+  X(SD_CITYBLOCK, ABSOLUTE_GAP)                                                                    \
+  X(SD_CHEBYSHEV, LARGEST_GAP)                                                                     \
+  X(SD_CANBERRA, RELATIVE_GAP)                                                                     \
+  X(SD_BRAYCURTIS, ABSOLUTE_GAP)                                                                   \
+  X(SD_HAMMING, UNEQUAL)                                                                           \
+  X(SD_COSINE, DOT_PRODUCT)                                                                        \
+  X(SD_DOT, DOT_PRODUCT)
 
-typedef bool raw_fn(const sd_measure_job *, const real *const *, const real *const *, uint32_t, real *);
+typedef bool raw_fn(const sd_measure_job *, const real *const *, const real *const *, uint32_t,
+                    real *);
 
 #define SPECIALISE(metric, step)                                                                   \
   NOINLINE bool TYPED(pairs_##metric)(const sd_measure_job *job, const real *const *x,             \
@@ -149,14 +161,16 @@ EACH_RAW_METRIC(SPECIALISE)
 #undef SPECIALISE
 
 #define ENTRY(metric, step) [metric] = TYPED(pairs_##metric),
-static raw_fn *const raw_pairs_of[] = {EACH_RAW_METRIC(ENTRY)[SD_SQEUCLIDEAN] = TYPED(pairs_SD_EUCLIDEAN)};
+static raw_fn *const raw_pairs_of[] = {EACH_RAW_METRIC(ENTRY)[SD_SQEUCLIDEAN] =
+                                           TYPED(pairs_SD_EUCLIDEAN)};
 #undef ENTRY
 
 static void measure_pairs(const sd_measure_job *job, const void *const *x, const void *const *y,
                           uint32_t count, void *out, void *duos) {
   real *distances = out;
   const bool raw = sd_has_raw_pairs(job->metric);
-  if (raw && !raw_pairs_of[job->metric](job, (const real *const *)x, (const real *const *)y, count, distances)) {
+  if (raw && !raw_pairs_of[job->metric](job, (const real *const *)x, (const real *const *)y, count,
+                                        distances)) {
     return;
   }
   const void *hard_x[MAX_PAIRS];

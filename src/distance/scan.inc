@@ -10,17 +10,19 @@ static uint32_t find_within(const void *values, uint32_t from, uint32_t count, b
   uint32_t i = from;
   for (; i + 4 * LANES <= count; i += 4 * LANES) {
     ivec beyond[4];
-  UNROLL for (uint32_t v = 0; v < 4; v++) beyond[v] = (vec)((ivec)load(x + i + v * LANES) ^ sign) > most;
+    UNROLLED_FOR (uint32_t v = 0; v < 4; v++)
+      beyond[v] = (vec)((ivec)load(x + i + v * LANES) ^ sign) > most;
     if (lane_bits(beyond[0] & beyond[1] & beyond[2] & beyond[3]) == (1U << LANES) - 1) continue;
     uint32_t bits = 0;
-    UNROLL for (uint32_t v = 0; v < 4; v++) bits |= lane_bits(beyond[v]) << v * LANES;
+    UNROLLED_FOR (uint32_t v = 0; v < 4; v++) bits |= lane_bits(beyond[v]) << v * LANES;
     return i + (uint32_t)__builtin_ctz(~bits);
   }
   while (i < count && (negate ? -x[i] : x[i]) > (real)limit) i++;
   return i;
 }
 
-static void check_rows(sd_measure_job *job, const sd_source *source, uint32_t first, uint32_t count) {
+static void check_rows(sd_measure_job *job, const sd_source *source, uint32_t first,
+                       uint32_t count) {
   const uint32_t width = job->width;
   const sd_domain domain = job->spec->domain;
   for (uint32_t row = first; row < first + count; row++) {
@@ -40,9 +42,11 @@ static void check_rows(sd_measure_job *job, const sd_source *source, uint32_t fi
     if (any(nonzero) && !any(negative)) continue;
     uint32_t i = 0;
     while (any(negative) && !(x[i] < 0)) i++;
-    sd_job_fail(&job->job, any(negative) ? SD_FAULT_NEGATIVE : SD_FAULT_ZERO_ROW, source, row * width + i, x[i]);
+    sd_job_fail(&job->job, any(negative) ? SD_FAULT_NEGATIVE : SD_FAULT_ZERO_ROW, source,
+                row * width + i, x[i]);
     return;
   }
 }
 
-const sd_distance_kernels TYPED(sd_distance_kernels) = {measure_tile, measure_pairs, find_within, check_rows};
+const sd_distance_kernels TYPED(sd_distance_kernels) = {measure_tile, measure_pairs, find_within,
+                                                 check_rows};

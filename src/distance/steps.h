@@ -34,8 +34,8 @@ INLINE vec mixture_divergence(vec t) {
   static const double series[] = {1,       1. / 6,   1. / 15,  1. / 28,  1. / 45, 1. / 66,
                                   1. / 91, 1. / 120, 1. / 153, 1. / 190, 1. / 231};
   const vec square = t * t;
-  return pick(square < (real)0.0625, square * polynomial(square, series, LANES == 4 ? 5 : 11),
-              x_log_x(1 + t) + x_log_x(1 - t));
+  return pick(square < constant(0.0625), square * polynomial(square, series, LANES == 4 ? 5 : 11),
+              x_log_x(constant(1) + t) + x_log_x(constant(1) - t));
 }
 
 // Sizes are not negative, so as integers they order with NaN on top.
@@ -55,10 +55,10 @@ INLINE vec accumulate(sd_step step, vec sum, vec a, vec b, extras with) {
   case POWER_GAP: return sum + vexp(with.first * vlog(vabs(gap), -INFINITY));
   case RELATIVE_GAP: {
     const vec size = vabs(a) + vabs(b);
-    return sum + nan_where(size == INFINITY, only(size != 0, vabs(gap) / size));
+    return sum + nan_where(size == constant(INFINITY), only(size != 0, vabs(gap) / size));
   }
   case ABSOLUTE_SUM: return sum + vabs(a + b);
-  case UNEQUAL: return sum + only(a != b, splat(1));
+  case UNEQUAL: return sum + only(a != b, constant(1));
   case COMMON_BITS:
     return (vec)wasm_i8x16_add((v128_t)sum, wasm_i8x16_popcnt((v128_t)((ivec)a & (ivec)b)));
   case LOG_RATIO: return sum + a * (with.first - b);
@@ -71,7 +71,7 @@ INLINE vec accumulate(sd_step step, vec sum, vec a, vec b, extras with) {
   case PLAIN_SUM: return sum + a;
   case MAGNITUDE_SUM: return sum + vabs(a * b);
   case LARGEST_MAGNITUDE: return largest_size(sum, vabs(a));
-  case TINY_COUNT: return sum + only((a != 0) & (vabs(a) < with.first), splat(1));
+  case TINY_COUNT: return sum + only((a != 0) & (vabs(a) < with.first), constant(1));
   }
 }
 
@@ -111,9 +111,10 @@ INLINE vec finish(sd_finish kind, const sd_measure_job *job, vec sum, vec second
   case P_TH_ROOT: return vexp(vlog(sum, -INFINITY) / (real)job->p);
   case OVER_WIDTH: return sum / (real)job->width;
   case OVER_ABSOLUTE_SUM: return nan_where(~is_finite(second), ratio(sum, second));
-  case UP_TO_TWO: return vmin(sum, splat(2));
+  case UP_TO_TWO: return vmin(sum, constant(2));
   case DIVERGENCE:
-    return pick(sum > (real)INFINITE_DIVERGENCE, splat(INFINITY), vabs(only(~(sum < 0), sum)));
+    return pick(sum > constant(INFINITE_DIVERGENCE), constant(INFINITY),
+                vabs(only(~(sum < 0), sum)));
   case ARC: return 2 * vasin(vsqrt(vmin(sum, splat(1))));
   case FROM_BIT_COUNTS: return from_bit_counts(job->metric, sum, x_bias, y_bias, (real)job->width);
   }

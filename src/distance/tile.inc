@@ -21,14 +21,14 @@ INLINE void multiply_tile(sd_step step, uint32_t rows, span in, real *out) {
     for (const real *x = in.strip; x != end; x += STRIP_ROWS, y += PANEL_LANES) {
       const vec left = load(y);
       const vec right = load(y + LANES);
-  UNROLL for (uint32_t r = 0; r < rows; r++) {
+      UNROLLED_FOR (uint32_t r = 0; r < rows; r++) {
         const vec a = splat(x[r]);
         const extras with = {splat(step == LOG_RATIO ? x[in.depth * STRIP_ROWS + r] : in.p)};
         sums[r][0] = accumulate(step, sums[r][0], a, left, with);
         sums[r][1] = accumulate(step, sums[r][1], a, right, with);
       }
     }
-    UNROLL for (uint32_t r = 0; r < rows; r++) {
+    UNROLLED_FOR (uint32_t r = 0; r < rows; r++) {
       store(out + r * MAX_BLOCK_COLUMNS, settle(step, sums[r][0]));
       store(out + r * MAX_BLOCK_COLUMNS + LANES, settle(step, sums[r][1]));
     }
@@ -60,7 +60,8 @@ static void (*const tile_of[])(uint32_t, const span *, real *) = {EACH_STEP(ENTR
 NOINLINE void add_chain(const sd_tile *tile, const real *part, bool first, bool last, real *sums,
                         real *errors) {
   for (uint32_t r = 0; r < tile->rows; r++) {
-    for (uint32_t i = r * MAX_BLOCK_COLUMNS; i < r * MAX_BLOCK_COLUMNS + tile->columns; i += LANES) {
+    for (uint32_t i = r * MAX_BLOCK_COLUMNS; i < r * MAX_BLOCK_COLUMNS + tile->columns;
+         i += LANES) {
       vec high = load(sums + i);
       vec low = first ? splat(0) : load(errors + i);
       add_compensated(&high, &low, load(part + i));
@@ -84,7 +85,8 @@ static void sum_tile(const sd_measure_job *job, sd_step step, const sd_tile *til
                      depth,
                      (real)job->p};
     tile_of[step](tile->rows, &in, done ? part : sums);
-    if (done) add_chain(tile, part, done == chain_length(step), done + in.terms == depth, sums, errors);
+    if (done)
+      add_chain(tile, part, done == chain_length(step), done + in.terms == depth, sums, errors);
     done += in.terms;
   }
 }
@@ -97,8 +99,9 @@ typedef struct {
 } row_constants;
 
 // Writes a vector of distances. Returns the lanes that are not trusted.
-INLINE ivec finish_vector_of(sd_finish kind, bool fast, const sd_measure_job *job, row_constants row,
-                             const real *sum_at, const real *y_stats, real *out, uint32_t lanes) {
+INLINE ivec finish_vector_of(sd_finish kind, bool fast, const sd_measure_job *job,
+                             row_constants row, const real *sum_at, const real *y_stats, real *out,
+                             uint32_t lanes) {
   const vec y_bias = load(y_stats + BIAS * PANEL_LANES);
   vec sum = load(sum_at) * row.gain;
   if (fast) sum += row.x_bias + y_bias;
@@ -118,18 +121,20 @@ INLINE uint32_t finish_tile(sd_finish kind, bool fast, const sd_measure_job *job
                             const sd_tile *tile, const real *sums) {
   const uint32_t columns = tile->columns;
   const uint32_t panel_pitch = (job->depth + STATS) * PANEL_LANES;
-  const real *x_stats = (const real *)tile->strip + plane_count_of(job, X_SIDE) * job->depth * STRIP_ROWS;
+  const real *x_stats =
+      (const real *)tile->strip + plane_count_of(job, X_SIDE) * job->depth * STRIP_ROWS;
   ivec doubtful = splat_int(0);
   for (uint32_t r = 0; r < tile->rows; r++, sums += MAX_BLOCK_COLUMNS) {
     const row_constants row = {splat(gain_of(job, fast)), splat(x_stats[BIAS * STRIP_ROWS + r]),
                                splat(x_stats[(fast ? FAST_TRUST : DIRECT_TRUST) * STRIP_ROWS + r]),
-                               splat(kind == ARC ? (real)0.997 : INFINITY)};
+                               constant(kind == ARC ? 0.997 : INFINITY)};
     const real *y_stats = (const real *)tile->panels + job->depth * PANEL_LANES;
     real *out = (real *)tile->out + r * tile->pitch;
     uint32_t j = 0;
     for (; kind <= ROOT && j + PANEL_LANES <= columns; j += PANEL_LANES, y_stats += panel_pitch) {
       doubtful -= finish_vector_of(kind, fast, job, row, sums + j, y_stats, out + j, LANES);
-      doubtful -= finish_vector_of(kind, fast, job, row, sums + j + LANES, y_stats + LANES, out + j + LANES, LANES);
+      doubtful -= finish_vector_of(kind, fast, job, row, sums + j + LANES, y_stats + LANES,
+                                   out + j + LANES, LANES);
     }
     for (; j < columns; j += LANES, y_stats += j % PANEL_LANES ? LANES : panel_pitch - LANES) {
       const uint32_t lanes = min32(LANES, columns - j);
@@ -142,14 +147,23 @@ INLINE uint32_t finish_tile(sd_finish kind, bool fast, const sd_measure_job *job
 
 NOINLINE uint32_t finish_sums(const sd_measure_job *job, bool fast, const sd_tile *tile,
                               const real *sums) {
-  const sd_finish kind = job->spec->finish == ROOT && tile->skip_root ? AS_SUMMED : job->spec->finish;
+  const sd_finish kind =
+      job->spec->finish == ROOT && tile->skip_root ? AS_SUMMED : job->spec->finish;
 #define BOTH_FORMS(name)                                                                           \
-  case name: return fast ? finish_tile(name, true, job, tile, sums) : finish_tile(name, false, job, tile, sums);
+  case name:                                                                                       \
+    return fast ? finish_tile(name, true, job, tile, sums)                                         \
+                : finish_tile(name, false, job, tile, sums);
 #define DIRECT_FORM(name)                                                                          \
   case name: return finish_tile(name, false, job, tile, sums);
   switch (kind) {
-    BOTH_FORMS(AS_SUMMED) BOTH_FORMS(ROOT) BOTH_FORMS(UP_TO_TWO) BOTH_FORMS(DIVERGENCE)
-    DIRECT_FORM(P_TH_ROOT) DIRECT_FORM(OVER_WIDTH) DIRECT_FORM(OVER_ABSOLUTE_SUM) DIRECT_FORM(ARC)
+    BOTH_FORMS(AS_SUMMED)
+    BOTH_FORMS(ROOT)
+    BOTH_FORMS(UP_TO_TWO)
+    BOTH_FORMS(DIVERGENCE)
+    DIRECT_FORM(P_TH_ROOT)
+    DIRECT_FORM(OVER_WIDTH)
+    DIRECT_FORM(OVER_ABSOLUTE_SUM)
+    DIRECT_FORM(ARC)
     DIRECT_FORM(FROM_BIT_COUNTS)
   }
 #undef BOTH_FORMS

@@ -25,12 +25,13 @@ NOINLINE uint32_t highest(const int32_t *ids, uint32_t count, uint32_t lift) {
 NOINLINE uint32_t check_reals(const sd_ids *ids, const double *in, uint32_t count, int32_t *out) {
   const vec limit = splat(ids->limit);
   const vec ignored = splat(ids->ignored);
+  const vec rounder = constant(0x1p52);
   for (uint32_t i = 0; i < count; i += 2) {
     const uint32_t lanes = min32(2, count - i);
     const vec id = lanes == 2 ? load(in + i) : splat(in[i]);
-    const vec rounded = id + 0x1p52;
+    const vec rounded = id + rounder;
     const ivec skip = id == ignored;
-    const uint32_t good = lane_bits(skip | ((id >= 0) & (id < limit) & (rounded - 0x1p52 == id)));
+    const uint32_t good = lane_bits(skip | ((id >= 0) & (id < limit) & (rounded - rounder == id)));
     if (RARELY(good != 3)) return i + (good & 1);
     const v128_t words = (v128_t)((ivec)rounded | skip);
     store_words(out + i, wasm_i32x4_shuffle(words, words, 0, 2, 0, 2), lanes);

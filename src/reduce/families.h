@@ -28,14 +28,14 @@ INLINE context context_of(sd_accumulator of) {
 
 INLINE state load_state(sd_family family, const real *at, uint32_t stride, uint32_t lanes) {
   state s = {0};
-  UNROLL for (uint32_t p = 0; p < plane_count(family); p++) {
+  UNROLLED_FOR (uint32_t p = 0; p < plane_count(family); p++) {
     s.plane[p] = load_lanes(at + p * stride, lanes);
   }
   return s;
 }
 
 INLINE void store_state(sd_family family, real *at, uint32_t stride, state s, uint32_t lanes) {
-  UNROLL for (uint32_t p = 0; p < plane_count(family); p++) {
+  UNROLLED_FOR (uint32_t p = 0; p < plane_count(family); p++) {
     store_lanes(at + p * stride, s.plane[p], lanes);
   }
 }
@@ -80,7 +80,7 @@ INLINE state add_powers(state s, vec peak, vec powers) {
 INLINE state split_factor(sd_family family, vec x, vec exponent) {
   const vec size = family == PRODUCT ? vabs(x) : vmax(vabs(x), swap_halves(vabs(x)));
   const vec scale = inverse_scale(size);
-  return (state){{x * scale, exponent + (EXPONENT_BIAS - exponent_field((ivec)scale))}};
+  return (state){{x * scale, exponent + (constant(EXPONENT_BIAS) - exponent_field((ivec)scale))}};
 }
 
 INLINE state multiply(sd_family family, state a, state b) {
@@ -101,7 +101,7 @@ INLINE state add_moment(state s, vec deviation) {
 
 INLINE state step(sd_family family, const context *c, state s, item in) {
   const vec x = in.x;
-  const vec one = splat(1);
+  const vec one = constant(1);
   const ivec present = x == x;
   const ivec kept = present | c->keep_nan;
   const vec signed_x = (vec)((ivec)x ^ c->sign);
@@ -126,7 +126,7 @@ INLINE state step(sd_family family, const context *c, state s, item in) {
   case ARG_EXTREME:
     return replace_where(kept & (has_none(s) | beats(signed_x, s.plane[PEAK])), s, signed_x,
                          (vec)in.position);
-  case EXP_SUM: return add_powers(s, pick(kept, x, splat(-INFINITY)), one);
+  case EXP_SUM: return add_powers(s, pick(kept, x, constant(-INFINITY)), one);
   case PRODUCT:
   case COMPLEX_PRODUCT: {
     const vec factor = pick(kept, x, identity(family).plane[MANTISSA]);
@@ -169,7 +169,7 @@ INLINE state combine(sd_family family, context *c, state a, state b) {
     return split_factor(family, product.plane[MANTISSA], product.plane[EXPONENT]);
   }
   default:
-    UNROLL for (uint32_t p = 0; p < plane_count(family); p++) a.plane[p] += b.plane[p];
+    UNROLLED_FOR (uint32_t p = 0; p < plane_count(family); p++) a.plane[p] += b.plane[p];
     return a;
   }
 }

@@ -28,19 +28,19 @@ INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, con
                          real *partial, uint32_t width, uint32_t column, const sd_rows *rows,
                          uint32_t first, uint32_t end) {
   state s[MAX_VECTORS];
-  UNROLL for (uint32_t v = 0; v < vectors; v++) {
+  UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
     const uint32_t at = column + v * LANES;
     s[v] = load_state(family, partial + at, width, lanes);
     s[v] = anchor(family, s[v], load_lanes((const real *)rows->pointers[first] + at, lanes));
   }
   for (uint32_t row = first; row < end; row++) {
     const real *x = (const real *)rows->pointers[row] + column;
-    UNROLL for (uint32_t v = 0; v < vectors; v++) {
+    UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
       const uint32_t element = row * width + column + v * LANES;
       s[v] = step(family, c, s[v], item_at(family, rows, x + v * LANES, element, row, lanes));
     }
   }
-  UNROLL for (uint32_t v = 0; v < vectors; v++) {
+  UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
     store_state(family, partial + column + v * LANES, width, s[v], lanes);
   }
 }
@@ -66,7 +66,9 @@ INLINE void fold_wide(sd_family family, sd_slots *slots, sd_rows rows, uint32_t 
 
 // ---- A run of narrow rows: interleaved chains of rows, several rows a vector if they fit ----
 
-INLINE uint32_t chain_count(sd_family family) { return plane_count(family) == 1 ? 4 : 2; }
+INLINE uint32_t chain_count(sd_family family) {
+  return plane_count(family) == 1 || family == MOMENTS ? 4 : 2;
+}
 INLINE uint32_t rows_per_vector(uint32_t width) { return width <= 2 ? LANES >> (width - 1) : 1; }
 
 INLINE item chain_item(sd_family family, const sd_rows *rows, uint32_t element, uint32_t row,
@@ -83,7 +85,7 @@ INLINE item chain_item(sd_family family, const sd_rows *rows, uint32_t element, 
 
 INLINE state combine_lanes(sd_family family, context *c, state s, bool halves) {
   state other = {0};
-  UNROLL for (uint32_t p = 0; p < plane_count(family); p++) {
+  UNROLLED_FOR (uint32_t p = 0; p < plane_count(family); p++) {
     other.plane[p] = halves ? swap_halves(s.plane[p]) : swap_words(s.plane[p]);
   }
   return combine(family, c, s, other);
@@ -99,22 +101,24 @@ INLINE state fold_chains(sd_family family, context *c, state seed, const sd_rows
   uint32_t row = first;
   uint32_t element = first * width + column;
   for (; row + chains * together <= end; row += chains * together, element += chains * pitch) {
-    UNROLL for (uint32_t i = 0; i < chains; i++) {
+    UNROLLED_FOR (uint32_t i = 0; i < chains; i++) {
       s[i] = step(family, c, s[i],
                   chain_item(family, rows, element + i * pitch, row + i * together, together));
+      // One register serves all the chains.
+      if (family == MOMENTS) s[(i + 1) % chains].plane[MOVED] = s[i].plane[MOVED];
     }
   }
   for (; row < end; row += together, element += pitch) {
     s[0] = step(family, c, s[0], chain_item(family, rows, element, row, together));
   }
-  UNROLL for (uint32_t i = 1; i < chains; i++) s[0] = combine(family, c, s[0], s[i]);
+  UNROLLED_FOR (uint32_t i = 1; i < chains; i++) s[0] = combine(family, c, s[0], s[i]);
   if (together > 1) s[0] = combine_lanes(family, c, s[0], true);
   if (LANES == 4 && together == 4) s[0] = combine_lanes(family, c, s[0], false);
   return s[0];
 }
 
-// Gives the chains' moments one centre. With `afresh`, it is their mean, so that a long run cancels
-// no more than a short one.
+// Gives the chains' moments one centre. With `afresh`, it is the mean of at least half of the rows,
+// so that a long run cancels no more than a short one.
 INLINE vec shared_centre(sd_family family, context *c, state s, const sd_rows *rows, uint32_t width,
                          uint32_t column, uint32_t first, uint32_t end, bool afresh) {
   const uint32_t lanes = min32(LANES, width - column);
@@ -122,8 +126,10 @@ INLINE vec shared_centre(sd_family family, context *c, state s, const sd_rows *r
     s = anchor(family, s, dense_item(family, rows, row * width + column, row, lanes).x);
   }
   vec centre = s.plane[CENTRE];
-  if (width <= 2) centre = width == 1 ? splat(centre[0]) : (LANES == 4 ? low_twice(centre) : centre);
+  if (width <= 2)
+    centre = width == 1 ? splat(centre[0]) : (LANES == 4 ? low_twice(centre) : centre);
   if (!afresh) return centre;
+  if (family == MOMENTS) end = first + round_up((end - first) / 2, LANES);
   const state sums = fold_chains(family, c, (state){{centre}}, rows, width, column, first, end);
   const vec samples = family == MOMENTS ? splat((real)(end - first)) : sums.plane[SAMPLES];
   const vec mean = centre + sums.plane[FIRST] / samples;
@@ -156,10 +162,14 @@ INLINE void fold_narrow(sd_family family, sd_slots *slots, sd_rows rows, uint32_
       state seed = identity(family);
       if (is_moments(family)) {
         context unheeded = c;
-        s.plane[CENTRE] = seed.plane[CENTRE] = shared_centre(
-            family, &unheeded, s, &rows, width, column, first, chained, !rows_held(slots, slot));
+        const double *total = total_at(slots, slot);
+        const bool knows_mean = family == MOMENTS && total && 2 * *total >= end - first;
+        const bool afresh = !rows_held(slots, slot) && !knows_mean;
+        s.plane[CENTRE] = seed.plane[CENTRE] =
+            shared_centre(family, &unheeded, s, &rows, width, column, first, chained, afresh);
       }
-      s = combine(family, &c, s, fold_chains(family, &c, seed, &rows, width, column, first, chained));
+      s = combine(family, &c, s,
+                  fold_chains(family, &c, seed, &rows, width, column, first, chained));
     }
     s = fold_singly(family, &c, s, &rows, width, column, lanes, chained, end);
     store_state(family, partial + column, width, s, lanes);
@@ -177,7 +187,7 @@ INLINE uint32_t fold_short_runs(sd_family family, uint32_t width, sd_slots slots
     const int32_t slot = runs.slots ? runs.slots[run] : (int32_t)run;
     if (slot < 0 || end - first >= SHORT_RUN) break;
     const uint32_t held = slots.held[slot] + (end - first);
-    if (held > piece_rows(family)) break;
+    if (held > piece_rows(family, REAL_DTYPE)) break;
     slots.held[slot] = held;
     real *partial = partial_at(family, &slots, (uint32_t)slot);
     const state s = load_state(family, partial, width, width);
@@ -204,14 +214,14 @@ INLINE uint32_t scatter_rows(sd_family family, uint32_t width, sd_slots slots, s
     const int32_t slot = ids[row];
     if (RARELY(slot < 0)) continue;
     const uint32_t held = slots.held[slot];
-    if (RARELY(held >= piece_rows(family))) break;
+    if (RARELY(held >= piece_rows(family, REAL_DTYPE))) break;
     slots.held[slot] = held + 1;
     if (family == ROWS) continue;
     real *partial = partial_at(family, &slots, (uint32_t)slot);
     const real *x = width >= WIDE ? rows.pointers[row] : (const real *)rows.values + row * width;
     uint32_t column = 0;
     for (; plane_count(family) == 1 && column + 4 * LANES <= width; column += 4 * LANES) {
-      UNROLL for (uint32_t v = 0; v < 4; v++) {
+      UNROLLED_FOR (uint32_t v = 0; v < 4; v++) {
         const uint32_t at = column + v * LANES;
         scatter_item(family, &c, partial + at, width,
                      item_at(family, &rows, x + at, row * width + at, row, LANES), LANES);

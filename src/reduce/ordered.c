@@ -41,7 +41,7 @@ static task_state *carve_task(const sd_fold_job *fold, sd_arena *scratch, uint32
   task_state *task = sd_carve(scratch, sizeof(task_state));
   const uint64_t longest = fold->end - fold->begin;
   sd_carve_slots(fold, scratch, task ? task->slots : NULL, columns, longest,
-                 max32(fold->block_rows, PIECE), NULL);
+                 max32(fold->block_rows, LONG_PIECE), NULL);
   return task;
 }
 

@@ -11,12 +11,21 @@
 // Reducers that share a state. reduce/families.h has their arithmetic.
 #define EACH_FAMILY(X)                                                                             \
   X(ROWS)                                                                                          \
-  X(SUM) X(PRESENT_SUM) X(WEIGHTED_SUM) X(MOMENTS) X(PRESENT_MOMENTS) X(EXTREME) X(ARG_EXTREME)    \
-      X(EXP_SUM) EACH_FLOAT64_FAMILY(X)
+  X(SUM)                                                                                           \
+  X(PRESENT_SUM)                                                                                   \
+  X(WEIGHTED_SUM)                                                                                  \
+  X(MOMENTS)                                                                                       \
+  X(PRESENT_MOMENTS)                                                                               \
+  X(EXTREME)                                                                                       \
+  X(ARG_EXTREME)                                                                                   \
+  X(EXP_SUM)                                                                                       \
+  EACH_FLOAT64_FAMILY(X)
 #if SD_BITS == 32
 #define EACH_FLOAT64_FAMILY(X)
 #else
-#define EACH_FLOAT64_FAMILY(X) X(PRODUCT) X(COMPLEX_PRODUCT)
+#define EACH_FLOAT64_FAMILY(X)                                                                     \
+  X(PRODUCT)                                                                                       \
+  X(COMPLEX_PRODUCT)
 #endif
 
 typedef enum {
@@ -58,12 +67,14 @@ INLINE uint32_t compensated_planes(sd_family family) {
 
 INLINE bool is_moments(sd_family family) { return total_family(family) == PRESENT_MOMENTS; }
 
-// 128 additions lose at most 7.7e-6 in float32. Moments about an arbitrary value lose that times
-// the number of rows, so they get short pieces until the mean is known.
-enum { PIECE = 128, SHORT_PIECE = 32 };
+// 128 additions lose at most 7.7e-6 in float32, and 512 lose 5.7e-14 in float64. Moments about an
+// arbitrary value lose that times the number of rows, so their pieces are short until the mean is
+// known.
+enum { PIECE = 128, SHORT_PIECE = 32, LONG_PIECE = 512 };
 
-INLINE uint32_t piece_rows(sd_family family) {
+INLINE uint32_t piece_rows(sd_family family, sd_dtype arithmetic) {
   if (family == ROWS || family == EXTREME || family == ARG_EXTREME) return 1U << 30;
+  if (arithmetic == SD_FLOAT64 && compensated_planes(family)) return LONG_PIECE;
   return family == PRESENT_MOMENTS ? SHORT_PIECE : PIECE;
 }
 
@@ -90,6 +101,8 @@ typedef struct {
   uint32_t *total_of; // [slot]: which total is the slot's, from 1; NULL if none can be needed
   double *totals;     // each a row count, then [plane][width]
   uint32_t totals_used;
+  uint32_t direct; // the number of slots, if there is room for a total for each; else 0
+  bool in_order;   // each slot has the total of its own number
   bool overflowed;
 } sd_slots;
 

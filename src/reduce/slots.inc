@@ -31,7 +31,7 @@ static void reset(sd_slots *slots, uint32_t first, uint32_t count) {
 }
 
 static void widen_plane(const real *in, uint32_t pitch, sd_cells cells, double *out) {
-  if (cells.slots == 1 || pitch == cells.columns) {
+  if (cells.slots * cells.columns >= WIDE && (cells.slots == 1 || pitch == cells.columns)) {
     sd_convert_block(in, REAL_DTYPE, cells.slots * cells.columns, out, SD_FLOAT64);
   } else if (cells.columns >= WIDE) {
     for (uint32_t s = 0; s < cells.slots; s++) {
@@ -95,22 +95,26 @@ NOINLINE void flush(sd_slots *slots, uint32_t slot) {
   total[0] += slots->held[slot];
   slots->held[slot] = 0;
   reset_partials(slots, slot, 1);
-  if (is_moments(slots->of.family)) {
-    sd_convert_block(total + 1 + CENTRE * width, SD_FLOAT64, width,
-                     partial_at(slots->of.family, slots, slot) + CENTRE * width, REAL_DTYPE);
+  real *centre = partial_at(slots->of.family, slots, slot) + CENTRE * width;
+  if (!is_moments(slots->of.family)) return;
+  if (width == 1) {
+    *centre = (real)total[1 + CENTRE];
+  } else {
+    sd_convert_block(total + 1 + CENTRE * width, SD_FLOAT64, width, centre, REAL_DTYPE);
   }
 }
 
 static void fold_run(sd_slots *slots, const sd_rows *rows, uint32_t slot, uint32_t first,
                      uint32_t end) {
   const sd_family family = slots->of.family;
-  const uint32_t piece = piece_rows(family);
+  const uint32_t piece = piece_rows(family, REAL_DTYPE);
   while (first < end) {
     if (slots->held[slot] >= piece) flush(slots, slot);
     uint32_t room = piece - slots->held[slot];
     if (slots->width < WIDE && !rows_held(slots, slot)) {
       // Each chain can take nearly a piece; the rest is for combining them.
-      room = max32(room, (PIECE - 16) * chain_count(family) * rows_per_vector(slots->width));
+      room = max32(room, (clamp32(piece, PIECE, LONG_PIECE) - 16) * chain_count(family) *
+                             rows_per_vector(slots->width));
     }
     const uint32_t count = min32(end - first, room);
     kernels_of[family].run(slots, rows, slot, first, first + count);
@@ -139,13 +143,48 @@ NOINLINE void touch_slots(const sd_slots *slots, const int32_t *ids, uint32_t co
   }
 }
 
+// A float32 sum of one column has a total that is one vector, its rows and its sum. Adding to that
+// is cheaper than keeping count of a piece.
+NOINLINE void scatter_to_totals(f64x2 *totals, const real *x, const int32_t *ids, uint32_t count) {
+  const f64x2 one = (f64x2)(constant_bits(0) | (ivec)(f64x2){1, 1});
+  uint32_t row = 0;
+  for (; row + 4 <= count && !wasm_i32x4_bitmask((v128_t)load_i32(ids + row)); row += 4) {
+    UNROLLED_FOR (uint32_t i = row; i < row + 4; i += 2) {
+      const v128_t two = (v128_t)promote_low((f32x4)load_words(x + i, 2));
+      f64x2 *first = totals + ids[i];
+      f64x2 *second = totals + ids[i + 1];
+      *first += (f64x2)wasm_i64x2_shuffle((v128_t)one, two, 0, 2);
+      *second += (f64x2)wasm_i64x2_shuffle((v128_t)one, two, 1, 3);
+    }
+  }
+  for (; row < count; row++) {
+    if (ids[row] >= 0) totals[ids[row]] += (f64x2){1, x[row]};
+  }
+}
+
+static void give_each_a_total(sd_slots *slots) {
+  for (uint32_t slot = 0; slot < slots->direct; slot++) slots->total_of[slot] = slot + 1;
+  zero_bytes(slots->totals, slots->direct * sizeof(f64x2));
+  slots->totals_used = slots->direct;
+  slots->in_order = true;
+}
+
 static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, uint32_t count,
                     bool cold) {
+  if (LANES == 4 && slots->of.family == SUM && slots->width == 1 && slots->direct &&
+      !slots->totals_used)
+    give_each_a_total(slots);
   cold = cold && slots->width >= WIDE;
   // Short calls also let the engine swap in optimised code early in a first large job.
   const uint32_t batch = cold ? 64 : 2048;
   for (uint32_t row = 0; row < count;) {
     const uint32_t end = row + part_size(count, row, batch);
+    if (LANES == 4 && slots->in_order) {
+      scatter_to_totals((f64x2 *)slots->totals, (const real *)rows->values + row, ids + row,
+                        end - row);
+      row = end;
+      continue;
+    }
     if (cold) touch_slots(slots, ids + row, end - row);
     while ((row = kernels_of[slots->of.family].scatter(slots, rows, ids, row, end)) < end) {
       flush(slots, (uint32_t)ids[row]);

@@ -50,8 +50,9 @@ NOINLINE sd_runs runs_of_ids(const int32_t *ids, uint32_t count, run_buffer *buf
   uint32_t i = 0;
   for (; i + 16 < count; i += 16) {
     uint32_t changes = 0;
-  UNROLL for (uint32_t j = 0; j < 16; j += 4) {
-      changes |= wasm_i32x4_bitmask((v128_t)(load_i32(ids + i + j) != load_i32(ids + i + j + 1))) << j;
+    UNROLLED_FOR (uint32_t j = 0; j < 16; j += 4) {
+      changes |= wasm_i32x4_bitmask((v128_t)(load_i32(ids + i + j) != load_i32(ids + i + j + 1)))
+                 << j;
     }
     for (; changes; changes &= changes - 1) {
       const uint32_t last = i + (uint32_t)__builtin_ctz(changes);
@@ -69,7 +70,8 @@ NOINLINE sd_runs runs_of_ids(const int32_t *ids, uint32_t count, run_buffer *buf
 
 // The slot of each row, or NULL after a bad id.
 static const int32_t *read_slots(sd_fold_job *fold, sd_block block, int32_t *buffer) {
-  if (fold->outer == 1) return sd_read_ids(&fold->job, &fold->ids, block.first, block.count, buffer);
+  if (fold->outer == 1)
+    return sd_read_ids(&fold->job, &fold->ids, block.first, block.count, buffer);
   const uint32_t period = part_size(fold->rows, 0, block.count);
   uint32_t base = (uint32_t)(block.first / fold->rows) * fold->segments;
   uint64_t row = block.first % fold->rows;
@@ -116,7 +118,9 @@ static uint32_t step_slots(const sd_fold_job *fold) {
   return max32(1, step_rows(fold) / (2 * fold->row_tasks));
 }
 
-static uint32_t slot_steps(const sd_fold_job *fold) { return ceil_div(fold->window, step_slots(fold)); }
+static uint32_t slot_steps(const sd_fold_job *fold) {
+  return ceil_div(fold->window, step_slots(fold));
+}
 
 static uint32_t rows_per_step(const sd_fold_job *fold) {
   return round_up(step_rows(fold) / 2, fold->block_rows);
@@ -147,8 +151,9 @@ static bool fold_step(sd_job *job, uint32_t task, uint32_t step, void *scratch) 
   uint64_t row = part * fold->task_rows + (uint64_t)(step + 1 - resets) * rows_per_step(fold);
   const uint64_t end = min64(part_end, row + rows_per_step(fold));
   for (; row < end && !sd_job_failed(job); row += fold->block_rows) {
-    fold_block(fold, slots,
-               (sd_block){row, part_size(end, row, fold->block_rows), tile * fold->tile, slots->width});
+    fold_block(
+        fold, slots,
+        (sd_block){row, part_size(end, row, fold->block_rows), tile * fold->tile, slots->width});
   }
   if (end < part_end) return false;
   return job->phase_count > 1 || finish_step(job, 0, 0, scratch);
@@ -162,7 +167,8 @@ static void carve_parts(sd_job *job, sd_arena *workspace) {
   const bool in_place = tasks == 1 && fold->output_count == 1 && sd_finishes_plainly(fold);
   for (uint32_t task = 0; task < tasks; task++) {
     const uint32_t tile = task / fold->row_tasks;
-    sd_carve_slots(fold, workspace, fold->state ? slots_of(fold, tile, task % fold->row_tasks) : NULL,
+    sd_carve_slots(fold, workspace,
+                   fold->state ? slots_of(fold, tile, task % fold->row_tasks) : NULL,
                    tile_columns(fold, tile), fold->task_rows, fold->task_rows,
                    in_place ? fold->outputs->out : NULL);
   }

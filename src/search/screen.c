@@ -81,17 +81,18 @@ NOINLINE const int16_t *encode(const sd_measure_job *job, const void *row, float
   const vec scale =
       vmax(splat(vmax(peaks, swap_words(peaks))[0] / most), splat(sqrtf(longest) / CHUNK_LENGTH));
   const vec inverse = 1 / scale;
+  const vec rounder = constant(0x1.8p23);
   double missed = 0;
   for (uint32_t i = 0; i < padded;) {
     vec sum = splat(0);
     for (const uint32_t end = i + part_size(padded, i, 2 * CHUNK_PAIRS); i < end; i += 8) {
       v128_t whole[2];
-  UNROLL for (uint32_t half = 0; half < 2; half++) {
+      UNROLLED_FOR (uint32_t half = 0; half < 2; half++) {
         const vec a = load(x + i + 4 * half);
-        const vec rounded = a * inverse + 0x1.8p23F;
-        const vec residue = a - (rounded - 0x1.8p23F) * scale;
+        const vec rounded = a * inverse + rounder;
+        const vec residue = a - (rounded - rounder) * scale;
         sum += residue * residue;
-        whole[half] = (v128_t)((ivec)rounded - (ivec)splat(0x1.8p23F));
+        whole[half] = (v128_t)((ivec)rounded - (ivec)rounder);
       }
       wasm_v128_store(codes + i, wasm_i16x8_narrow_i32x4(whole[0], whole[1]));
     }
@@ -115,7 +116,8 @@ void sd_encode_points(const sd_measure_job *job, sd_row_range rows, uint32_t kep
     float stats[CODE_STATS];
     const int16_t *in = encode(job, row_at(job, rows, row), CODE_OFFSET - 1, scratch, stats);
     for (uint32_t pair = 0; pair < pairs; pair += 4) {
-      const v128_t shifted = wasm_i16x8_add(wasm_v128_load(in + 2 * pair), wasm_i16x8_splat(CODE_OFFSET));
+      const v128_t shifted =
+          wasm_i16x8_add(wasm_v128_load(in + 2 * pair), wasm_i16x8_splat(CODE_OFFSET));
       const v128_t bytes = wasm_u8x16_narrow_i16x8(shifted, shifted);
       char *out = block + pair * PAIR_BYTES + 2 * lane;
       wasm_v128_store16_lane(out, bytes, 0);
@@ -133,17 +135,22 @@ void sd_encode_queries(const sd_measure_job *job, sd_row_range rows, void *strip
   const bool bytes = relaxed;
   for (uint32_t row = 0; row < round_up(rows.count, STRIP_ROWS); row++) {
     float stats[CODE_STATS];
-    const int16_t *in = encode(job, row_at(job, rows, min32(row, rows.count - 1)), 127, scratch, stats);
-    uint32_t *out = (uint32_t *)((char *)strips + queries_bytes(job, row / STRIP_ROWS * STRIP_ROWS)) + row % STRIP_ROWS;
+    const int16_t *in =
+        encode(job, row_at(job, rows, min32(row, rows.count - 1)), 127, scratch, stats);
+    uint32_t *out =
+        (uint32_t *)((char *)strips + queries_bytes(job, row / STRIP_ROWS * STRIP_ROWS)) +
+        row % STRIP_ROWS;
     for (uint32_t pair = 0; pair < pairs;) {
       uint32_t *offset = out;
       int32_t total = 0;
       out += STRIP_ROWS;
-      for (const uint32_t end = pair + part_size(pairs, pair, CHUNK_PAIRS); pair < end; pair++, out += STRIP_ROWS) {
+      for (const uint32_t end = pair + part_size(pairs, pair, CHUNK_PAIRS); pair < end;
+           pair++, out += STRIP_ROWS) {
         const int16_t a = in[2 * pair];
         const int16_t b = in[2 * pair + 1];
         total += a + b;
-        *out = bytes ? ((uint8_t)a | (uint32_t)(uint8_t)b << 8) * 0x10001U : (uint16_t)a | (uint32_t)(uint16_t)b << 16;
+        *out = bytes ? ((uint8_t)a | (uint32_t)(uint8_t)b << 8) * 0x10001U
+                     : (uint16_t)a | (uint32_t)(uint16_t)b << 16;
       }
       const uint32_t cancel = (uint32_t)(-CODE_OFFSET * total);
       *offset = bytes ? (cancel & 0xffff) * 0x10001U : cancel;
@@ -157,7 +164,7 @@ INLINE void multiply_codes(uint32_t rows, const int32_t *query, const char *code
                            int32_t *out) {
   i32x4 sums[STRIP_ROWS][2] = {0};
   for (uint32_t done = 0; done < pairs; done += CHUNK_PAIRS) {
-    UNROLL for (uint32_t r = 0; r < rows; r++) {
+    UNROLLED_FOR (uint32_t r = 0; r < rows; r++) {
       sums[r][0] += query[r];
       sums[r][1] += query[r];
     }
@@ -166,21 +173,21 @@ INLINE void multiply_codes(uint32_t rows, const int32_t *query, const char *code
     for (; query != end; query += STRIP_ROWS, codes += PAIR_BYTES) {
       const v128_t left = wasm_u16x8_load8x8(codes);
       const v128_t right = wasm_u16x8_load8x8(codes + 8);
-      UNROLL for (uint32_t r = 0; r < rows; r++) {
+      UNROLLED_FOR (uint32_t r = 0; r < rows; r++) {
         const v128_t pair = wasm_v128_load32_splat(query + r);
         sums[r][0] += (i32x4)wasm_i32x4_dot_i16x8(pair, left);
         sums[r][1] += (i32x4)wasm_i32x4_dot_i16x8(pair, right);
       }
     }
   }
-  UNROLL for (uint32_t r = 0; r < rows; r++) {
+  UNROLLED_FOR (uint32_t r = 0; r < rows; r++) {
     store_i32(out + r * MAX_BLOCK_COLUMNS, sums[r][0]);
     store_i32(out + r * MAX_BLOCK_COLUMNS + 4, sums[r][1]);
   }
 }
 
-void sd_code_products(const sd_measure_job *job, const void *strip, uint32_t rows, const void *codes,
-                      uint32_t points, int32_t *out) {
+void sd_code_products(const sd_measure_job *job, const void *strip, uint32_t rows,
+                      const void *codes, uint32_t points, int32_t *out) {
   const uint32_t blocks = ceil_div(points, CODE_ROWS);
   const uint32_t block_bytes = code_block_bytes(job);
   if (relaxed) {
@@ -198,8 +205,8 @@ void sd_code_products(const sd_measure_job *job, const void *strip, uint32_t row
 }
 
 uint32_t sd_find_survivor(const sd_measure_job *job, const void *strip, uint32_t row,
-                          const void *codes, const int32_t *products, uint32_t from, uint32_t points,
-                          float limit, sd_bounds *bounds) {
+                          const void *codes, const int32_t *products, uint32_t from,
+                          uint32_t points, float limit, sd_bounds *bounds) {
   const float *query = (const float *)strip + query_words(job) + row;
   const float gain = job->metric == SD_DOT ? 1 : 2;
   const vec scale = splat(gain * query[CODE_SCALE * STRIP_ROWS]);
@@ -207,26 +214,34 @@ uint32_t sd_find_survivor(const sd_measure_job *job, const void *strip, uint32_t
   const vec residue = splat(gain * query[CODE_RESIDUE * STRIP_ROWS]);
   const vec bias = splat(query[CODE_BIAS * STRIP_ROWS]);
   const uint32_t block_bytes = code_block_bytes(job);
-  const char *block = (const char *)codes + from / CODE_ROWS * block_bytes + code_pairs(job) * PAIR_BYTES;
+  const char *block =
+      (const char *)codes + from / CODE_ROWS * block_bytes + code_pairs(job) * PAIR_BYTES;
   uint32_t passed = (1U << from % CODE_ROWS) - 1;
-  for (uint32_t first = from / CODE_ROWS * CODE_ROWS; first < points; first += CODE_ROWS, block += block_bytes, passed = 0) {
+  for (uint32_t first = from / CODE_ROWS * CODE_ROWS; first < points;
+       first += CODE_ROWS, block += block_bytes, passed = 0) {
     const float *stats = (const float *)block;
     vec low[CODE_ROWS / 4];
-    UNROLL for (uint32_t v = 0; v < CODE_ROWS / 4; v++) {
+    UNROLLED_FOR (uint32_t v = 0; v < CODE_ROWS / 4; v++) {
       const float *at = stats + 4 * v;
-      const vec product = ints_to_reals(load_i32(products + first + 4 * v)) * load(at + CODE_SCALE * CODE_ROWS) * scale;
-      const vec error = residue * load(at + CODE_LENGTH * CODE_ROWS) + length * load(at + CODE_RESIDUE * CODE_ROWS);
+      const vec product = ints_to_reals(load_i32(products + first + 4 * v)) *
+                          load(at + CODE_SCALE * CODE_ROWS) * scale;
+      const vec error = residue * load(at + CODE_LENGTH * CODE_ROWS) +
+                        length * load(at + CODE_RESIDUE * CODE_ROWS);
       low[v] = bias + load(at + CODE_BIAS * CODE_ROWS) - product - error;
     }
-    if (lane_bits((low[0] > limit) & (low[1] > limit) & (low[2] > limit) & (low[3] > limit)) == 15) continue;
-    UNROLL for (uint32_t v = 0; v < CODE_ROWS / 4; v++) passed |= lane_bits(low[v] > limit) << 4 * v;
+    if (lane_bits((low[0] > limit) & (low[1] > limit) & (low[2] > limit) & (low[3] > limit)) == 15)
+      continue;
+    UNROLLED_FOR (uint32_t v = 0; v < CODE_ROWS / 4; v++)
+      passed |= lane_bits(low[v] > limit) << 4 * v;
     const uint32_t lane = (uint32_t)__builtin_ctz(~passed);
     if (lane == CODE_ROWS) continue;
     ALIGNED float lows[CODE_ROWS];
-    UNROLL for (uint32_t v = 0; v < CODE_ROWS / 4; v++) store(lows + 4 * v, low[v]);
+    UNROLLED_FOR (uint32_t v = 0; v < CODE_ROWS / 4; v++) store(lows + 4 * v, low[v]);
     const float *at = stats + lane;
-    const float error = residue[0] * at[CODE_LENGTH * CODE_ROWS] + length[0] * at[CODE_RESIDUE * CODE_ROWS];
-    *bounds = (sd_bounds){lows[lane], lows[lane] + 2 * error + 3 * MARGIN * (bias[0] + at[CODE_BIAS * CODE_ROWS])};
+    const float error =
+        residue[0] * at[CODE_LENGTH * CODE_ROWS] + length[0] * at[CODE_RESIDUE * CODE_ROWS];
+    *bounds = (sd_bounds){lows[lane], lows[lane] + 2 * error +
+                                          3 * MARGIN * (bias[0] + at[CODE_BIAS * CODE_ROWS])};
     return min32(first + lane, points);
   }
   return points;

@@ -1,0 +1,3 @@
+#include "core/simd.h"
+
+const ivec sd_hidden_zero = {0};
