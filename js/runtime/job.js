@@ -4,7 +4,7 @@ import { FAULT, LANE_BYTES, PHASE_STEPS, PROGRESS, TASKS, WORKSPACE_BYTES } from
 import { wasm } from './engine.js';
 import { faultOf } from './faults.js';
 import { allocateSpare } from './heap.js';
-import { idleWorkers, startWorkers, threadCount } from './pool.js';
+import { idleWorkers, startWorker, threadCount } from './pool.js';
 import { Store } from './store.js';
 
 /** @import { Call } from './call.js' */
@@ -39,8 +39,21 @@ export function endJob(call, job) {
 }
 
 /** @param {number} job */
-export function isShortPhase(job) {
+function isShortPhase(job) {
   return wasm.sd_job_get(job, PHASE_STEPS) <= INLINE_STEPS;
+}
+
+/**
+ * Begins the present phase, and finishes it too if it is short. Its length is only an estimate.
+ * @param {Call} call
+ * @param {number} job
+ */
+export function finishesAtOnce({ lane }, job) {
+  wasm.sd_lane_reset(lane);
+  for (let steps = isShortPhase(job) ? 2 * INLINE_STEPS : 0; steps > 0; steps--) {
+    if (!wasm.sd_job_step(job, lane)) return true;
+  }
+  return false;
 }
 
 /**
@@ -99,12 +112,12 @@ export function runPhaseBlocking(call, job) {
     runLane(call, job, true);
     return;
   }
-  startWorkers();
   const store = new Store();
   const lanes = spareLanes(store, job);
   /** @type {import('./pool.js').Member[]} */
   const helpers = [];
   const recruit = () => {
+    if (lanes.length) startWorker();
     for (const worker of idleWorkers()) {
       if (lanes.length && worker.offer(job, lanes[lanes.length - 1])) {
         lanes.pop();

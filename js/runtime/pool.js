@@ -39,15 +39,16 @@ function retireSurplus() {
   for (const member of idleWorkers().slice(0, Math.max(0, members.length - wanted()))) member.retire();
 }
 
-export function startWorkers() {
+/** Starts one more, if there are too few. Each start holds this thread for a moment. */
+export function startWorker() {
   for (const member of members.filter((each) => each.state === word.GONE)) member.retire();
-  for (let at; members.length < wanted() && (at = allocateSpare(WORKER_BYTES, true));) {
-    try {
-      members.push(new Member(at));
-    } catch {
-      cannotStart = true;
-      freeForWorker(at, WORKER_BYTES);
-    }
+  const at = members.length < wanted() && allocateSpare(WORKER_BYTES, true);
+  if (!at) return;
+  try {
+    members.push(new Member(at));
+  } catch {
+    cannotStart = true;
+    freeForWorker(at, WORKER_BYTES);
   }
 }
 

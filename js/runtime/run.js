@@ -2,7 +2,7 @@
 import { defer } from '#host';
 import { Call } from './call.js';
 import { unwindStack, wasm } from './engine.js';
-import { endJob, isShortPhase, runPhaseBlocking, startJob } from './job.js';
+import { endJob, finishesAtOnce, runPhaseBlocking, startJob } from './job.js';
 import { schedulePhase } from './scheduler.js';
 
 /** @import { Steps } from './call.js' */
@@ -106,8 +106,8 @@ export function promising(name, verb) {
         }
         startJob(call, job);
         do {
-          if (call.streaming || isShortPhase(job)) runPhaseBlocking(call, job);
-          else await schedulePhase(call, job);
+          if (call.streaming) runPhaseBlocking(call, job);
+          else if (!finishesAtOnce(call, job)) await schedulePhase(call, job);
         } while (wasm.sd_job_advance(job));
         endJob(call, job);
         countJobDone(call);

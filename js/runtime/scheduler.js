@@ -3,7 +3,7 @@ import { defer, now, repeat } from '#host';
 import { PROGRESS } from './abi.js';
 import { unwindStack, wasm } from './engine.js';
 import { spareLanes, workerLost } from './job.js';
-import { census, idleWorkers, listener, startWorkers, threadCount } from './pool.js';
+import { census, idleWorkers, listener, startWorker, threadCount } from './pool.js';
 import { Store } from './store.js';
 
 /**
@@ -46,7 +46,7 @@ class Phase {
     this.job = job;
     this.resolve = resolve;
     this.reject = reject;
-    wasm.sd_lane_reset(call.lane);
+
     this.paused.push(call.lane);
     call.signal?.addEventListener('abort', this.onAbort);
   }
@@ -165,6 +165,7 @@ function dispatch() {
     phases.size > served.size ||
     [...served].some((phase) => !phase.failure && (phase.paused.length || phase.spare?.length !== 0));
   if (short && waiting && !sliceDue) {
+    startWorker();
     sliceDue = true;
     defer(runSlice);
   }
@@ -173,7 +174,7 @@ function dispatch() {
 listener.onChange = dispatch;
 
 /**
- * Runs the present phase of a job without blocking.
+ * Runs the rest of a job's present phase, from where the call's lane is, without blocking.
  * @param {Call} call
  * @param {number} job
  * @returns {Promise<void>}
@@ -182,7 +183,7 @@ export function schedulePhase(call, job) {
   return new Promise((resolve, reject) => {
     call.checkAbort();
     phases.add(new Phase(call, job, resolve, reject));
-    startWorkers();
+
     dispatch();
   });
 }

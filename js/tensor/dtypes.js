@@ -23,15 +23,9 @@
  * @param {Partial<Dtype>} [traits]
  */
 function define(name, code, Array, traits) {
-  const dtype = /** @type {Dtype} */ ({
-    name,
-    code,
-    Array,
-    bytes: Array.BYTES_PER_ELEMENT,
-    parts: 1,
-    range: undefined,
-  });
-  return Object.assign(dtype, { read: dtype }, traits);
+  const dtype = /** @type {Dtype} */ ({});
+  const usual = { bytes: Array.BYTES_PER_ELEMENT, parts: 1, range: undefined, read: dtype };
+  return Object.assign(dtype, { name, code, Array }, usual, traits);
 }
 
 export const float32 = define('float32', 0, Float32Array);

@@ -84,9 +84,8 @@ export function factorize(input) {
   if (typeof input !== 'object' || input === null || !(Symbol.iterator in input)) {
     throw errors.typeError(`keys is ${shown(input)}, but must be an array or another iterable`);
   }
-  const list = /** @type {ArrayLike<unknown>} */ (
-    Array.isArray(input) || dtypeOfArray(input) ? input : [.../** @type {Iterable<unknown>} */ (input)]
-  );
+  const iterable = /** @type {Iterable<unknown> & ArrayLike<unknown>} */ (input);
+  const list = Array.isArray(input) || dtypeOfArray(input) ? iterable : [...iterable];
   if (dtypeOfArray(list)) storageOf(errors, 'keys', /** @type {TypedArray} */ (list), int32);
   const index = new Int32Array(list.length);
   /** @type {unknown[]} */

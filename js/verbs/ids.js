@@ -84,6 +84,8 @@ export function intAt(at, i) {
 
 /** Which segment each row belongs to. The CSR order is built when it is first needed. */
 export class Grouping {
+  /** The id that became -1. */
+  ignored = NaN;
   /** @type {Csr | undefined} */
   #csr;
   /** Settles when the async call that is building the order is done with it. @type {Promise<void> | undefined} */
@@ -114,7 +116,7 @@ export class Grouping {
     const store = call.child();
     const ids = store.allocate(4 * index.length);
     checkIds(call, index, size, ids, { ignored });
-    return new Grouping(store, ids, index.length, size);
+    return Object.assign(new Grouping(store, ids, index.length, size), { ignored });
   }
 
   /**

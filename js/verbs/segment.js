@@ -58,8 +58,9 @@ function groupBy(call, fold, input, options) {
   }
   const grouping = /** @type {Grouping} */ (call.use(input, 'index'));
   checkVector(call, grouping.ids, fold.rows, 'slices of x');
-  if (options.ignoreIndex !== undefined)
-    throw call.typeError('index is a Groups, so ignoreIndex goes to groups()');
+  if (options.ignoreIndex !== undefined && ignoredId(call, options) !== grouping.ignored) {
+    throw call.typeError(`ignoreIndex is ${options.ignoreIndex}, but index is a Groups made without it`);
+  }
   if (options.size !== undefined && options.size !== grouping.size) {
     throw call.typeError(`size is ${options.size}, but index is a Groups of size ${grouping.size}`);
   }

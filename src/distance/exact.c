@@ -19,6 +19,7 @@ static vec norm_of_gap(const sd_measure_job *job, const vec *x, vec *y) {
     y[i] *= job->basis.factor[i];
   }
   const vec largest = sd_duo_sum(LARGEST_MAGNITUDE, y, y, width, 0);
+  if (!any(largest != 0)) return largest;
   vec norm;
   if (job->metric == SD_MINKOWSKI) {
     // Each term is the power of gap / largest, as the difference from that of 0.

@@ -43,13 +43,14 @@ static matrix_task *carve_task(const matrix_job *self, sd_arena *scratch) {
   return task;
 }
 
-// Measures each distance that a tile left as NaN.
-static void repair(const sd_measure_job *job, sd_row_range x, sd_row_range y, char *out,
-                   uint32_t pitch, void *duos) {
+// Measures each distance that a tile left as NaN. Returns how many.
+static uint32_t repair(const sd_measure_job *job, sd_row_range x, sd_row_range y, char *out,
+                       uint32_t pitch, void *duos) {
   const void *xs[MAX_PAIRS];
   const void *ys[MAX_PAIRS];
   uint32_t positions[MAX_PAIRS];
   ALIGNED double distances[MAX_PAIRS];
+  uint32_t repaired = 0;
   for (uint32_t r = 0; r < x.count; r++) {
     char *row = out + r * pitch * dtype_bytes(job->dtype);
     for (uint32_t j = 0; j < y.count;) {
@@ -64,8 +65,10 @@ static void repair(const sd_measure_job *job, sd_row_range x, sd_row_range y, ch
       if (count) job->kernels->pairs(job, xs, ys, count, distances, duos);
       for (uint32_t i = 0; i < count; i++)
         set_value(job, row, positions[i], value_at(job, distances, i));
+      repaired += count;
     }
   }
+  return repaired;
 }
 
 // Copies the part of staged[row][column] that is above the diagonal to its place below it.
@@ -131,7 +134,7 @@ static uint32_t measure_rows(const matrix_job *self, matrix_task *task, bool til
     const char *strip = task->strips + panels_bytes(job, X_SIDE, x.first - task->first_row);
     if (job->kernels->tile(job, &(sd_tile){strip, x.count, panels, y.count, out, pitch},
                            &task->direct_turns)) {
-      repair(job, x, y, out, pitch, task->duos);
+      *work += repair(job, x, y, out, pitch, task->duos) * sd_pair_work(job);
     }
   }
   if (self->form != SD_FULL) write_half(self, out, x, y);

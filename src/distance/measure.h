@@ -167,7 +167,8 @@ INLINE void point_at(const sd_measure_job *job, sd_row_range rows, uint32_t firs
   }
   const uint32_t pitch = repeat ? 0 : job->row_bytes;
   u32x4 next = (u32x4){0, 1, 2, 3} * pitch + (uint32_t)(uintptr_t)row_at(job, rows, first);
-  for (uint32_t i = 0; i < count; i += 4, next += 4 * pitch) store_i32(out + i, (i32x4)next);
+  for (uint32_t i = 0; i < count; i += 4, next += 4 * pitch)
+    store_i32((void *)(out + i), (i32x4)next);
 }
 
 // ---- measure.c ----

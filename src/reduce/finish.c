@@ -142,13 +142,12 @@ static void finish_output(sd_fold_job *fold, const sd_output *output, sd_totals 
   if (fold->accumulators[output->counter].family == PRESENT_SUM) {
     in.present = planes_of(fold, summary, output->counter) + PRESENT * summary.stride;
   }
+  const sd_family family = output->reducer == SD_COUNT
+                               ? ROWS
+                               : total_family(fold->accumulators[output->accumulator].family);
 #define CASE(F)                                                                                    \
   case F: evaluate(total_family(F), fold, output, in, count, values); break;
-  switch (output->reducer == SD_COUNT
-              ? ROWS
-              : total_family(fold->accumulators[output->accumulator].family)) {
-    EACH_FAMILY(CASE)
-  }
+  switch (family) { EACH_FAMILY(CASE) }
 #undef CASE
   sd_write_results(fold, output, values, count, first);
 }

@@ -86,17 +86,17 @@ static sd_family family_of(const sd_fold_job *fold, sd_reducer reducer) {
 }
 
 static uint8_t accumulator_for(sd_fold_job *fold, sd_family family, bool negate) {
-  uint8_t i = 0;
+  uint32_t i = 0;
   for (; i < fold->accumulator_count; i++) {
     const sd_accumulator have = fold->accumulators[i];
     // Every accumulator counts rows.
-    if (family == ROWS || (have.family == family && have.negate == negate)) return i;
+    if (family == ROWS || (have.family == family && have.negate == negate)) return (uint8_t)i;
   }
   fold->accumulators[fold->accumulator_count++] =
       (sd_accumulator){family, negate, fold->skip_nan, fold->arithmetic == SD_FLOAT64};
   fold->needs_values |= family != ROWS;
   fold->needs_positions |= family == ARG_EXTREME;
-  return i;
+  return (uint8_t)i;
 }
 
 static void choose_accumulators(sd_fold_job *fold, bool counts) {

@@ -315,7 +315,7 @@ static bool search_step(sd_job *base, uint32_t number, uint32_t step, void *scra
 
 void sd_search(sd_job *job, uint32_t k, double radius, sd_self self, uint32_t threads) {
   sd_search_job *search = (sd_search_job *)job;
-  zero_bytes(&search->k, sizeof(sd_search_job) - offsetof(sd_search_job, k));
+  zero_bytes((char *)job + sizeof(sd_measure_job), sizeof(sd_search_job) - sizeof(sd_measure_job));
   search->k = k;
   search->radius = key_of(&search->measure, radius);
   search->self = self;
