@@ -1,0 +1,59 @@
+// Loads the data sets that scripts/pack-data.js packs, each at most once.
+
+export const SIDE = 28;
+export const PIXELS = SIDE * SIDE;
+
+/**
+ * @typedef {{ data: Float32Array, shape: number[] }} Matrix
+ * @typedef {{ images: Matrix, labels: Uint8Array }} Digits ink runs from 0 to 255
+ * @typedef {{ code: string, name: string, city: string, latitude: number, longitude: number }} Airport
+ *
+ * @typedef {object} Network
+ * @property {Airport[]} airports
+ * @property {number[]} source each route's origin, as a position in `airports`
+ * @property {number[]} target
+ * @property {number[]} flights
+ * @property {import('geojson').MultiLineString} borders
+ */
+
+/** @param {string} name */
+async function fetchPacked(name) {
+  const response = await fetch(name);
+  if (!response.ok || !response.body) throw new Error(`Could not load ${name} (HTTP ${response.status})`);
+  return new Response(response.body.pipeThrough(new DecompressionStream('gzip')));
+}
+
+/**
+ * @template T
+ * @param {() => Promise<T>} load
+ * @returns {() => Promise<T>} tries again after a failure
+ */
+function cached(load) {
+  /** @type {Promise<T> | undefined} */
+  let loading;
+  return () =>
+    (loading ??= load().catch((error) => {
+      loading = undefined;
+      throw error;
+    }));
+}
+
+/**
+ * @param {Uint8Array} bytes
+ * @returns {Digits}
+ */
+export function unpackDigits(bytes) {
+  const count = bytes.length / (PIXELS + 1);
+  return {
+    images: { data: new Float32Array(bytes.subarray(0, count * PIXELS)), shape: [count, PIXELS] },
+    labels: bytes.slice(count * PIXELS),
+  };
+}
+
+export const loadDigits = cached(async () => {
+  const response = await fetchPacked('digits.bin');
+  return unpackDigits(new Uint8Array(await response.arrayBuffer()));
+});
+
+/** @type {() => Promise<Network>} */
+export const loadNetwork = cached(async () => (await fetchPacked('network.bin')).json());

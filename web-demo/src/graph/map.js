@@ -1,0 +1,73 @@
+// The map of the Graph view, in two layers: the land is drawn once, the values at every step.
+import * as Plot from '@observablehq/plot';
+import { themeColor } from '../page/dom.js';
+
+/** @import { Airport, Network } from '../data.js' */
+
+/** @type {Plot.PlotOptions} */
+const FRAME = { width: 800, height: 490, projection: 'albers-usa' };
+const PLACE = { x: 'longitude', y: 'latitude' };
+const ROUTES_DRAWN = 500;
+const AIRPORTS_NAMED = 5;
+
+/**
+ * @param {Network} network
+ * @param {Airport[]} served the airports that have routes
+ * @param {(code: string) => void} onPick
+ */
+export function landLayer({ borders, airports }, served, onPick) {
+  const layer = Plot.plot({
+    ...FRAME,
+    marks: [
+      Plot.geo(borders, { stroke: themeColor('muted'), strokeOpacity: 0.35, strokeWidth: 0.7 }),
+      Plot.dot(airports, { ...PLACE, r: 0.8, fill: themeColor('muted'), fillOpacity: 0.4 }),
+      Plot.voronoi(served, {
+        ...PLACE,
+        fill: 'transparent',
+        stroke: 'none',
+        ariaLabel: 'code',
+        title: ({ code, name }) => `${code}: ${name}`,
+      }),
+    ],
+  });
+  layer.addEventListener('click', ({ target }) => {
+    const code = target instanceof Element && target.ariaLabel;
+    if (code) onPick(code);
+  });
+  return layer;
+}
+
+/**
+ * @param {Network} network
+ * @param {Airport} origin
+ * @param {(Airport & { value: number })[]} reached highest value first
+ * @param {number[]} carried what each route has just carried
+ */
+export function valueLayer({ airports, source, target }, origin, reached, carried) {
+  const routes = carried
+    .map((amount, route) => ({ amount, from: airports[source[route]], to: airports[target[route]] }))
+    .filter(({ amount }) => amount > 0)
+    .sort((a, b) => b.amount - a.amount)
+    .slice(0, ROUTES_DRAWN);
+  const label = { ...PLACE, text: 'code', fill: themeColor('text'), stroke: themeColor('panel'), dy: -18 };
+  return Plot.plot({
+    ...FRAME,
+    className: 'values',
+    r: { range: [1.5, 14] },
+    opacity: { type: 'sqrt', domain: [0, routes[0]?.amount ?? 1], range: [0.03, 0.7] },
+    marks: [
+      Plot.link(routes, {
+        x1: ({ from }) => from.longitude,
+        y1: ({ from }) => from.latitude,
+        x2: ({ to }) => to.longitude,
+        y2: ({ to }) => to.latitude,
+        curve: 'linear',
+        stroke: themeColor('accent'),
+        strokeOpacity: 'amount',
+      }),
+      Plot.dot(reached, { ...PLACE, r: 'value', fill: themeColor('warm'), fillOpacity: 0.85 }),
+      Plot.dot([origin], { ...PLACE, r: 7, stroke: themeColor('text'), strokeWidth: 2 }),
+      Plot.text([...reached.slice(0, AIRPORTS_NAMED), origin], label),
+    ],
+  });
+}

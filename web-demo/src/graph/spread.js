@@ -1,0 +1,31 @@
+import { graph, graphSoftmax, knn, propagate } from 'segdist';
+
+/**
+ * @param {import('../data.js').Network} network
+ * @param {ArrayLike<number> & import('segdist').TensorLike} value one per airport
+ * @param {'sum' | 'mean' | 'max'} reducer
+ */
+export async function* spread(network, value, reducer) {
+  const { source, target, flights } = network;
+  const g = await graph({ size: value.length, source, target });
+
+  // Each route's share of its origin's flights.
+  const weights = await graphSoftmax(g, 'source', {
+    value: flights.map(Math.log),
+  });
+  for (;;) {
+    const next = await propagate(g, reducer, { value, weights });
+    yield { before: value, after: next.data, shares: weights.data };
+    value = next.data;
+  }
+}
+
+// Rows are [latitude, longitude], in radians.
+/**
+ * @param {number[]} place
+ * @param {number[][]} airports
+ * @param {boolean[]} mask
+ */
+export function nearest(place, airports, mask) {
+  return knn(place, airports, 5, { metric: 'haversine', mask });
+}

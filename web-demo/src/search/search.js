@@ -1,0 +1,23 @@
+import { knn, pointSet } from 'segdist';
+
+/** @import { Metric, PointSet } from 'segdist' */
+
+// No init call, and no files to serve.
+/**
+ * @param {import('../data.js').Matrix} images
+ * @param {Metric} metric
+ */
+export function prepare(images, metric) {
+  return pointSet(images, { metric });
+}
+
+// Exact: every digit is measured, every time.
+/**
+ * @param {PointSet} digits
+ * @param {Float32Array} drawing
+ */
+export async function search(digits, drawing) {
+  const start = performance.now();
+  const nearest = await knn(drawing, digits, 32);
+  return { ...nearest, ms: performance.now() - start };
+}

@@ -1,0 +1,59 @@
+// The ways to run a workload. Each is timed with the digits already in its own memory.
+import { configure, info, upload } from 'segdist';
+import { counted } from '../page/format.js';
+import { run as cdist } from './segdist/cdist.js';
+import { run as knn } from './segdist/knn.js';
+import { run as scatter } from './segdist/scatter.js';
+import { bestTime } from './workloads.js';
+
+/**
+ * @import { Control, Inputs, Timing, Workload } from './workloads.js'
+ * @typedef {object} Contender
+ * @property {string} name
+ * @property {(workload: Workload, inputs: Inputs, control: Control) => Promise<Timing>} time
+ */
+
+/** Read before any contender lowers it. */
+const ALL_THREADS = info().threads;
+
+/** @type {Contender} */
+const plainLoop = {
+  name: 'Plain JS loop',
+  async time(workload, inputs, { signal, onProgress }) {
+    const worker = new Worker(new URL('./plain-worker.js', import.meta.url), { type: 'module' });
+    try {
+      return await new Promise((resolve, reject) => {
+        signal.addEventListener('abort', () => reject(signal.reason));
+        worker.onerror = ({ message }) => reject(new Error(message ?? 'The worker did not start'));
+        worker.onmessage = ({ data }) => (typeof data === 'number' ? onProgress(data) : resolve(data));
+        worker.postMessage({ workload, inputs });
+      });
+    } finally {
+      worker.terminate();
+    }
+  },
+};
+
+/**
+ * @param {number} threads
+ * @returns {Contender}
+ */
+function segdistOn(threads) {
+  return {
+    name: `segdist, ${counted(threads, 'thread')}`,
+    async time(workload, inputs, control) {
+      const run = { knn, cdist, scatter }[workload];
+      const images = await upload(inputs.images, { signal: control.signal });
+      configure({ threads });
+      try {
+        return await bestTime(() => run({ ...inputs, images }, control));
+      } finally {
+        configure({ threads: ALL_THREADS });
+        images.dispose();
+      }
+    },
+  };
+}
+
+/** The plain loop, which the others are compared with, comes last. */
+export const CONTENDERS = [...[...new Set([ALL_THREADS, 1])].map(segdistOn), plainLoop];

@@ -1,0 +1,13 @@
+// Times a plain loop. It has a thread to itself, so the page's drawing is not counted against it.
+import { run as cdist } from './plain/cdist.js';
+import { run as knn } from './plain/knn.js';
+import { run as scatter } from './plain/scatter.js';
+import { bestTime } from './workloads.js';
+
+/** @import { Inputs, Workload } from './workloads.js' */
+
+/** @param {MessageEvent<{ workload: Workload, inputs: Inputs }>} event */
+self.onmessage = async ({ data: { workload, inputs } }) => {
+  const run = { knn, cdist, scatter }[workload];
+  postMessage(await bestTime(() => run(inputs, (fraction) => postMessage(fraction))));
+};
