@@ -49,6 +49,7 @@ export function convergenceChart(history) {
     ariaLabel: 'Digits that changed cluster, by iteration',
     width: 320,
     height: 270,
+    marginLeft: 48,
     x: { label: 'Iteration', domain: [1, Math.max(20, history.length)], ticks: 5 },
     y: {
       label: null,

@@ -19,7 +19,7 @@ export function landLayer({ borders, airports }, served, onPick) {
   const layer = Plot.plot({
     ...FRAME,
     marks: [
-      Plot.geo(borders, { stroke: themeColor('muted'), strokeOpacity: 0.35, strokeWidth: 0.7 }),
+      Plot.geo(borders, { stroke: themeColor('muted'), strokeOpacity: 0.5, strokeWidth: 0.8 }),
       Plot.dot(airports, { ...PLACE, r: 0.8, fill: themeColor('muted'), fillOpacity: 0.4 }),
       Plot.voronoi(served, {
         ...PLACE,
@@ -49,25 +49,34 @@ export function valueLayer({ airports, source, target }, origin, reached, carrie
     .filter(({ amount }) => amount > 0)
     .sort((a, b) => b.amount - a.amount)
     .slice(0, ROUTES_DRAWN);
+  const named = reached.slice(0, AIRPORTS_NAMED).filter(({ code }) => code !== origin.code);
   const label = { ...PLACE, text: 'code', fill: themeColor('text'), stroke: themeColor('panel'), dy: -18 };
   return Plot.plot({
     ...FRAME,
-    className: 'values',
-    r: { range: [1.5, 14] },
+
+    r: { range: [2, 13] },
     opacity: { type: 'sqrt', domain: [0, routes[0]?.amount ?? 1], range: [0.03, 0.7] },
     marks: [
-      Plot.link(routes, {
+      Plot.arrow(routes, {
         x1: ({ from }) => from.longitude,
         y1: ({ from }) => from.latitude,
         x2: ({ to }) => to.longitude,
         y2: ({ to }) => to.latitude,
-        curve: 'linear',
+        bend: 12,
+        headLength: 0,
+        strokeWidth: 1,
         stroke: themeColor('accent'),
-        strokeOpacity: 'amount',
+        strokeOpacity: { value: 'amount', scale: 'opacity' },
       }),
-      Plot.dot(reached, { ...PLACE, r: 'value', fill: themeColor('warm'), fillOpacity: 0.85 }),
+      Plot.dot(reached, {
+        ...PLACE,
+        r: 'value',
+        fill: themeColor('warm'),
+        stroke: themeColor('panel'),
+        strokeWidth: 0.7,
+      }),
       Plot.dot([origin], { ...PLACE, r: 7, stroke: themeColor('text'), strokeWidth: 2 }),
-      Plot.text([...reached.slice(0, AIRPORTS_NAMED), origin], label),
+      Plot.text([origin, ...named], label),
     ],
   });
 }

@@ -2,7 +2,7 @@ import { graph, graphSoftmax, knn, propagate } from 'segdist';
 
 /**
  * @param {import('../data.js').Network} network
- * @param {ArrayLike<number> & import('segdist').TensorLike} value one per airport
+ * @param {Float32Array | Float64Array} value one per airport
  * @param {'sum' | 'mean' | 'max'} reducer
  */
 export async function* spread(network, value, reducer) {
@@ -15,7 +15,7 @@ export async function* spread(network, value, reducer) {
   });
   for (;;) {
     const next = await propagate(g, reducer, { value, weights });
-    yield { before: value, after: next.data, shares: weights.data };
+    yield [value, next.data, weights.data];
     value = next.data;
   }
 }

@@ -13,6 +13,7 @@ import source from './spread.js?raw';
 const FIRST_ORIGIN = 'SEA';
 const STEPS = 5;
 const STEP_MS = 1300;
+const HIGHEST_LISTED = 5;
 const EARTH_RADIUS_KM = 6371;
 const MEANINGS = {
   sum: 'The chance that a traveller who boards flights at random is at each airport.',
@@ -55,7 +56,7 @@ export async function start(leaving) {
     fill('meaning', MEANINGS[reducer]);
     for (;;) {
       let step = 0;
-      for await (const { before, after, shares } of spread(network, initial, reducer)) {
+      for await (const [before, after, shares] of spread(network, initial, reducer)) {
         signal.throwIfAborted();
         const reached = airports
           .map((airport, i) => ({ ...airport, value: after[i] }))
@@ -65,7 +66,10 @@ export async function start(leaving) {
         fill('values', valueLayer(network, airports[origin], reached, carried));
         fill('hops', counted(++step, 'flight'));
         fill('reached', whole(reached.length));
-        fill('highest', ...reached.slice(0, 5).map((airport) => airportRow(airport, rounded(airport.value))));
+        fill(
+          'highest',
+          ...reached.slice(0, HIGHEST_LISTED).map((airport) => airportRow(airport, rounded(airport.value))),
+        );
         await sleep(STEP_MS, signal);
         while (!playing.checked) await nextFrame(signal);
         if (step === STEPS) break;

@@ -5,7 +5,8 @@ export const rounded = new Intl.NumberFormat('en', { maximumSignificantDigits: 3
 
 /** @param {number} ms */
 export function duration(ms) {
-  return ms < 1000 ? `${rounded(ms)} ms` : `${rounded(ms / 1000)} s`;
+  if (ms >= 1000) return `${rounded(ms / 1000)} s`;
+  return `${ms < 10 ? ms.toFixed(1) : whole(ms)} ms`;
 }
 
 /**

@@ -11,7 +11,7 @@ export function prepare(images, metric) {
   return pointSet(images, { metric });
 }
 
-// Exact: every digit is measured, every time.
+// The true nearest, not an approximation.
 /**
  * @param {PointSet} digits
  * @param {Float32Array} drawing

@@ -2,7 +2,7 @@
 import * as Plot from '@observablehq/plot';
 import { info } from 'segdist';
 import { loadDigits } from '../data.js';
-import { byId, element, fill, themeColor } from '../page/dom.js';
+import { byId, fill, themeColor } from '../page/dom.js';
 import { duration, rounded, whole } from '../page/format.js';
 import { showListing } from '../page/listing.js';
 import { restartable } from '../page/tasks.js';
@@ -36,7 +36,9 @@ function showTimes(timings) {
     ariaLabel: 'Time taken by each contender',
     width: byId('times', HTMLElement).clientWidth,
     height: 50 * CONTENDERS.length,
-    marginLeft: 125,
+    marginTop: 0,
+    marginBottom: 0,
+    marginLeft: 132,
     marginRight: 65,
     style: { fontSize: '13px' },
     x: { axis: null },
@@ -73,7 +75,7 @@ function showEngine() {
   if (crossOriginIsolated) return;
   const reason =
     'This host sends no cross-origin isolation headers, so segdist works in short slices on one thread.';
-  fill('isolation', element('p', { className: 'note' }, reason));
+  fill('isolation', reason);
 }
 
 /** @param {AbortSignal} leaving */

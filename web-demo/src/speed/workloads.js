@@ -11,7 +11,7 @@ import { PIXELS } from '../data.js';
  * @typedef {{ ms: number, result: ArrayLike<number> }} Timing
  */
 
-const QUERIES = 250;
+const QUERIES = 100;
 /** Short jobs repeat for this long, so that neither side is timed before it is warm. */
 const MEASURING_MS = 500;
 

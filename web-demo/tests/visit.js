@@ -1,0 +1,77 @@
+// A visitor's page, which fails its test if anything goes wrong on it.
+import assert from 'node:assert/strict';
+
+/** @import { Page } from 'playwright-core' */
+
+const PATIENCE_MS = 120_000;
+const MOST_TAB_STOPS = 40;
+
+/**
+ * @param {import('playwright-core').Browser} browser
+ * @param {string} url
+ * @param {import('playwright-core').BrowserContextOptions} options
+ * @param {(page: Page) => Promise<void>} use
+ */
+export async function visit(browser, url, options, use) {
+  const page = await browser.newPage(options);
+  page.setDefaultTimeout(PATIENCE_MS);
+  const folder = new URL('.', url).href;
+  /** @type {string[]} */
+  const problems = [];
+  page.on('pageerror', (error) => problems.push(String(error)));
+  page.on('console', (message) => {
+    if (['error', 'warning'].includes(message.type())) problems.push(message.text());
+  });
+  page.on('request', (request) => {
+    const address = request.url();
+    if (!address.startsWith(folder) && !/^(blob|data):/.test(address)) problems.push(`Requested ${address}`);
+  });
+  try {
+    await page.goto(url);
+    await ready(page);
+    await use(page);
+    const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+    assert.ok(overflow <= 0, `the page is ${overflow} pixels wider than the screen`);
+  } finally {
+    await page.close();
+    // Also when `use` failed: an error on the page explains a timeout.
+    assert.deepEqual(problems, []);
+  }
+}
+
+/** @param {Page} page */
+export function ready(page) {
+  return page.locator('main:not([inert]) .stage').waitFor();
+}
+
+/**
+ * Reaches a control by Tab alone, and presses keys on it.
+ * @param {Page} page
+ * @param {string} selector
+ * @param {...string} keys
+ */
+export async function pressOn(page, selector, ...keys) {
+  for (let stops = 0; !(await page.locator(`${selector}:focus`).count()); stops++) {
+    assert.ok(stops < MOST_TAB_STOPS, `Tab does not reach ${selector}`);
+    await page.keyboard.press('Tab');
+  }
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} selector
+ * @param {RegExp} text
+ */
+export function shows(page, selector, text) {
+  return page.locator(selector, { hasText: text }).first().waitFor();
+}
+
+/**
+ * @param {Page} page
+ * @param {string} selector
+ */
+export async function numbersIn(page, selector) {
+  const texts = await page.locator(selector).allTextContents();
+  return texts.map((text) => parseFloat(text.replaceAll(',', '')));
+}
