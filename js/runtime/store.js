@@ -49,11 +49,21 @@ const states = new WeakMap();
 
 /** What users get in place of memory. */
 export class Handle {
-  /** @param {Owning} state */
-  constructor(state) {
+  #kind;
+
+  /**
+   * @param {string} kind its class, whose name a minifier would change
+   * @param {Owning} state
+   */
+  constructor(kind, state) {
+    this.#kind = kind;
     state.store.holders++;
     states.set(this, state);
     abandoned.register(this, state, this);
+  }
+
+  get [Symbol.toStringTag]() {
+    return this.#kind;
   }
 
   dispose() {

@@ -22,7 +22,7 @@ export function download({ at, shape, dtype }) {
 export class Resident extends Handle {
   /** @param {Placed} placed */
   constructor(placed) {
-    super(placed);
+    super('Resident', placed);
     this.shape = [...placed.shape];
     this.dtype = placed.dtype.name;
   }

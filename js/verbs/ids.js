@@ -6,7 +6,7 @@ import { Handle } from '../runtime/store.js';
 import { viewOf } from '../runtime/transfer.js';
 import { int32 } from '../tensor/dtypes.js';
 import { operandAt, readReal } from '../tensor/operand.js';
-import { wholeNumber } from './options.js';
+import { shown, wholeNumber } from './options.js';
 
 /**
  * @import { Call, Steps } from '../runtime/call.js'
@@ -21,6 +21,11 @@ import { wholeNumber } from './options.js';
  * @param {unknown} input
  */
 export function readIndex(call, name, input) {
+  if (Array.isArray(input) && typeof input[0] === 'string') {
+    throw call.typeError(
+      `${name}[0] is ${shown(input[0])}, but must be a whole number; factorize(keys).index numbers keys`,
+    );
+  }
   const index = readReal(call, name, input);
   if (index.booleans) throw call.typeError(`${name} holds booleans, but must hold whole numbers`);
   return index;
@@ -154,7 +159,7 @@ export class Grouping {
 export class Groups extends Handle {
   /** @param {Grouping} grouping */
   constructor(grouping) {
-    super(grouping);
+    super('Groups', grouping);
     this.size = grouping.size;
     this.length = grouping.ids.length;
   }

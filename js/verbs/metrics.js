@@ -3,7 +3,7 @@ import { float64 } from '../tensor/dtypes.js';
 import { convert } from '../tensor/convert.js';
 import { Operand, readReal, sameShape } from '../tensor/operand.js';
 import { download } from '../tensor/resident.js';
-import { number, shown } from './options.js';
+import { named, number, shown } from './options.js';
 
 /**
  * @import { Call } from '../runtime/call.js'
@@ -69,18 +69,6 @@ const MINKOWSKI_CASES = new Map([
 export const METRIC_OPTIONS = ['p', 'V', 'VI'];
 
 /**
- * @param {Call} call
- * @param {unknown} name
- */
-function metricNamed(call, name) {
-  const metric = METRICS.get(/** @type {string} */ (name));
-  if (metric) return metric;
-  throw call.typeError(
-    `unknown metric ${shown(name)}; expected one of ${TABLE.map((row) => row.name).join(', ')}`,
-  );
-}
-
-/**
  * A float64 copy of V or VI, which a PointSet can keep.
  * @param {Call} call
  * @param {string} name
@@ -106,7 +94,7 @@ function readParameter(call, name, input) {
  * @returns {Metric}
  */
 export function readMetric(call, name, options, fixed) {
-  const metric = metricNamed(call, name === undefined ? (fixed?.name ?? 'euclidean') : name);
+  const metric = named(call, 'metric', METRICS, name === undefined ? (fixed?.name ?? 'euclidean') : name);
   const { option } = metric;
   if (options.p !== undefined || options.V !== undefined || options.VI !== undefined) {
     const odd = METRIC_OPTIONS.find((key) => key !== option && options[key] !== undefined);
@@ -120,7 +108,7 @@ export function readMetric(call, name, options, fixed) {
   if (option === 'p') {
     full.p = number(call, 'p', options.p ?? 2);
     if (full.p <= 0) throw call.rangeError(`p is ${full.p}, but must be positive`);
-    full.code = metricNamed(call, MINKOWSKI_CASES.get(full.p) ?? metric.name).code;
+    full.code = named(call, 'metric', METRICS, MINKOWSKI_CASES.get(full.p) ?? metric.name).code;
   } else {
     if (options[option] === undefined) throw call.typeError(`${metric.name} needs the option ${option}`);
     full.parameter = readParameter(call, option, options[option]);

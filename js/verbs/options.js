@@ -35,6 +35,23 @@ export function shown(value) {
   return `${/^[AEIO]/.test(kind) ? 'an' : 'a'} ${kind}`;
 }
 
+/**
+ * What a name from a fixed list stands for.
+ * @template T
+ * @param {Errors} errors
+ * @param {string} kind as in "reducer"
+ * @param {ReadonlyMap<string, T>} known
+ * @param {unknown} name
+ */
+export function named(errors, kind, known, name) {
+  const found = known.get(/** @type {string} */ (name));
+  if (found) return found;
+  const advice = typeof name === 'object' ? ', with any options after it' : '';
+  const problem =
+    typeof name === 'string' ? `unknown ${kind} ${shown(name)}` : `the ${kind} is ${shown(name)}`;
+  throw errors.typeError(`${problem}; expected one of ${[...known.keys()].join(', ')}${advice}`);
+}
+
 const NO_OPTIONS = Object.freeze({});
 
 /**

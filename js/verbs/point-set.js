@@ -136,6 +136,11 @@ const addRows = blocking(
 );
 
 export class PointSet extends Handle {
+  /** @param {Points} points */
+  constructor(points) {
+    super('PointSet', points);
+  }
+
   get #points() {
     return /** @type {Points} */ (stateOf(this, 'the PointSet'));
   }

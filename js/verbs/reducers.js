@@ -1,7 +1,7 @@
 // The reducers: their names, their dtypes, and what each gives for nothing.
 import { canHold } from '../tensor/convert.js';
 import { complex128, complex64, float32, int32, realOf } from '../tensor/dtypes.js';
-import { checkKeys, flag, number, shown } from './options.js';
+import { checkKeys, flag, named, number, shown } from './options.js';
 
 /**
  * @import { Call } from '../runtime/call.js'
@@ -73,16 +73,6 @@ export const REDUCER_OPTIONS = ['correction', 'weights', 'skipNaN', 'empty', 'q'
 
 /**
  * @param {Call} call
- * @param {unknown} name
- */
-function reducerNamed(call, name) {
-  const reducer = REDUCERS.get(/** @type {string} */ (name));
-  if (reducer) return reducer;
-  throw call.typeError(`unknown reducer ${shown(name)}; expected one of ${[...REDUCER_NAMES].join(', ')}`);
-}
-
-/**
- * @param {Call} call
  * @param {unknown} op
  * @param {Options} options
  * @param {Convention} convention
@@ -94,7 +84,7 @@ export function readReduction(call, op, options, convention) {
     throw call.typeError(`op is ${shown(op)}, but here several reducers go in an array`);
   const names = joined ? op.split('|') : Array.isArray(op) ? [...new Set(op)] : [op];
   if (names.length === 0) throw call.typeError('op is an empty array, but must name a reducer');
-  const reducers = names.map((name) => reducerNamed(call, name));
+  const reducers = names.map((name) => named(call, 'reducer', REDUCERS, name));
   if (names.length > MAX_OUTPUTS)
     throw call.rangeError(`op joins ${names.length} reducers, but at most ${MAX_OUTPUTS} can be`);
   let q = 0.5;

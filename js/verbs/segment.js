@@ -43,6 +43,19 @@ function foldAlong(call, x, axis, { weights }) {
 }
 
 /**
+ * @param {Call} call
+ * @param {Groups} handle
+ * @param {Options} options
+ */
+function useGroups(call, handle, options) {
+  const grouping = /** @type {Grouping} */ (call.use(handle, 'index'));
+  if (options.ignoreIndex !== undefined && ignoredId(call, options) !== grouping.ignored) {
+    throw call.typeError(`ignoreIndex is ${options.ignoreIndex}, but index is a Groups made without it`);
+  }
+  return grouping;
+}
+
+/**
  * Gives a fold its ids, from an index or a Groups.
  * @param {Call} call
  * @param {Fold} fold
@@ -56,11 +69,8 @@ function groupBy(call, fold, input, options) {
     fold.segments = segmentCount(call, fold.index, options.size, fold.ignored);
     return;
   }
-  const grouping = /** @type {Grouping} */ (call.use(input, 'index'));
+  const grouping = useGroups(call, input, options);
   checkVector(call, grouping.ids, fold.rows, 'slices of x');
-  if (options.ignoreIndex !== undefined && ignoredId(call, options) !== grouping.ignored) {
-    throw call.typeError(`ignoreIndex is ${options.ignoreIndex}, but index is a Groups made without it`);
-  }
   if (options.size !== undefined && options.size !== grouping.size) {
     throw call.typeError(`size is ${options.size}, but index is a Groups of size ${grouping.size}`);
   }
@@ -167,7 +177,7 @@ export function* gather(call, input, picks, given) {
   const options = readOptions(call, given, GATHER_OPTIONS);
   const x = readOperand(call, 'x', input);
   const axis = axisOf(call, options.axis ?? 0, x.shape.length);
-  const grouping = picks instanceof Groups ? /** @type {Grouping} */ (call.use(picks, 'index')) : undefined;
+  const grouping = picks instanceof Groups ? useGroups(call, picks, options) : undefined;
   const index = grouping ? Object.create(grouping.ids) : readIndex(call, 'index', picks);
   const { shape, dtype } = x;
   const result = makeResult(

@@ -178,7 +178,7 @@ function outline(sets) {
 export class Graph extends Handle {
   /** @param {Topology} topology */
   constructor(topology) {
-    super(topology);
+    super('Graph', topology);
     this.components = topology.context.total;
     this.nodeSets = outline(topology.nodeSets);
     this.edgeSets = outline(topology.edgeSets);

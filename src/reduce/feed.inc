@@ -11,7 +11,7 @@ typedef struct {
 } weight_buffer;
 
 INLINE sd_dtype weight_dtype(const sd_fold_job *fold) {
-  return fold->weights->dtype == SD_FLOAT32 ? SD_FLOAT32 : SD_FLOAT64;
+  return fold->weights->dtype == SD_FLOAT32 && !fold->weights->next ? SD_FLOAT32 : SD_FLOAT64;
 }
 
 static const real *convert_weights(sd_fold_job *fold, const void *stored, uint32_t count,
@@ -188,6 +188,11 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
   if (fold->weights) {
     weigh(fold, block, &rows, (real *)feed->weights);
     *(fold->multiply ? &rows.values : &rows.weights) = feed->weights;
+  }
+  // Several long rows at a time are streams enough.
+  if (in_place && !fold->order && !fold->weights && !adjusts && fold->width <= 256 &&
+      fold->values->length > 1 << 20) {
+    rows.last_byte = (const char *)(in_place + fold->values->length) - 1;
   }
   if (rows.values && block.columns >= WIDE) {
     point_at_rows(feed->pointers, rows.values, block.columns, block.count);

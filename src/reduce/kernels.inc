@@ -22,6 +22,16 @@ INLINE item dense_item(sd_family family, const sd_rows *rows, uint32_t element, 
   return item_at(family, rows, (const real *)rows->values + element, element, row, lanes);
 }
 
+// While reading the cache line at `at`, touches one of the next block. Four distant streams keep
+// more lines in flight than the hardware's prefetch of a single one does.
+INLINE void look_ahead(const sd_rows *rows, const void *at) {
+  enum { BLOCK = 1 << 17, STREAM = BLOCK / 4 };
+  if (!rows->last_byte) return;
+  const uintptr_t here = (uintptr_t)at;
+  const uintptr_t there = (here | (BLOCK - 1)) + 1 + here / 64 % 4 * STREAM + here % BLOCK / 4;
+  touch((const char *)at + min32(there - here, (uintptr_t)rows->last_byte - here), 1);
+}
+
 // ---- A run of wide rows: a few vectors of columns stay in registers down the rows ----
 
 INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, const context *c,
@@ -37,6 +47,7 @@ INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, con
     const real *x = (const real *)rows->pointers[row] + column;
     UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
       const uint32_t element = row * width + column + v * LANES;
+      if (v % 4 == 3) look_ahead(rows, x + v * LANES);
       s[v] = step(family, c, s[v], item_at(family, rows, x + v * LANES, element, row, lanes));
     }
   }
@@ -101,6 +112,7 @@ INLINE state fold_chains(sd_family family, context *c, state seed, const sd_rows
   uint32_t row = first;
   uint32_t element = first * width + column;
   for (; row + chains * together <= end; row += chains * together, element += chains * pitch) {
+    if (chains == 4) look_ahead(rows, (const real *)rows->values + element);
     UNROLLED_FOR (uint32_t i = 0; i < chains; i++) {
       s[i] = step(family, c, s[i],
                   chain_item(family, rows, element + i * pitch, row + i * together, together));

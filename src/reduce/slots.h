@@ -134,6 +134,7 @@ typedef struct {
   const void *const *pointers;
   const void *weights;      // dense, one per value, for WEIGHTED_SUM
   const int32_t *positions; // one per row, for ARG_EXTREME
+  const char *last_byte;    // of the array that the rows lie in, if it is read in order; else NULL
 } sd_rows;
 
 // Run i is rows ends[i - 1] to ends[i], and goes to slot slots[i] (-1: none; NULL: slot i).
