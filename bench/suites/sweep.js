@@ -1,0 +1,94 @@
+// Looks for slow corners among cases drawn from a seed, and for costs that grow faster than the work.
+import { inFreshProcess } from '../measure/fresh-process.js';
+import { formatted, geometricMean, measureSelected, printTable } from '../measure/report.js';
+import { compareWithPlain, comparisonColumns } from '../measure/session.js';
+import { drawSpecs } from '../workloads/draw.js';
+import { labelOf } from '../workloads/index.js';
+
+/** @import { Settings } from '../main.js' */
+/** @import { Spec } from '../workloads/index.js' */
+
+/** Up to here the fixed cost of a call may lose to the plain loop. */
+const SMALL_WORK = 1e4;
+const MAX_GROWTH = 12;
+
+/** Ten times the `rows` (and the `size`, if any) are ten times the work. */
+const SCALED = [
+  { verb: 'reduce', op: 'var', rows: 2e4, width: 64 },
+  { verb: 'reduce', op: 'median', rows: 3e5, width: 1 },
+  { verb: 'scatter', op: 'mean', rows: 2e4, width: 64, size: 2e3 },
+  { verb: 'scatter', op: 'sum', rows: 1e6, width: 1, size: 1e5 },
+  { verb: 'scatter', op: 'median', data: 'skewed', rows: 1e5, width: 3, size: 1e3 },
+  { verb: 'segment', op: 'max', rows: 4e5, width: 3, size: 4e4 },
+  { verb: 'scatterSoftmax', rows: 1e5, width: 4, size: 1e4 },
+  { verb: 'gather', rows: 2e4, width: 64, size: 2e3 },
+  { verb: 'propagate', op: 'mean', data: 'skewed', rows: 2e4, width: 64, size: 2e3 },
+  { verb: 'cdist', op: 'euclidean', queries: 200, rows: 2e3, width: 64 },
+  { verb: 'knn', op: 'cosine', queries: 50, rows: 1e4, width: 128, k: 10 },
+  { verb: 'knn', op: 'euclidean', data: 'sorted', queries: 50, rows: 2e4, width: 3, k: 100 },
+  { verb: 'radius', op: 'euclidean', queries: 50, rows: 2e4, width: 3, k: 20 },
+];
+
+/** @param {Settings} settings */
+async function drawnCases(settings) {
+  const { quick, only } = settings;
+  const specs = drawSpecs(quick ? { ...settings, maxElements: 2e4 } : settings);
+  const results = await measureSelected(
+    [...specs.entries()],
+    ([i, spec]) => `#${i} ${labelOf(spec)}`,
+    only,
+    async ([, spec], label) => ({ label, ...(await compareWithPlain(spec, quick ? 0 : 40)) }),
+  );
+  const tableOf = (/** @type {typeof results} */ some) =>
+    some
+      .map((result) => ({ case: result.label, ...comparisonColumns(result) }))
+      .sort((a, b) => a['speed-up'] - b['speed-up']);
+  const large = tableOf(results.filter(({ work }) => work > SMALL_WORK));
+  printTable(`Above ${SMALL_WORK} elements, worst first`, large);
+  if (large.length) {
+    const speedUps = large.map((row) => row['speed-up']);
+    const slower = speedUps.filter((speedUp) => speedUp < 1).length;
+    console.log(`\n${slower} of ${large.length} are slower than the plain loop.`);
+    console.log(`The geometric mean of the speed-ups is ${formatted(geometricMean(speedUps))}.`);
+  }
+  printTable('Small calls, worst first', tableOf(results.filter(({ work }) => work <= SMALL_WORK)));
+}
+
+/** @param {Settings} settings */
+async function scaling({ quick, only, seed, threads }) {
+  /** @type {(spec: Spec, factor: number) => Promise<{ ms: number, bytes: number }>} */
+  const footprint = (spec, factor) => {
+    const scaled = { ...spec, rows: spec.rows * factor, size: spec.size && spec.size * factor };
+    return inFreshProcess('footprint', { spec: scaled, threads, budgetMs: quick ? 0 : 100 });
+  };
+  const rows = await measureSelected(
+    SCALED.map((spec) => ({ ...spec, seed })),
+    (spec) => `scaling ${labelOf(spec)}`,
+    only,
+    async (spec, label) => {
+      const small = await footprint(spec, quick ? 0.1 : 1);
+      const large = await footprint(spec, quick ? 0.2 : 10);
+      const [time, memory] = [large.ms / small.ms, large.bytes / small.bytes];
+      return {
+        case: label,
+        ms: small.ms,
+        'ms at 10×': large.ms,
+        '× time': time,
+        'wasm MiB': small.bytes / 2 ** 20,
+        'MiB at 10×': large.bytes / 2 ** 20,
+        '× memory': memory,
+        [`within ${MAX_GROWTH}×`]: Math.max(time, memory) <= MAX_GROWTH ? 'yes' : 'NO',
+      };
+    },
+  );
+  printTable(
+    'Ten times the work, worst first',
+    rows.sort((a, b) => b['× time'] - a['× time']),
+  );
+}
+
+/** @param {Settings} settings */
+export async function run(settings) {
+  await drawnCases(settings);
+  await scaling(settings);
+}

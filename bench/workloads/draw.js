@@ -1,0 +1,116 @@
+// Draws the sweep's cases from a seed.
+import { isBigInt, isComplex, STORAGE } from '../data/dtypes.js';
+import { Random } from '../data/random.js';
+import { DIGIT_WIDTH } from '../data/values.js';
+import { FORMS } from '../measure/session.js';
+import { METRICS } from '../plain/metrics.js';
+import { REDUCERS } from '../plain/reductions.js';
+import { DISTANCE_VERBS } from './distances.js';
+import { SEGMENT_VERBS } from './segments.js';
+
+/** @import { Spec } from './index.js' */
+
+const MIN_ELEMENTS = 100;
+const MAX_WIDTH = 1536;
+const COMMON_WIDTHS = [1, 1, 2, 3, 4, 8, 16, 64, 128, 384, 768, MAX_WIDTH];
+/** More arrays than this would measure the garbage collector. */
+const MAX_NESTED_ELEMENTS = 2e6;
+const DISTRIBUTIONS = ['uniform', 'skewed', 'sorted', 'clustered', 'mnist'];
+const REDUCING_VERBS = ['reduce', 'scatter', 'segment', 'pool', 'propagate'];
+const COMPLEX_REDUCERS = ['sum', 'count', 'mean', 'var', 'std'];
+/** The common dtypes come up more often. */
+const DTYPES = [...Object.keys(STORAGE), ...Array(7).fill('float32'), ...Array(3).fill('float64')];
+
+/**
+ * Whether the library takes this combination.
+ * @param {string} dtype
+ * @param {Pick<Spec, 'verb' | 'op' | 'form'>} spec
+ */
+function takes(dtype, { verb, op, form }) {
+  if (form === 'nested') return dtype === 'float64';
+  // Rows carry no dtype of their own.
+  if (form === 'rows' && (isComplex(dtype) || dtype === 'float16' || isBigInt(dtype))) return false;
+  if (!isComplex(dtype)) return true;
+  return op ? COMPLEX_REDUCERS.includes(op) : ['gather', 'broadcast'].includes(verb);
+}
+
+/**
+ * @param {Random} random
+ * @param {string} verb
+ * @param {number} elements
+ * @param {number} width
+ */
+function segmentShape(random, verb, elements, width) {
+  const rows = Math.max(2, Math.round(elements / width));
+  const size = random.magnitude(1, rows);
+  if (verb !== 'reduce') return { rows, size };
+  return width > 1 && random.next() < 0.6 ? { rows } : { size, rows: Math.max(2, Math.round(rows / size)) };
+}
+
+/**
+ * @param {Random} random
+ * @param {string} verb
+ * @param {number} elements
+ * @param {number} width
+ */
+function distanceShape(random, verb, elements, width) {
+  const pairs = Math.max(4, elements / width);
+  if (verb === 'pairedDistances') return { rows: Math.round(pairs / 2) };
+  const square = verb === 'pdist' || verb === 'knnGraph';
+  const queries = square ? undefined : random.magnitude(1, Math.sqrt(pairs));
+  const rows = Math.round(queries ? pairs / queries : Math.sqrt(pairs));
+  if (verb === 'cdist' || verb === 'pdist') return { queries, rows };
+  return { queries, rows, k: random.magnitude(1, Math.min(100, rows - 1)) };
+}
+
+/**
+ * @param {{ seed: number, cases: number, maxElements: number }} settings
+ * @returns {Spec[]}
+ */
+export function drawSpecs({ seed, cases, maxElements }) {
+  const random = new Random(seed);
+  const verbs = random.dealer([
+    ...Object.keys(SEGMENT_VERBS),
+    ...Object.keys(DISTANCE_VERBS),
+    ...REDUCING_VERBS,
+  ]);
+  const reducers = random.dealer([...Object.keys(REDUCERS), 'mean,std,min,max']);
+  const metrics = random.dealer(Object.keys(METRICS));
+  const dtypes = random.dealer(DTYPES);
+  const forms = random.dealer([...FORMS, 'async', 'sync']);
+  const distributions = random.dealer(DISTRIBUTIONS);
+
+  return Array.from({ length: cases }, () => {
+    const verb = verbs();
+    const measures = verb in DISTANCE_VERBS;
+    let op = measures ? metrics() : REDUCING_VERBS.includes(verb) ? reducers() : undefined;
+    while (verb === 'pdist' && METRICS[op ?? ''].asymmetric) op = metrics();
+    const metric = measures ? METRICS[op ?? ''] : undefined;
+
+    let form = forms();
+    while (form === 'nested' && metric?.dtype) form = forms();
+    let dtype = metric?.dtype ?? (form === 'nested' ? 'float64' : dtypes());
+    while (!takes(dtype, { verb, op, form })) dtype = dtypes();
+
+    const cap =
+      form === 'nested' || form === 'rows' ? Math.min(maxElements, MAX_NESTED_ELEMENTS) : maxElements;
+    // The larger of two draws, as there is more to learn from large calls.
+    const elements = Math.max(random.magnitude(MIN_ELEMENTS, cap), random.magnitude(MIN_ELEMENTS, cap));
+    let data = distributions();
+    while (data === 'mnist' && (metric?.width || op === 'mahalanobis' || elements < 4 * DIGIT_WIDTH))
+      data = distributions();
+
+    const widest = Math.min(op === 'mahalanobis' ? 128 : MAX_WIDTH, elements / 4);
+    const anyWidth =
+      random.next() < 0.5
+        ? random.magnitude(1, widest)
+        : random.pick(COMMON_WIDTHS.filter((w) => w <= widest));
+    const width = metric?.width ?? (data === 'mnist' ? DIGIT_WIDTH : anyWidth);
+    const shape = (measures ? distanceShape : segmentShape)(random, verb, elements, width);
+    // Arrays of rows have two axes.
+    if (verb === 'reduce' && (form === 'nested' || form === 'rows') && width > 1 && 'size' in shape) {
+      return { verb, op, dtype, data, form, width, rows: shape.rows * (shape.size ?? 1), seed };
+    }
+    return { verb, op, dtype, data, form, width, ...shape, seed };
+  });
+}

@@ -1,0 +1,49 @@
+// A Spec says in plain data what to measure; a Workload is its inputs, its call and its plain loop.
+import { DISTANCE_VERBS } from './distances.js';
+import { SEGMENT_VERBS } from './segments.js';
+
+/**
+ * @typedef {object} Spec
+ * @property {string} verb
+ * @property {string} [op] a metric, a reducer, or reducers joined by commas
+ * @property {string} [dtype] float32 if absent
+ * @property {string} [data] the distribution; uniform if absent
+ * @property {string} [form] one of FORMS; async if absent
+ * @property {number} rows of values, of edges, or of points
+ * @property {number} width
+ * @property {number} [size] segments or nodes; in `reduce`, the length of an axis before the reduced one
+ * @property {number} [queries]
+ * @property {number} [k] in `radius`, about how many neighbours a query has
+ * @property {number} [mask] the share of the points that a mask lets through
+ * @property {number} seed
+ */
+
+/**
+ * @typedef {object} Workload
+ * @property {import('../data/values.js').Matrix[]} tensors
+ * @property {Int32Array[]} [indexes] what else a call must read
+ * @property {number} work elements, or pairs of them, that the call visits
+ * @property {(inputs: any[], resident: boolean) => any[]} prepare the call's arguments, from the tensors in some form
+ * @property {(api: any, args: any[], options: object) => any} call
+ * @property {(arrays: any[], rows?: number) => any} plain
+ * @property {{ rows: number, of: number }} [sample] the queries to which a slow plain loop is held
+ * @property {(arrays: any[], expected: any) => void} check
+ */
+
+/** @type {Record<string, (spec: Spec) => Promise<Workload>>} */
+const VERBS = { ...SEGMENT_VERBS, ...DISTANCE_VERBS };
+
+/** @param {Spec} spec */
+export function buildWorkload(spec) {
+  return VERBS[spec.verb](spec);
+}
+
+/**
+ * Safe to paste into --only.
+ * @param {Spec} spec
+ */
+export function labelOf(spec) {
+  const words = [spec.verb, spec.op, spec.dtype, spec.data, spec.form];
+  const sizes = /** @type {const} */ (['queries', 'rows', 'width', 'size', 'k', 'mask']);
+  return [...words, ...sizes.map((name) => spec[name] && `${name}=${spec[name]}`)].filter(Boolean).join(' ');
+}
