@@ -8,7 +8,7 @@ const points = [
   [4, 9], [6, 9],
 ];
 
-export const { centres, clusters, rounds } = await kmeans(points, 3);
+export const { centres, clusters } = await kmeans(points, 3);
 
-console.log(`Centres after ${rounds} rounds:`, centres.toArray());
+console.log('Centres:', centres.toArray());
 console.log('Cluster of each point:', clusters.data.join(' '));
