@@ -26,7 +26,7 @@ async function attend(g, h, weights) {
   const logits = await broadcast(g, 'source', { value: await score(z, weights.source) });
   const { data } = await broadcast(g, 'target', { value: await score(z, weights.target) });
   for (let i = 0; i < data.length; i++) {
-    const logit = Number(logits.data[i]) + Number(data[i]);
+    const logit = logits.data[i] + data[i];
     logits.data[i] = logit > 0 ? logit : 0.2 * logit;
   }
   // Only [edges, HEADS] is ever stored per edge: propagate weighs the features as it sums them.

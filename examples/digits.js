@@ -83,8 +83,8 @@ function printRow(title, cells) {
 }
 
 /**
- * Draws ten images side by side, at a character for each 3 × 3 pixels of their middle.
- * @param {Parameters<typeof gather>[0]} images
+ * Draws ten images side by side, at a character for each 3 × 3 pixels, without their margins.
+ * @param {import('segdist').Input} images
  */
 async function draw(images) {
   const middle = Array.from({ length: 24 * 21 }, (_, i) => (2 + Math.floor(i / 21)) * SIDE + 4 + (i % 21));
@@ -94,7 +94,7 @@ async function draw(images) {
     const lines = DIGITS.map((image) => shades.data.slice((image * 8 + row) * 7, (image * 8 + row + 1) * 7));
     printRow(
       '',
-      lines.map((line) => Array.from(line, (ink) => '  .+#@@@'[Math.floor(Number(ink) / 32)]).join('')),
+      lines.map((line) => Array.from(line, (ink) => '  .+#@@@'[Math.floor(ink / 32)]).join('')),
     );
   }
 }
@@ -135,7 +135,7 @@ printRow('purity', [percent((await sum(tally.max)).data[0] / rows.length)]);
 
 // The mean and variance of every pixel of every class, in one pass.
 const classes = await scatter(images, labels, ['mean', 'var']);
-/** @param {typeof classes.mean} pixels */
+/** @param {import('segdist').Tensor} pixels */
 const overPixels = async (pixels) => Array.from((await mean(pixels, { axis: 1 })).data, (x) => x.toFixed(1));
 
 console.log('\nEach class: its mean image, and the average over its pixels');

@@ -3,7 +3,7 @@ import { gather, knn, scatter, upload } from 'segdist';
 
 /**
  * Starts from evenly spaced rows, and stops when no point changes cluster.
- * @param {Parameters<typeof upload>[0]} input one point a row
+ * @param {import('segdist').Input} input one point a row
  * @param {number} k
  */
 export async function kmeans(input, k, maxRounds = 30) {
