@@ -14,15 +14,15 @@ export function now() {
   return performance.now();
 }
 
-/** @param {string} text */
+/** @param {string} text as scripts/embed.js spells it */
 export function decode(text) {
-  const bytes = new Uint8Array(text.length / 2);
-  for (let i = 0; i < bytes.length; i++) {
-    const high = text.charCodeAt(2 * i);
-    const low = text.charCodeAt(2 * i + 1);
-    bytes[i] = ((high + 9 * (high >> 6)) << 4) | ((low + 9 * (low >> 6)) & 15);
+  const bytes = new Uint8Array(text.length);
+  let length = 0;
+  for (let i = 0; i < text.length; i++) {
+    const digit = text.charCodeAt(i) - 35;
+    bytes[length++] = digit < 90 ? digit : 90 * (digit - 89) + text.charCodeAt(++i) - 35;
   }
-  return bytes;
+  return bytes.subarray(0, length);
 }
 
 /**

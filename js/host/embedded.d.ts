@@ -1,6 +1,6 @@
 // scripts/build.js supplies this module.
 
-/** js/wasm/segdist.wasm, in hexadecimal, which compresses far better than base64. */
+/** js/wasm/segdist.wasm, as text for the host's `decode`. */
 export const kernelsText: string;
 /** js/wasm/relaxed.wasm, likewise. */
 export const relaxedText: string;

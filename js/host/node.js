@@ -24,7 +24,7 @@ export function now() {
  * @returns {Uint8Array<ArrayBuffer>}
  */
 export function decode(text) {
-  return Buffer.from(text, 'hex');
+  return Buffer.from(text, 'base64');
 }
 
 /**

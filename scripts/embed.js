@@ -1,0 +1,19 @@
+// Turns wasm into ASCII text, for `decode` in js/host/ to turn back.
+
+/**
+ * A byte below 90 is one character, from '#' on; a larger one has a prefix, '}' or '~', that adds 90
+ * or 180. Each byte thus keeps one spelling, so the text gzips almost as well as the bytes do, which
+ * base64 does not.
+ * @param {number} byte
+ */
+function spell(byte) {
+  return ['', '}', '~'][Math.floor(byte / 90)] + String.fromCharCode(35 + (byte % 90));
+}
+
+/**
+ * @param {Buffer} bytes
+ * @param {'node' | 'browser'} platform
+ */
+export function encode(bytes, platform) {
+  return platform === 'node' ? bytes.toString('base64') : Array.from(bytes, spell).join('');
+}
