@@ -211,7 +211,9 @@ export function* foldInto(call, fold, settings, outputs) {
       fold.sources.ids = call.resident(grouping.ids);
       fold.ignored = -1;
     }
-    const arithmetic = folded.some(({ kind }) => kind === 'product') ? float64 : real;
+    // The spread of weighted messages would not survive rounding each to float32.
+    const widens = folded.some(({ kind }) => kind === 'product' || (kind === 'spread' && fold.multiply));
+    const arithmetic = widens ? float64 : real;
     if (selects) call.share = 0.2;
     const job = describe(call, fold, settings, folded, order, arithmetic, 0);
     yield job;

@@ -120,7 +120,8 @@ typedef struct {
 
 // A panel holds some prepared rows as [planes * depth + STATS][lanes]. Those of y have two vectors
 // of lanes; those of x, called strips, have STRIP_ROWS. A pair's sum is trusted if it is at least
-// the total of the rows' TRUST; search allows the product of their SLACK for its error.
+// the total of the rows' TRUST; search allows the product of their SLACK for its error
+// (mahalanobis: the sum).
 enum { BIAS, FAST_TRUST, DIRECT_TRUST, SLACK, STATS };
 enum { STRIP_ROWS = 4, PANEL_ROW_BYTES = 32, MAX_BLOCK_COLUMNS = 512 };
 typedef enum { X_SIDE, Y_SIDE } sd_side;

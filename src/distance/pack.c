@@ -17,16 +17,23 @@ static precision precision_of(const sd_measure_job *job) {
   return of;
 }
 
-static void apply_linear_map(const sd_measure_job *job, vec *duo) {
+// Returns the rows' slack: where VI is ill-conditioned, its factor and its form round differently.
+static vec apply_linear_map(const sd_measure_job *job, vec *duo) {
   const uint32_t width = job->width;
   const double *origin = job->basis.origin;
   const double *factor = job->basis.factor;
-  for (uint32_t i = 0; i < width; i++) duo[i] -= origin[i];
+  vec size = splat(0);
+  for (uint32_t i = 0; i < width; i++) {
+    duo[i] -= origin[i];
+    if (job->spec->preparation == WHITENED)
+      size += vabs(duo[i]) * sqrt(job->parameter[i * width + i]);
+  }
   for (uint32_t i = 0; i < width; i++) {
     duo[i] = job->spec->preparation == STANDARDISED
                  ? duo[i] * factor[i]
                  : sd_duo_weigh(duo + i, factor + i * width + i, width - i);
   }
+  return size * sqrt((width + 8) * 0x1p-52);
 }
 
 static vec largest_of(const vec *duo, uint32_t count) {
@@ -134,7 +141,7 @@ void sd_pack(const sd_measure_job *job, sd_side side, sd_row_range rows, void *p
       stats[FAST_TRUST] = stats[DIRECT_TRUST] = stats[SLACK] = splat(0);
       stats[BIAS] = sd_duo_prepare(job, side, row_at(job, rows, row),
                                    row_at(job, rows, min32(row + 1, rows.count - 1)), duo);
-      if (job->basis.factor) apply_linear_map(job, duo);
+      if (job->basis.factor) stats[SLACK] = apply_linear_map(job, duo);
       bound_errors(job, side, duo, of, stats);
     }
     char *out = (char *)panels + row / lanes * panel_bytes(job, side) +

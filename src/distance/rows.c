@@ -23,8 +23,8 @@ static vec to_unit_length(vec *duo, uint32_t width) {
   return only(length != 0, splat(0.5));
 }
 
-// Scales each row to sum to `total`. What was positive stays so.
-static void to_shares(const sd_measure_job *job, vec *duo, double total) {
+// Scales each row to sum to `total`. What was positive stays so. Returns the factor, in two parts.
+static extras to_shares(const sd_measure_job *job, vec *duo, double total) {
   const uint32_t width = job->width;
   const vec scale = job->dtype == SD_FLOAT32
                         ? splat(1)
@@ -32,13 +32,34 @@ static void to_shares(const sd_measure_job *job, vec *duo, double total) {
   for (uint32_t i = 0; job->dtype == SD_FLOAT64 && i < width; i++) {
     duo[i] = vmax(duo[i] * scale, only(duo[i] > 0, splat(0x1p-1020)));
   }
-  sd_duo_scale(duo, width, total / sd_duo_sum(PLAIN_SUM, duo, duo, width, 0));
+  const vec factor = total / sd_duo_sum(PLAIN_SUM, duo, duo, width, 0);
+  sd_duo_scale(duo, width, factor);
+  return (extras){scale, factor};
 }
 
 // x keeps its values, with their logs after them; y has only the logs.
 static void take_logs(sd_side side, vec *duo, uint32_t width, double of_zero) {
   vec *logs = side == X_SIDE ? duo + width : duo;
   for (uint32_t i = 0; i < width; i++) logs[i] = vlog(duo[i], of_zero);
+}
+
+static void to_shares_and_logs(const sd_measure_job *job, sd_side side, const double *first,
+                               const double *second, vec *duo) {
+  const uint32_t width = job->width;
+  const extras factor = to_shares(job, duo, width);
+  take_logs(side, duo, width, LOG_OF_ZERO);
+  vec *logs = side == X_SIDE ? duo + width : duo;
+  for (uint32_t i = 0; job->dtype == SD_FLOAT64 && i < width; i++) {
+    // A share too small for float64 still has a log.
+    const ivec lost = (logs[i] < constant(-650)) & (logs[i] > constant(LOG_OF_ZERO));
+    if (!RARELY(any(lost))) continue;
+    const vec shift = vlog(factor.first, 0) + vlog(factor.second, 0);
+    logs[i] = pick(lost, vlog((vec){first[i], second[i]}, 0) + shift, logs[i]);
+  }
+  const vec each = splat(1.0 / width);
+  for (uint32_t i = 0; side == X_SIDE && i < width; i++) {
+    duo[i] = vmax(duo[i] * each, only(duo[i] > 0, constant(LEAST_SHARE)));
+  }
 }
 
 static void to_sphere(vec *duo) {
@@ -102,13 +123,7 @@ vec sd_duo_prepare(const sd_measure_job *job, sd_side side, const void *first, c
     return splat(0.5);
   // Shares that average 1 have small logs, whose sums cancel less.
   case HALF_SHARES: to_shares(job, duo, width / 2.0); break;
-  case SHARES_AND_LOGS:
-    to_shares(job, duo, width);
-    take_logs(side, duo, width, LOG_OF_ZERO);
-    for (uint32_t i = 0; side == X_SIDE && i < width; i++) {
-      duo[i] = vmax(duo[i] * (1.0 / width), only(duo[i] > 0, splat(LEAST_SHARE)));
-    }
-    break;
+  case SHARES_AND_LOGS: to_shares_and_logs(job, side, first, second, duo); break;
   case VALUES_AND_LOGS: take_logs(side, duo, width, 0); break;
   case ON_SPHERE: to_sphere(duo); break;
   default: break;

@@ -187,6 +187,8 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
   }
   if (fold->weights) {
     weigh(fold, block, &rows, (real *)feed->weights);
+    if (fold->rescue && !fold->multiply)
+      adjust(fold, (real *)feed->weights, block.count * block.columns, (real *)feed->weights);
     *(fold->multiply ? &rows.values : &rows.weights) = feed->weights;
   }
   // Several long rows at a time are streams enough.

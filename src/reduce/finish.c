@@ -52,7 +52,7 @@ INLINE vec weighted(const sd_fold_job *fold, bool mean, cell *at) {
   const state s = at->s;
   at->rows = s.plane[WEIGHED];
   at->present = s.plane[KEPT];
-  if (!mean) return s.plane[TOTAL];
+  if (!mean) return s.plane[TOTAL] / fold->scale; // a rescue scales the weights too
   const ivec cancelled = (s.plane[WEIGHT] == 0) & (at->present > 0);
   at->rows = only(~cancelled, at->rows);
   at->underflow |= (vabs(s.plane[TOTAL]) < at->present * underflow_limit(fold)) &

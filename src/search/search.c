@@ -115,12 +115,15 @@ static void meet_by_tiles(sd_search_job *search, search_task *task, uint32_t row
                      &task->direct_turns);
   for (uint32_t r = 0; r < rows; r++) {
     sd_candidates *found = &task->found[task->next + r];
+    const double own =
+        value_at(job, strip, (plane_count_of(job, X_SIDE) * job->depth + SLACK) * STRIP_ROWS + r);
     const double slack =
-        value_at(job, strip, (plane_count_of(job, X_SIDE) * job->depth + SLACK) * STRIP_ROWS + r) *
-        task->point_slack;
+        job->metric == SD_MAHALANOBIS ? own + task->point_slack : own * task->point_slack;
+    // Below the normal range a relative bound says nothing.
+    const double absolute = single ? job->spec->absolute_error + 0x1p-125
+                                   : job->spec->absolute_error * 1e-4 + 0x1p-1021;
     const scale of = {job->spec->finish == ROOT, 1, single ? 2.5e-4 : 1e-6,
-                      job->spec->absolute_error * (single ? 1 : 1e-4) +
-                          (isnan(slack) ? INFINITY : slack)};
+                      isnan(slack) ? INFINITY : absolute + slack};
     const char *row = (char *)values + r * MAX_BLOCK_COLUMNS * dtype_bytes(job->dtype);
     for (uint32_t j = 0; (j = job->kernels->find(row, j, count, job->metric == SD_DOT,
                                                  value_limit(of, found->bound))) < count;
@@ -182,7 +185,7 @@ static bool screen_fails(const sd_search_job *search, const search_task *task) {
 }
 
 static double largest_slack(const sd_measure_job *job, const char *panels, uint32_t count) {
-  if (job->metric != SD_DOT && job->metric != SD_KL_RAFT) return 0;
+  if (job->metric != SD_DOT && job->metric != SD_KL_RAFT && job->metric != SD_MAHALANOBIS) return 0;
   const uint32_t lanes = panel_rows(job, Y_SIDE);
   double largest = 0;
   for (uint32_t i = 0; i < count; i++) {
