@@ -100,6 +100,11 @@ for (const { name, host, viewport } of SETUPS) {
           );
           assert.equal(await page.textContent('#guess'), '3');
         }
+        // The last metric refuses an image without ink, so a mere dot must leave some.
+        await page.click('#clear');
+        await shows(page, '#guess', /–/);
+        await page.click('#pad');
+        await shows(page, '#guess', /\d/);
       }));
 
     test('Clusters converges, with every digit in a cluster and a symmetric heat map', () =>

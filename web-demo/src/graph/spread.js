@@ -15,6 +15,7 @@ export async function* spread(network, value, reducer) {
   });
   for (;;) {
     const next = await propagate(g, reducer, { value, weights });
+    // Before, after, and the shares, for the map.
     yield [value, next.data, weights.data];
     value = next.data;
   }

@@ -24,7 +24,8 @@ export class Sketch {
 
   /** @param {Point} point */
   beginStroke(point) {
-    this.strokes.push([point]);
+    // Some browsers paint nothing for a stroke of no length.
+    this.strokes.push([{ x: point.x + 0.1, y: point.y }]);
     this.extendStroke(point);
   }
 
