@@ -20,7 +20,7 @@ function readFrom(name, path) {
 }
 
 /** Every digit's pixels, then every digit's label, one byte each. */
-export function packDigits() {
+function packDigits() {
   const byLabel = Array.from({ length: 10 }, (_, label) => {
     /** @type {number[]} */
     const ink = JSON.parse(readFrom('mnist', `src/digits/${label}.json`)).data;

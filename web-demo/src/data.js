@@ -42,7 +42,7 @@ function cached(load) {
  * @param {Uint8Array} bytes
  * @returns {Digits}
  */
-export function unpackDigits(bytes) {
+function unpackDigits(bytes) {
   const count = bytes.length / (PIXELS + 1);
   return {
     images: { data: new Float32Array(bytes.subarray(0, count * PIXELS)), shape: [count, PIXELS] },
