@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import { expected } from '../browser/support/exercise.js';
+import { IMPORTS, IN_BROWSER, IN_NODE, MIXED, nodeModule, nodeScript, REQUIRES } from './support/programs.js';
+import { node, project, ROOT_TOOLS, run } from './support/project.js';
+
+test.each([
+  ['import', 'main.mjs', nodeModule(IMPORTS)],
+  ['require', 'main.cjs', nodeScript],
+  ['import and require together, as one runtime,', 'main.mjs', nodeModule(MIXED)],
+])('%s can use threads', async (_, name, source) => {
+  expect(await node(project({ [name]: source }), name)).toEqual(expected(2));
+});
+
+test('a program given on the command line can use threads', async () => {
+  expect(await node(project({}), '--input-type=module', '--eval', nodeModule(IMPORTS))).toEqual(expected(2));
+});
+
+test('a worker thread can use threads of its own', async () => {
+  const folder = project({
+    'main.cjs': "new (require('node:worker_threads').Worker)('./worker.mjs');",
+    'worker.mjs': nodeModule(IMPORTS),
+  });
+  expect(await node(folder, 'main.cjs')).toEqual(expected(2));
+});
+
+test.each(['esm', 'cjs'])(
+  'a minified esbuild bundle for Node, in %s, has one runtime and threads',
+  async (format) => {
+    const folder = project({ 'main.js': nodeModule(MIXED) });
+    const bundle = format === 'esm' ? 'bundle.mjs' : 'bundle.cjs';
+    const flags = ['--bundle', '--minify', '--platform=node', `--format=${format}`, `--outfile=${bundle}`];
+    await run(folder, join(ROOT_TOOLS, '.bin/esbuild'), 'main.js', ...flags);
+    expect(await node(folder, bundle)).toEqual(expected(2));
+  },
+);
+
+test.each([
+  ['node', `const { Worker } = require('node:worker_threads'); const start = () => ${IN_NODE};`, 2],
+  ['jsdom', `const start = () => ${IN_BROWSER};`, 1],
+])('default Jest works in its %s environment', async (environment, start, threads) => {
+  const folder = project({
+    'user.test.js': `${REQUIRES} ${start}
+      test('runs', async () => expect(await start()).toEqual(${JSON.stringify(expected(threads))}), 120000);`,
+  });
+  const report = await node(folder, join(ROOT_TOOLS, 'jest/bin/jest.js'), `--env=${environment}`, '--json');
+  expect(report).toMatchObject({ success: true, numPassedTests: 1 });
+});
+
+test('configure({ wasm }) takes the exported module where bytes cannot be compiled', async () => {
+  const opening = `${IMPORTS}
+    import { readFileSync } from 'node:fs';
+    import { createRequire } from 'node:module';
+    const bytes = readFileSync(createRequire(import.meta.url).resolve('segdist/segdist.wasm'));
+    const wasm = new WebAssembly.Module(bytes);
+    WebAssembly.Module = new Proxy(WebAssembly.Module, { construct() { throw new Error('refused'); } });
+    segdist.configure({ wasm });`;
+  expect(await node(project({ 'main.mjs': nodeModule(opening) }), 'main.mjs')).toEqual(expected(2));
+});
+
+test('importing compiles nothing, and adds no global or process handler', async () => {
+  const source = `
+    const state = () => [Object.getOwnPropertyNames(globalThis), process.eventNames().map(String)];
+    WebAssembly.Module = WebAssembly.Memory = undefined;
+    const before = state();
+    require('segdist');
+    console.log(JSON.stringify([before, state()]));`;
+  const [before, after] = await node(project({ 'main.cjs': source }), 'main.cjs');
+  expect(after).toEqual(before);
+});
