@@ -34,16 +34,25 @@ test.each(['esm', 'cjs'])(
   },
 );
 
-test.each([
-  ['node', `const { Worker } = require('node:worker_threads'); const start = () => ${IN_NODE};`, 2],
-  ['jsdom', `const start = () => ${IN_BROWSER};`, 1],
-])('default Jest works in its %s environment', async (environment, start, threads) => {
+/** Whether default Jest passes a test that the outcome of `program` is that for so many threads. */
+async function passesInJest(environment, opening, program, threads) {
   const folder = project({
-    'user.test.js': `${REQUIRES} ${start}
-      test('runs', async () => expect(await start()).toEqual(${JSON.stringify(expected(threads))}), 120000);`,
+    'user.test.js': `${opening}
+      test('runs', async () => expect(await ${program}).toEqual(${JSON.stringify(expected(threads))}), 60000);`,
   });
   const report = await node(folder, join(ROOT_TOOLS, 'jest/bin/jest.js'), `--env=${environment}`, '--json');
-  expect(report).toMatchObject({ success: true, numPassedTests: 1 });
+  return report.numPassedTests === 1;
+}
+
+test.each(['node', 'jsdom'])('default Jest can use threads in its %s environment', async (environment) => {
+  const opening = `const { Worker } = require('node:worker_threads'); ${REQUIRES}`;
+  expect(await passesInJest(environment, opening, IN_NODE, 2)).toBe(true);
+});
+
+test('the build for browsers, which older versions of Jest pick, works in jsdom', async () => {
+  const dist = '../node_modules/segdist/dist/browser';
+  const opening = `const segdist = require('${dist}/index.cjs'); const sync = require('${dist}/sync.cjs');`;
+  expect(await passesInJest('jsdom', opening, IN_BROWSER, 1)).toBe(true);
 });
 
 test('configure({ wasm }) takes the exported module where bytes cannot be compiled', async () => {

@@ -43,14 +43,18 @@ export async function exercise(segdist, sync, workersHelped) {
   const runAll = (verbs) => Promise.all(calls.map((call) => call(verbs)));
   let results;
   // The first calls may be over before a worker has started.
-  do results = await runAll(segdist);
-  while (segdist.info().threads > 1 && !workersHelped());
+  for (let round = 0; round < 100; round++) {
+    results = await runAll(segdist);
+    if (segdist.info().threads === 1 || workersHelped()) break;
+  }
+  const syncResults = await runAll(sync);
+  points.dispose();
   const bitsOf = (tensors) => tensors.map((tensor) => new Uint32Array(tensor.data.buffer).join()).join();
   return {
     threads: sync.info().threads,
     workersHelped: workersHelped(),
     eachIsItsOwnNearest: results[0].toArray().every((nearest, i) => nearest[0] === i),
-    sameBitsAsSync: bitsOf(results) === bitsOf(await runAll(sync)),
+    sameBitsAsSync: bitsOf(results) === bitsOf(syncResults),
   };
 }
 

@@ -60,7 +60,7 @@ is<Doubles>()(sync.pairedDistances(x, new Float64Array(2)));
 is<Doubles>()(sync.tensor([1, 2]));
 is<Floats>()(sync.tensor([1, 2], { dtype: 'float32', shape: [2, 1] }));
 is<Tensor<'int64'>>()(sync.fromBytes(new ArrayBuffer(8), { dtype: 'int64' }));
-is<{ index: Ints; keys: (string | null)[] }>()(sync.factorize(['a', undefined]));
+is<{ index: Ints; keys: (string | null)[] }>()(sync.factorize([String(1), undefined]));
 export const anyResult: Tensor = sync.pdist(x);
 export const ownArray: Float32Array = sync.std(x).data;
 // @ts-expect-error
