@@ -49,7 +49,7 @@ test.each(['node', 'jsdom'])('default Jest can use threads in its %s environment
   expect(await passesInJest(environment, opening, IN_NODE, 2)).toBe(true);
 });
 
-test('the build for browsers, which older versions of Jest pick, works in jsdom', async () => {
+test('the CommonJS build for browsers works in jsdom, with one thread', async () => {
   const dist = '../node_modules/segdist/dist/browser';
   const opening = `const segdist = require('${dist}/index.cjs'); const sync = require('${dist}/sync.cjs');`;
   expect(await passesInJest('jsdom', opening, IN_BROWSER, 1)).toBe(true);
