@@ -1,0 +1,3 @@
+// An Emscripten library with the one function that the kernels import.
+/* global addToLibrary, Module */
+addToLibrary({ read_stream: (stream, first, count, room) => Module.readStream(stream, first, count, room) });
