@@ -70,11 +70,13 @@ describe.each(SCREENED.flatMap((metric) => ['float32', 'float64'].map((dtype) =>
 
     test('is right when it is dropped part of the way', () => {
       // One huge column leaves the codes nothing to tell the rows apart by.
-      const problem = problemOf({ m: 30, n: 2500, width: 24 });
+      const problem = problemOf({ m: 30, n: 6000, width: 24 });
       for (const { data } of [problem.x, problem.y]) {
         for (let at = 0; at < data.length; at += 24) data[at] = data[at] < 0 ? -1e5 : 1e5;
       }
-      checkKnn(problem, { k: 2 });
+      const scored = checkScreened(problem, 2);
+      // It would leave half of the points to score. Tiles do better, where a distance can tell the rows apart.
+      if (metric.endsWith('euclidean')) expect(scored).toBeLessThan(0.25);
     });
 
     test('keeps the 16-bit sums right for the longest codes of either sign', () => {

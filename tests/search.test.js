@@ -159,6 +159,45 @@ describe('whole numbers', () => {
   });
 });
 
+test('knnGraph keeps tens of thousands of batches apart', () => {
+  // Points i and i + half are a batch of their own.
+  const half = 70000;
+  const points = { data: filled(Float32Array, 2 * half, (i) => i % 11), shape: [2 * half, 1] };
+  const { source } = knnGraph(points, 3, { batch: filled(Int32Array, 2 * half, (i) => -3 * (i % half)) });
+  checkSame(
+    'source',
+    source.data,
+    filled(Int32Array, 2 * half, (i) => (i + half) % (2 * half)),
+  );
+});
+
+test.each([2, 300])('an async search of %i queries has read its inputs when it returns', async (m) => {
+  const problem = createProblem({ seed: 1, metric: 'euclidean', dtype: 'float32', m, n: 20000, width: 8 });
+  const { x, y } = problem;
+  const filters = { ...createFilters(problem, 'batches'), mask: filled(Uint8Array, 20000, (i) => i % 3) };
+  const want = knn(x, y, 3, filters);
+  const pending = promised.knn(x, y, 3, filters);
+  for (const input of [x.data, y.data, ...Object.values(filters)]) input.fill(0);
+  checkSameResults(await pending, want);
+});
+
+test('streamed integer points at an odd address are converted, also through a mask', () => {
+  const problem = createProblem({
+    seed: 1,
+    metric: 'dot',
+    dtype: 'float32',
+    kind: 'whole numbers',
+    m: 2,
+    n: 9000,
+    width: 7,
+  });
+  const data = new Int8Array(problem.y.data.length + 1).subarray(1);
+  data.set(problem.y.data);
+  for (const mask of [undefined, filled(Array, 9000, (i) => i % 9 === 8)]) {
+    checkKnn(problem, { k: 5, mask }, { ...problem.y, data });
+  }
+});
+
 test('a NaN distance is never a neighbour, and an infinite one is', () => {
   const { indices, distances } = knn([0], [[NaN], [Infinity], [1]], 3);
   expect(indices.toArray()).toEqual([2, 1, -1]);

@@ -1,8 +1,8 @@
 // Seeded sets of rows for distances and search, most of them hard in some way.
 import { createRandom, filled } from './random.js';
+import { STORAGE } from './tensors.js';
 
 const { abs, exp, max, PI } = Math;
-const STORAGE = { float32: Float32Array, float64: Float64Array };
 const Doubles = Float64Array;
 
 /** Rows that each come from one of a few (or, at times, many) centres. */
