@@ -8,6 +8,8 @@ import { createLongCall, createWorkloads } from './support/workloads.js';
 const { configure, info } = blocking;
 const WORKLOADS = Object.entries(createWorkloads());
 const longCall = createLongCall(6000);
+/** So long that no machine finishes it before the first report of progress. */
+const callToAbort = createLongCall(500_000);
 const used = () => info().memory.used;
 
 // The results on one thread. These calls also build the orders that graphs keep.
@@ -39,7 +41,7 @@ describe.each([1, 2, 5])('with %d threads', (threads) => {
     test('an abort midway stops the call, loses no memory, and leaves the next call right', async () => {
       const [before, controller, told] = [used(), new AbortController(), []];
       const onProgress = (fraction) => (told.push(fraction), controller.abort());
-      const failure = await failureOf(() => longCall(library, { signal: controller.signal, onProgress }));
+      const failure = await failureOf(() => callToAbort(library, { signal: controller.signal, onProgress }));
       expect(failure.name).toBe('AbortError');
       expect(told).toHaveLength(1);
       expect(used()).toBe(before);
@@ -77,7 +79,7 @@ describe.each([1, 2, 5])('with %d threads', (threads) => {
   test('calls in flight, with sync calls and aborted ones among them, keep their results', async () => {
     const before = used();
     const controller = new AbortController();
-    const aborted = failureOf(() => longCall(promising, { signal: controller.signal }));
+    const aborted = failureOf(() => callToAbort(promising, { signal: controller.signal }));
     const pending = WORKLOADS.map(([, call]) => call(promising));
     controller.abort();
     for (const [name, call] of WORKLOADS) {

@@ -27,7 +27,8 @@ describe.each(ENTRIES)('%s', (entry) => {
     },
   );
 
-  test.each(['throws mid-job', 'exits mid-job'])(
+  // A blocked caller learns of a death only by waiting, so these wait side by side.
+  test.concurrent.each(['throws mid-job', 'exits mid-job'])(
     'finishes or fails, and recovers, if a worker %s',
     async (behaviour) => {
       expectRecovery(await runScenario('workers', 'dieMidJob', behaviour, entry));

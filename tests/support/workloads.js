@@ -1,5 +1,5 @@
 // Calls that are large enough to be cut into tasks, one or more for each driver.
-import { graph, groups, upload } from 'segdist/sync';
+import { graph, groups, propagate, upload } from 'segdist/sync';
 import { createRandom, filled } from './random.js';
 import { tensorOf } from './tensors.js';
 
@@ -39,6 +39,8 @@ export function createWorkloads() {
 /** A call with little to read and much to compute: `edges` messages of 4096 values, all to one node. */
 export function createLongCall(edges) {
   const g = graph({ size: 2, source: new Int32Array(edges), target: new Int32Array(edges).fill(1) });
+  // The graph builds its order now, so that later calls leave the memory in use as they found it.
+  propagate(g, 'sum', { value: [0, 0] });
   const value = tensorOf('float32', [2, 4096], (i) => (i % 7) / 3);
   return (library, options) => library.propagate(g, 'logsumexp', { ...options, value });
 }
