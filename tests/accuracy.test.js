@@ -2,6 +2,7 @@
 import { graph, propagate, reduce, scatterSoftmax } from 'segdist/sync';
 import { mismatch } from './support/compare.js';
 import { createRandom, filled } from './support/random.js';
+import { BOUNDS } from './support/reducers.js';
 import * as reference from './support/reference.js';
 import { faultsOfRoutes } from './support/routes.js';
 import { FLOATS, tensorOf } from './support/tensors.js';
@@ -36,7 +37,7 @@ describe.each(FLOATS)('%s', (dtype) => {
     'equal values': () => 0.1,
     'equal values at the top of the range': () => top,
     'equal values at the bottom of the range': () => bottom,
-    'terms that a running sum would lose': (row) => (row ? 0.49 : offset ** 2),
+    'terms that a running sum would lose': (row) => (row ? 0.999 * BOUNDS[dtype].rounding : 1),
     'large values': () => large * normal(),
     'small values': () => normal() / large,
     'small values far from 0': () => (offset + normal()) / large,
@@ -118,9 +119,21 @@ describe.each(FLOATS)('%s', (dtype) => {
     }
   });
 
+  test('propagate rescues products that overflow both ways', () => {
+    const g = graph({ size: 3, source: [0, 1, 2], target: [0, 0, 1] });
+    const value = tensorOf(dtype, [3], (i) => [top, -top, 1][i]);
+    expect(propagate(g, 'sum', { value, weights: [2, 2, 2] }).toArray()).toEqual([0, 2, 0]);
+  });
+
   test('a quantile at an exact position takes that value, even beside an infinity', () => {
     const x = tensorOf(dtype, [5], (i) => [Infinity, 2, -Infinity, 1, 3][i]);
     const quantiles = [0, 0.1, 0.25, 0.75, 0.9, 1].map((q) => reduce(x, 'quantile', { q }).toArray());
     expect(quantiles).toEqual([-Infinity, -Infinity, 1, 3, Infinity, Infinity]);
   });
+});
+
+test.each(['sum', 'max'])('propagate rescues a float32 %s from weights beyond the range of float32', (op) => {
+  const g = graph({ size: 2, source: [0, 1], target: [1, 0] });
+  const options = { value: Float32Array.of(2 ** -100, 2 ** 100), weights: [2 ** 160, 2 ** -160] };
+  expect(propagate(g, op, options).toArray()).toEqual([2 ** -60, 2 ** 60]);
 });

@@ -17,9 +17,18 @@ testOnNode24('a 5 GiB input works, in as little memory (Node 24 and later)', asy
   expect(growth).toBeLessThanOrEqual(32 * MIB);
 });
 
-test('ids are streamed as the values are', async () => {
-  const { result, growth } = await runScenario('memory', 'streamIds');
-  expect(result).toEqual([3, 4]);
+test.each([
+  ['with no outer axis', [[3, 4]]],
+  [
+    'across an outer axis',
+    [
+      [1, 0],
+      [2, 4],
+    ],
+  ],
+])('ids are streamed as the values are, %s', async (_, sums) => {
+  const { result, growth } = await runScenario('memory', 'streamIds', sums.length);
+  expect(result).toEqual(sums);
   expect(growth).toBeLessThanOrEqual(32 * MIB);
 });
 

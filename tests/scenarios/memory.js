@@ -36,12 +36,12 @@ export function stream(gibibytes) {
   }));
 }
 
-/** One id a value, so that the ids are as large as the values. */
-export function streamIds() {
-  const { data } = markedRows(1 / 4);
-  const ids = new Int32Array(data.length);
-  ids[ids.length - 1] = 1;
-  return withGrowth(async () => (await promising.scatter(data, ids)).toArray());
+/** One id a value in each of `outer` rows, so that the ids are about as large as the values. */
+export function streamIds(outer) {
+  const { data } = markedRows(1 / 8);
+  const ids = new Int32Array(data.length / outer).fill(1, -1);
+  const x = { data, shape: [outer, ids.length] };
+  return withGrowth(async () => (await promising.scatter(x, ids, 'sum', { axis: 1 })).toArray());
 }
 
 export async function propagateWithoutMessages(nodes, edges) {

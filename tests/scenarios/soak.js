@@ -76,7 +76,7 @@ async function attempt(random, { verb, args, expected }) {
     way === 'bad id'
       ? () => library.scatter(new Float32Array(5000), new Int32Array(5000).fill(9, 4000), 'std', { size: 2 })
       : () => library[verb](...args.with(-1, { ...args.at(-1), ...extra }));
-  if (way === 'aborted') queueMicrotask(abort);
+  if (way === 'aborted') random.pick([abort, () => queueMicrotask(abort), () => setImmediate(abort)])();
   try {
     if (way === 'starved') configure({ maxMemory: info().memory.used + random.int(0, 100_000) });
     let pending;

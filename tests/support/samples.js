@@ -30,6 +30,7 @@ const FLOAT_STYLES = {
   huge: (random, wide) => () => random.uniform(-1, 1) * (wide ? 1.7e308 : 3.3e38),
   large: (random, wide) => () => random.normal() * (wide ? 1e154 : 1e19),
   tiny: (random, wide) => () => random.normal() * (wide ? 1e-300 : 1e-30),
+  scattered: (random, wide) => () => random.normal() * 10 ** (random.uniform(-1, 1) * (wide ? 300 : 37)),
   spiky: (random) => () => random.normal() * (random.chance(0.01) ? 1e6 : 1),
 };
 
