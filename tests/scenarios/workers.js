@@ -20,10 +20,11 @@ const SCRIPTS = {
 };
 
 async function load(behaviour, edges = 6000) {
-  const state = { behaviour };
+  // One death is enough, and a blocked caller waits long for each.
+  const scriptOf = () => SCRIPTS[behaviour.endsWith('mid-job') && started.length ? 'works' : behaviour];
   threads.Worker = class extends Worker {
     constructor(script, options) {
-      super(SCRIPTS[state.behaviour](script), options);
+      super(scriptOf()(script), options);
       started.push(this);
     }
   };
@@ -42,7 +43,7 @@ async function load(behaviour, edges = 6000) {
       return error.message;
     }
   }
-  return { state, attempt, leaked: () => info().memory.used - before };
+  return { attempt, leaked: () => info().memory.used - before };
 }
 
 export async function countStarted() {
@@ -59,13 +60,11 @@ export async function failToStart(behaviour, entry) {
   return { outcomes: [await attempt(entry), await attempt(entry)], leaked: leaked() };
 }
 
-/** Calls until a worker has taken work and died, then once more with sound workers. */
+/** Calls until the first worker has taken work and died, then once more. */
 export async function dieMidJob(behaviour, entry) {
-  const { state, attempt, leaked } = await load(behaviour);
+  const { attempt, leaked } = await load(behaviour);
   const outcomes = [await attempt(entry)];
-  state.behaviour = 'works';
-  const doomed = [...started];
-  while (doomed.some((worker) => worker.threadId !== -1)) {
+  while (started[0].threadId !== -1) {
     outcomes.push(await attempt(entry));
     await new Promise(setImmediate);
   }
