@@ -63,3 +63,5 @@ format: | toolchain
 
 clean:
 	rm -rf $(BUILD)
+
+include tests/sanitize/sanitize.mk

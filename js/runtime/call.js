@@ -40,7 +40,7 @@ export class Call extends Store {
   reported = 0;
   /** Each source's address and operand, in turn, for errors. @type {(number | Operand)[]} */
   sources = [];
-  /** The JS arrays that it reads. @type {TypedArray[]} */
+  /** The inputs that it reads from JS arrays. @type {Operand[]} */
   inputs = [];
   /** Handles that must go if the call fails. @type {Handle[] | undefined} */
   made;

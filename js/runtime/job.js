@@ -11,7 +11,7 @@ import { Store } from './store.js';
 
 /** A phase of no more steps is over before another thread could be told of it. */
 const INLINE_STEPS = 2;
-const REPORT_STEPS = 16;
+const REPORT_STEPS = 8;
 
 /**
  * Gives a described job its memory, and brings in its inputs.

@@ -133,7 +133,7 @@ export class Member {
       Atomics.wait(words, word.STATE, word.RUNNING, WAIT_MS);
       if (pulse !== (pulse = Atomics.load(words, word.PULSE))) waits = 0;
     }
-    return this.#moves(this.state, word.IDLE);
+    return this.state !== word.FAILED && this.#moves(this.state, word.IDLE);
   }
 
   #onMessage() {
@@ -165,7 +165,7 @@ export class Member {
     if (members.includes(this)) this.retire();
     freeForWorker(this.#at, WORKER_BYTES);
     if (state === word.STARTING) cannotStart = true;
-    this.#onReturn?.(state === word.RUNNING ? 'lost' : 'paused', cause);
+    this.#onReturn?.(state === word.RUNNING || state === word.FAILED ? 'lost' : 'paused', cause);
     this.#onReturn = undefined;
     listener.onChange();
   }

@@ -19,6 +19,8 @@ export const RUNNING = 3;
 export const PAUSED = 4;
 export const FINISHED = 5;
 export const GONE = 6;
+/** It failed within a lane, which is then void. */
+export const FAILED = 7;
 
 /**
  * @typedef {object} WorkerSetup

@@ -22,13 +22,18 @@ export function work({ module, relaxed, memory, control }, tell) {
       if (Atomics.wait(words, word.STATE, state, IDLE_MS) === 'timed-out') moves(word.IDLE, word.GONE);
     } else if (moves(word.OFFERED, word.RUNNING)) {
       const [job, lane, tells] = [words[word.JOB], words[word.LANE], words[word.TELL]];
-      let more;
-      do {
-        more = kernels.sd_job_step(job, lane);
-        Atomics.add(words, word.PULSE, 1);
-      } while (more && !Atomics.load(words, word.STOP));
-      moves(word.RUNNING, more ? word.PAUSED : word.FINISHED);
-      Atomics.notify(words, word.STATE);
+      let outcome = word.FAILED;
+      try {
+        let more;
+        do {
+          more = kernels.sd_job_step(job, lane);
+          Atomics.add(words, word.PULSE, 1);
+        } while (more && !Atomics.load(words, word.STOP));
+        outcome = more ? word.PAUSED : word.FINISHED;
+      } finally {
+        moves(word.RUNNING, outcome);
+        Atomics.notify(words, word.STATE);
+      }
       if (tells) tell();
     }
   }

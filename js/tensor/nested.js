@@ -131,7 +131,7 @@ export function flatten(errors, name, input) {
         i * width,
       );
     });
-    return { data, shape, dtype: first, plain: false, booleans: false };
+    return { data, shape, dtype: first, plain: false, booleans: false, rows };
   }
   const data = new Float64Array(rows.length * width);
   let plain = true;
@@ -139,7 +139,7 @@ export function flatten(errors, name, input) {
     plain &&= Array.isArray(rows[i]);
     flattener.copyNumbers(rows[i], data, i * width);
   }
-  return { data, shape, dtype: float64, plain, booleans: flattener.booleans };
+  return { data, shape, dtype: float64, plain, booleans: flattener.booleans, rows };
 }
 
 /**

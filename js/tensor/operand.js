@@ -23,6 +23,8 @@ export class Operand {
   /** Whether it was plain JS numbers, and whether any was a boolean. */
   plain = false;
   booleans = false;
+  /** The user's arrays, where `data` is a copy of them. @type {ArrayLike<unknown>[] | undefined} */
+  originals;
   /** For errors: what its ids must be, and how many numbers of its source come before it. */
   limit = '';
   skipped = 0;
@@ -96,9 +98,10 @@ export function readShape(errors, subject, lengths) {
  * @param {unknown[]} input
  */
 function readNested(errors, name, input) {
-  const { data, shape, dtype, plain, booleans } = flatten(errors, name, input);
+  const { data, shape, dtype, plain, booleans, rows } = flatten(errors, name, input);
   const operand = new Operand(name, data, shape, dtype);
   operand.plain = plain;
+  if (!plain) operand.originals = rows;
   operand.booleans = booleans;
   return operand;
 }
@@ -150,6 +153,7 @@ function readDescribed(errors, name, input) {
     );
   }
   const operand = new Operand(name, data, shape, dtype);
+  if (stored && data !== given) operand.originals = [given];
   operand.plain = flat !== undefined && flat.plain && !named;
   operand.booleans = flat?.booleans || (stated === 'bool' && dtype === uint8);
   return operand;
@@ -186,7 +190,7 @@ export function readInput(errors, name, input) {
  */
 export function readOperand(call, name, input) {
   const operand = readInput(call, name, input);
-  if (operand.data) call.inputs.push(operand.data);
+  if (operand.data) call.inputs.push(operand);
   else if (operand.store) call.hold(operand.store);
   return operand;
 }

@@ -131,15 +131,13 @@ function readSources(call, fold, selects) {
     rowBytes >= 64 &&
     rowBytes * fold.segments > CACHE_BYTES;
   const sorts = (gathers || cold) && (index !== undefined || fold.grouping !== undefined);
-  // With outer axes, ids and weights are read again and again.
-  const once = streams && !(fold.outer.length && (index || fold.grouping || fold.offsets));
   call.streaming ||= streams;
   sources.values = concatenate(call, values, streams, gathers ? real : undefined);
-  if (weights) sources.weights = concatenate(call, weights, once);
+  if (weights) sources.weights = concatenate(call, weights, streams);
   if (fold.centre) sources.centre = call.stage(fold.centre, float64);
   if (sorts)
     return fold.grouping ?? Grouping.of(call, /** @type {Operand} */ (index), fold.segments, fold.ignored);
-  if (index) sources.ids = once ? call.streamed(index) : call.resident(index);
+  if (index) sources.ids = streams ? call.streamed(index) : call.resident(index);
   if (fold.grouping) {
     sources.ids = call.resident(fold.grouping.ids);
     fold.ignored = -1;
@@ -191,6 +189,14 @@ function describe(call, fold, { skipNaN, correction }, outputs, csr, arithmetic,
 }
 
 /**
+ * Whether a result scales with the values, and can leave their range on its way.
+ * @param {Output} output
+ */
+function isScaled({ kind }) {
+  return kind === 'sum' || kind === 'spread';
+}
+
+/**
  * Fills the outputs, of which none is empty.
  * @param {Call} call
  * @param {Fold} fold
@@ -218,11 +224,13 @@ export function* foldInto(call, fold, settings, outputs) {
     const job = describe(call, fold, settings, folded, order, arithmetic, 0);
     yield job;
     const alarms = wasm.sd_job_get(job, OUTCOME);
-    const sums = alarms ? folded.filter(({ kind }) => kind === 'sum' || kind === 'spread') : folded;
-    if (alarms && sums.length) {
-      if (arithmetic === float32) yield describe(call, fold, settings, sums, order, float64, 0);
-      for (const rescue of real === float64 ? [OVERFLOWED, UNDERFLOWED] : []) {
-        if (alarms & rescue) yield describe(call, fold, settings, sums, order, float64, rescue);
+    if (alarms && arithmetic === float32) {
+      const affected = fold.multiply ? folded : folded.filter(isScaled);
+      if (affected.length) yield describe(call, fold, settings, affected, order, float64, 0);
+    } else if (alarms && real === float64 && folded.some(isScaled)) {
+      for (const rescue of [OVERFLOWED, UNDERFLOWED]) {
+        if (alarms & rescue)
+          yield describe(call, fold, settings, folded.filter(isScaled), order, float64, rescue);
       }
     }
   }

@@ -22,6 +22,11 @@ INLINE uint64_t max64(uint64_t a, uint64_t b) { return a > b ? a : b; }
 INLINE uint32_t clamp32(uint64_t x, uint32_t low, uint32_t high) {
   return (uint32_t)max64(low, min64(x, high));
 }
+INLINE double median_of_three(double a, double b, double c) {
+  const double low = a < b ? a : b;
+  const double high = a < b ? b : a;
+  return c < low ? low : (c > high ? high : c);
+}
 INLINE uint32_t ceil_div(uint64_t a, uint64_t b) { return (uint32_t)((a + b - 1) / b); }
 INLINE uint32_t round_up(uint32_t a, uint32_t unit) { return (a + unit - 1) / unit * unit; }
 // How many of `total` things fall in the part that starts at `first` and holds at most `size`.

@@ -67,7 +67,12 @@ static bool check_y(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
 static void choose_origin(const sd_measure_job *job) {
   double *origin = job->basis.origin;
   for (uint32_t i = 0; i < job->width; i++) {
-    const double value = job->n ? value_at(job, job->y->data, i) : 0;
+    const char *rows = job->y->data;
+    const double value = job->n
+                             ? median_of_three(value_at(job, rows, i),
+                                               value_at(job, rows, job->n / 2 * job->width + i),
+                                               value_at(job, rows, (job->n - 1) * job->width + i))
+                             : 0;
     origin[i] = isfinite(value) ? value : 0;
   }
 }

@@ -117,6 +117,7 @@ INLINE void evaluate(sd_family family, sd_fold_job *fold, const sd_output *outpu
     if (is_moments(family) && in.centre) at.centre = load_lanes(in.centre + i, lanes);
     const vec value = result_of(family, fold, output->reducer, &at);
     overflow |= overflows(family, at.s);
+    if (fold->multiply) overflow |= is_nan(value) & (at.present > 0);
     store(out + i, pick(at.rows == 0, of_nothing, pick(at.present == 0, of_missing, value)));
   }
   const uint32_t alarms =

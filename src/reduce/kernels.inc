@@ -10,8 +10,7 @@ INLINE real *partial_at(sd_family family, const sd_slots *slots, uint32_t slot) 
 // The item whose values are at `x`. It is element `element` of a dense block, in row `row`.
 INLINE item item_at(sd_family family, const sd_rows *rows, const real *x, uint32_t element,
                     uint32_t row, uint32_t lanes) {
-  item in = {0};
-  if (family != ROWS) in.x = load_lanes(x, lanes);
+  item in = {load_lanes(x, lanes)};
   if (family == WEIGHTED_SUM) in.weight = load_lanes((const real *)rows->weights + element, lanes);
   if (family == ARG_EXTREME) in.position = splat_int(rows->positions[row]);
   return in;
@@ -19,6 +18,7 @@ INLINE item item_at(sd_family family, const sd_rows *rows, const real *x, uint32
 
 INLINE item dense_item(sd_family family, const sd_rows *rows, uint32_t element, uint32_t row,
                        uint32_t lanes) {
+  if (family == ROWS) return (item){0};
   return item_at(family, rows, (const real *)rows->values + element, element, row, lanes);
 }
 

@@ -86,6 +86,7 @@ typedef struct {
   bool negate; // the extremes find the minimum
   bool skip_nan;
   bool compensated;
+  bool multiplied; // the values are products, which can overflow both ways
 } sd_accumulator;
 
 INLINE uint32_t total_planes(sd_accumulator of) {
@@ -160,7 +161,8 @@ typedef struct {
                   bool cold);
   // Writes partials as totals.
   void (*widen)(const sd_slots *slots, sd_cells cells, sd_totals out);
-  // Results of SUM or EXTREME straight from whole partials. Returns whether any is infinite.
+  // Results of SUM or EXTREME straight from whole partials. Returns whether any may have
+  // overflowed.
   bool (*finish)(const sd_slots *slots, uint32_t first, uint32_t count, bool divide,
                  double of_nothing, void *out);
 } sd_fold_kernels;

@@ -17,22 +17,27 @@ static void centre_row(const sd_measure_job *job, const void *row, const void *c
   (job->dtype == SD_FLOAT32 ? sd_centre_row_f32 : sd_centre_row_f64)(job, row, centre, out);
 }
 
+// Any centre is right. The median of three samples' means is near most rows, outliers or not.
 void sd_find_centre(const sd_measure_job *job, void *scratch) {
   const uint32_t width = job->width;
-  const uint32_t samples =
-      job->metric == SD_DOT ? 0 : min32(job->n, clamp32((1 << 18) / width, 4, 64));
-  double *sums = scratch;
-  void *row = sums + width;
-  zero_bytes(sums, width * sizeof(double));
-  for (uint32_t s = 0; s < samples; s++) {
-    centre_row(job, job->y->data + (size_t)((uint64_t)s * job->n / samples) * job->row_bytes, NULL,
-               row);
+  const uint32_t each =
+      job->metric == SD_DOT || !job->n ? 0 : clamp32(min32(job->n / 3, (1 << 17) / width), 1, 32);
+  double *means = scratch;
+  void *row = means + 3 * width;
+  zero_bytes(means, 3 * width * sizeof(double));
+  for (uint32_t s = 0; s < 3 * each; s++) {
+    centre_row(job, job->y->data + (size_t)((uint64_t)s * job->n / (3 * each)) * job->row_bytes,
+               NULL, row);
+    double *mean = means + s % 3 * width;
     for (uint32_t i = 0; i < width; i++) {
       const double value = value_at(job, row, i);
-      sums[i] += isfinite(value) ? value / samples : 0;
+      mean[i] += isfinite(value) ? value / each : 0;
     }
   }
-  sd_convert_block(sums, SD_FLOAT64, width, job->basis.origin, job->dtype);
+  for (uint32_t i = 0; i < width; i++) {
+    set_value(job, job->basis.origin, i,
+              median_of_three(means[i], means[width + i], means[2 * width + i]));
+  }
 }
 
 // Gives the centred row as floats, padded with zeros to a multiple of 8.

@@ -191,7 +191,8 @@ static double largest_slack(const sd_measure_job *job, const char *panels, uint3
   for (uint32_t i = 0; i < count; i++) {
     const double slack = value_at(job, panels + i / lanes * panel_bytes(job, Y_SIDE),
                                   (job->depth + SLACK) * lanes + i % lanes);
-    if (slack > largest) largest = slack;
+    // A row too large to whiten is never trusted, so it needs none.
+    if (slack > largest && (isfinite(slack) || job->metric != SD_MAHALANOBIS)) largest = slack;
   }
   return largest;
 }
