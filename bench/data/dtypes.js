@@ -31,9 +31,10 @@ const HALF_TO_FLOAT = Float32Array.from({ length: 2 ** 16 }, (_, bits) => {
 const float = new Float32Array(1);
 const floatBits = new Uint32Array(float.buffer);
 
-/** @param {number} value is truncated; what would be subnormal becomes 0 */
+/** @param {number} value is rounded; what would be subnormal becomes 0 */
 function toHalf(value) {
   float[0] = value;
+  floatBits[0] += 1 << 12;
   const exponent = ((floatBits[0] >> 23) & 255) - 112;
   return exponent > 0 ? ((floatBits[0] >>> 31) << 15) | (exponent << 10) | ((floatBits[0] >> 13) & 1023) : 0;
 }

@@ -21,7 +21,7 @@ function partsOf(result) {
 }
 
 /** @param {any[]} values */
-function disposeAll(values) {
+export function disposeAll(values) {
   for (const value of values) value?.dispose?.();
 }
 

@@ -4,7 +4,7 @@ import { measureSelected, printTable } from '../measure/report.js';
 import { compareWithPlain, timeChecked, withCheckedSession } from '../measure/session.js';
 import { bestTime } from '../measure/timing.js';
 import { METRICS } from '../plain/metrics.js';
-import { labelOf } from '../workloads/index.js';
+import { labelOf, shrunk } from '../workloads/index.js';
 
 /** @import { Settings } from '../main.js' */
 /** @import { Spec } from '../workloads/index.js' */
@@ -23,8 +23,7 @@ const SCREENED = ['euclidean', 'sqeuclidean', 'cosine', 'dot'];
  * @returns {Spec}
  */
 function sized({ quick, seed }, spec) {
-  if (!quick) return { ...spec, seed };
-  return { ...spec, queries: Math.min(5, spec.queries ?? 1), rows: Math.ceil(spec.rows / 40), seed };
+  return { ...(quick ? shrunk(spec) : spec), seed };
 }
 
 const budgetOf = (/** @type {Settings} */ { quick }) => (quick ? 0 : 50);

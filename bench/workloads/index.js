@@ -22,6 +22,7 @@ import { SEGMENT_VERBS } from './segments.js';
  * @typedef {object} Workload
  * @property {import('../data/values.js').Matrix[]} tensors
  * @property {Int32Array[]} [indexes] what else a call must read
+ * @property {{ ids?: Int32Array, source?: Int32Array, offsets?: Int32Array }} [grouping] in a reduction
  * @property {number} work elements, or pairs of them, that the call visits
  * @property {(inputs: any[], resident: boolean) => any[]} prepare the call's arguments, from the tensors in some form
  * @property {(api: any, args: any[], options: object) => any} call
@@ -46,4 +47,21 @@ export function labelOf(spec) {
   const words = [spec.verb, spec.op, spec.dtype, spec.data, spec.form];
   const sizes = /** @type {const} */ (['queries', 'rows', 'width', 'size', 'k', 'mask']);
   return [...words, ...sizes.map((name) => spec[name] && `${name}=${spec[name]}`)].filter(Boolean).join(' ');
+}
+
+/**
+ * The same call on few rows and queries, for --quick.
+ * @template {Omit<Spec, 'seed'>} S
+ * @param {S} spec
+ * @returns {S}
+ */
+export function shrunk(spec) {
+  const { rows, size, queries } = spec;
+  const fewerRows = Math.min(rows, 500);
+  return {
+    ...spec,
+    rows: fewerRows,
+    size: size && Math.ceil((size * fewerRows) / rows),
+    queries: queries && Math.min(8, queries),
+  };
 }

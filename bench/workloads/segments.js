@@ -50,6 +50,7 @@ async function reduction(spec, rows, grouping) {
     op: names.length > 1 ? names : names[0],
     own: spec.op === 'quantile' ? { q: QUANTILE } : {},
     tensors: [x],
+    grouping,
     work: (grouping.ids?.length ?? rows) * spec.width,
     plain: (/** @type {any[]} */ [values]) => loops.map((loop) => stored(loop(values))),
     check: checkEach,
@@ -77,16 +78,14 @@ async function gatherFrom(spec) {
 const sourcesOf = (/** @type {SizedSpec} */ { seed, rows, size }) => makeIds({ seed: seed + 1 }, rows, size);
 
 /**
- * A graph is built once and used often, so building it is not timed.
+ * A graph is built once and used often, so building it counts as preparation.
  * @param {SizedSpec} spec
  * @param {Int32Array} target
  * @returns {Workload['prepare']}
  */
 function withGraph(spec, target) {
-  return ([x], resident) => [
-    graph({ size: spec.size, source: sourcesOf(spec), target }),
-    placed(x, resident),
-  ];
+  const source = sourcesOf(spec);
+  return ([x], resident) => [graph({ size: spec.size, source, target }), placed(x, resident)];
 }
 
 /**
