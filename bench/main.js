@@ -21,7 +21,7 @@ suites: ${SUITES.join(', ')} (default: all)
   --seed N          for shapes and data (default 1)
   --threads N       default 1; runtime and engines choose their own
   --quick           tiny sizes: checks results, but the times mean nothing
-  --cases N         how many cases the sweep draws (default 450)
+  --cases N         how many cases the sweep draws (default 350)
   --max-elements N  the sweep's largest input or result (default 1e7, up to 1e8)`;
 
 /**
@@ -42,7 +42,7 @@ function readArguments() {
         seed: { type: 'string', default: '1' },
         threads: { type: 'string', default: '1' },
         quick: { type: 'boolean', default: false },
-        cases: { type: 'string', default: '450' },
+        cases: { type: 'string', default: '350' },
         'max-elements': { type: 'string', default: '1e7' },
         help: { type: 'boolean', default: false },
       },

@@ -30,6 +30,7 @@ export function drawChart(results, caption) {
     y: { domain: rows, label: null, tickSize: 0 },
     x: {
       type: 'log',
+      base: 2,
       // The right end leaves room for the labels.
       domain: [lowest / 1.1, highest * (highest / lowest) ** 0.4],
       ticks: [0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32].filter((tick) => tick >= lowest && tick <= 2 * highest),
