@@ -21,6 +21,7 @@
  * @param {number} code
  * @param {Dtype['Array'] & { BYTES_PER_ELEMENT: number }} Array
  * @param {Partial<Dtype>} [traits]
+ * @returns {Dtype}
  */
 function define(name, code, Array, traits) {
   const dtype = /** @type {Dtype} */ ({});

@@ -29,9 +29,8 @@ function checkOut(call, out, dtype, length) {
   if (out.length !== length)
     throw call.rangeError(`out has length ${out.length}, but the result has ${length}`);
   const { buffer, byteOffset, byteLength } = out;
-  for (const input of call.inputs
-    .flatMap(({ originals, data }) => originals ?? [data])
-    .filter(ArrayBuffer.isView)) {
+  for (const input of call.inputs.flatMap(({ originals, data }) => originals ?? [data ?? []])) {
+    if (!ArrayBuffer.isView(input)) continue;
     const shared =
       Math.min(byteOffset + byteLength, input.byteOffset + input.byteLength) -
       Math.max(byteOffset, input.byteOffset);
