@@ -85,15 +85,9 @@ describe('an editor offers', () => {
     expect(completions(`segdist.${call}`)).toEqual(namesKnownTo(() => sync.reduce([], '?')));
   });
 
-  test.each(["cdist([], [], '‸')", "knn([], [], 1, { metric: '‸' })"])(
-    'every metric, and no other, in %s',
-    (call) => {
-      const offered = completions(`segdist.${call}`);
-      const parameters = { seuclidean: { V: [1] }, mahalanobis: { VI: [[1]] } };
-      const meant = offered.map((metric) => sync.pointSet([], { metric, ...parameters[metric] }).metric);
-      expect([...new Set(meant)].sort()).toEqual(namesKnownTo(() => sync.pdist([], '?')));
-    },
-  );
+  test.each(["cdist([], [], '‸')", "knn([], [], 1, { metric: '‸' })"])('every metric in %s', (call) => {
+    expect(completions(`segdist.${call}`)).toEqual(namesKnownTo(() => sync.pdist([], '?')));
+  });
 
   test.each(
     Object.entries({
