@@ -4,6 +4,9 @@ import createModule from '../../build/sanitize/kernels.mjs';
 import { LANE_BYTES } from '../../js/runtime/abi.js';
 import { readStream } from '../../js/runtime/transfer.js';
 
+// The sanitizers name functions by parsing the engine's own stack traces, which Jest would rewrite.
+Error.prepareStackTrace = (error, frames) => [error, ...frames].join('\n    at ');
+
 let reported = false;
 
 const module = await createModule({
