@@ -68,6 +68,12 @@ describe.each(SCREENED.flatMap((metric) => ['float32', 'float64'].map((dtype) =>
       expect(checkScreened(problemOf({ m: 5, n: 4000, width: 32 }), 300)).toBeLessThan(0.5);
     });
 
+    test('is not blunted by one far point', () => {
+      const problem = problemOf({ m: 4, n: 1000, width: 32 });
+      problem.y.data.fill(1e4, 0, 32);
+      expect(checkScreened(problem, 3)).toBeLessThan(0.1);
+    });
+
     test('is right when it is dropped part of the way', () => {
       // One huge column leaves the codes nothing to tell the rows apart by.
       const problem = problemOf({ m: 30, n: 6000, width: 24 });
