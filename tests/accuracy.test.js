@@ -137,3 +137,20 @@ test.each(['sum', 'max'])('propagate rescues a float32 %s from weights beyond th
   const options = { value: Float32Array.of(2 ** -100, 2 ** 100), weights: [2 ** 160, 2 ** -160] };
   expect(propagate(g, op, options).toArray()).toEqual([2 ** -60, 2 ** 60]);
 });
+
+test.each([NaN, Infinity])('a tiny weight does not hide a value of %d', async (value) => {
+  const x = tensorOf('float64', [2, 2], (i) => (i ? 1 : value));
+  for (const other of [1e-168, 1]) {
+    const weights = tensorOf('float64', [2], (i) => (i ? other : 1e-168));
+    expect(await faultsOfRoutes(x, ['sum', 'mean'], { weights })).toEqual([]);
+  }
+});
+
+test.each([
+  [1e-24, 1e-300],
+  [1e30, 1e300],
+])('a float32 mean keeps its bound on values near %d with float64 weights of %d', async (size, weight) => {
+  const x = tensorOf('float32', [2, 1], (i) => size * (i + 1));
+  const weights = tensorOf('float64', [2], () => weight);
+  expect(await faultsOfRoutes(x, ['mean'], { weights })).toEqual([]);
+});

@@ -67,5 +67,8 @@ test('a weight of 0 leaves a value out, even NaN, and weights that cancel count 
 test('a given mean is the centre that variance measures from', () => {
   expect(variance([[1, 3]], { axis: 1, mean: [0] }).toArray()).toEqual([5]);
   expect(variance([[1, 3]], { axis: 1, mean: [[0]] }).toArray()).toEqual([5]);
+});
+
+test('an infinite value is infinitely far from a given mean', () => {
   expect(variance([Infinity, 1], { mean: 0 }).toArray()).toBe(Infinity);
 });

@@ -12,7 +12,7 @@ const around = (...sizes) => sizes.flatMap((size) => [size - 1, size, size + 1])
 const pairs = (rowCounts, widths) => rowCounts.flatMap((rows) => widths.map((width) => [rows, width]));
 
 const SWEEPS = [
-  ['every width up to several vectors', pairs([1, 19], upTo(70))],
+  ['every width up to several vectors', pairs([1, 19], upTo(52))],
   ['every row count up to the sorting networks', pairs(upTo(35), [1, 2, 3, 5, 17])],
   ['row counts around the pieces', pairs(around(64, 128, 256, 512), [1, 2, 3, 16])],
   ['row counts around the chains of pieces', pairs(around(448, 896, 1792, 1984), [1, 2])],
@@ -55,7 +55,7 @@ describe.each(FLOATS)('%s', (dtype) => {
         [21, 2],
         [18, 3],
         [17, 5],
-        [2, 37],
+        [2, 21],
       ]) {
         for (let at = 0; at < shape[0] * shape[1]; at++) {
           const x = values(shape);

@@ -6,9 +6,9 @@ import { filled } from './random.js';
 import { REDUCERS } from './reducers.js';
 import * as reference from './reference.js';
 import * as samples from './samples.js';
-import { partsOf, sizeOf, tensorOf } from './tensors.js';
+import { numbersOf, partsOf, sizeOf, tensorOf } from './tensors.js';
 
-const { ceil, floor, max } = Math;
+const { abs, ceil, floor, max } = Math;
 
 /** Ids in any integer or float dtype that holds them. */
 function asIndex(random, hold, ids, shape = random.pick([[ids.length], [ids.length, 1]])) {
@@ -65,7 +65,9 @@ export function reduce(random, budget, hold) {
     options.axis = shape.flatMap((_, axis) => (random.chance(0.5) ? [random.pick([axis, axis - rank])] : []));
     options.exclude = random.chance(0.2);
   }
-  if ((op === 'var' || op === 'std') && random.chance(0.4)) {
+  // Infinite values about a given mean have a test of their own.
+  const takesMean = (op === 'var' || op === 'std') && !numbersOf(x).some((value) => abs(value) === Infinity);
+  if (takesMean && random.chance(0.4)) {
     const reduced = reference.reducedAxes(shape, options);
     const kept = shape.filter((_, axis) => !reduced[axis]);
     options.mean = tensorOf(partsOf(dtype) === 2 ? 'complex128' : 'float64', kept, () => random.normal());

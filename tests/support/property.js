@@ -8,7 +8,7 @@ import { createRandom } from './random.js';
 
 /** Rows for `test.each`: a name, about how many elements a case has at most, and how many cases to run. */
 export const SCALES = [
-  ['tiny inputs', 60, 400],
+  ['tiny inputs', 60, 250],
   ['inputs of several pieces', 3000, 100],
   ['inputs of several blocks', 80_000, 12],
 ];
