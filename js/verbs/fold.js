@@ -18,6 +18,8 @@ import { deliver, deliverNamed, makeResult, refuseOut } from './results.js';
 
 const OVERFLOWED = 1;
 const UNDERFLOWED = 2;
+/** The results that scale with the values, and can leave their range on the way. */
+const SCALED_KINDS = ['sum', 'spread'];
 /** Beyond this many bytes of results, resident rows are faster sorted than scattered. */
 const CACHE_BYTES = 1 << 20;
 
@@ -179,21 +181,13 @@ function describe(call, fold, { skipNaN, correction }, outputs, csr, arithmetic,
     const period = fold.weights.reduce((sum, { length }) => sum + length, 0);
     wasm.sd_fold_weights(job, sources.weights, fold.repeat * parts, period, Number(fold.multiply));
   }
-  wasm.sd_fold_spread(job, correction, sources.centre);
+  if (outputs.some(({ kind }) => kind === 'spread')) wasm.sd_fold_spread(job, correction, sources.centre);
   for (const { code, q, at, dtype, run, pitch, nothing, missing } of outputs) {
     wasm.sd_fold_output(job, code, q, at, dtype.code, dtype.parts - 1, run, pitch, nothing, missing);
   }
   if (outputs[0].kind !== 'quantile') wasm.sd_plan_fold(job);
   else wasm.sd_plan_quantiles(job, offsets ? wasm.sd_longest_segment(offsets, segments) : fold.longest);
   return job;
-}
-
-/**
- * Whether a result scales with the values, and can leave their range on its way.
- * @param {Output} output
- */
-function isScaled({ kind }) {
-  return kind === 'sum' || kind === 'spread';
 }
 
 /**
@@ -223,14 +217,20 @@ export function* foldInto(call, fold, settings, outputs) {
     if (selects) call.share = 0.2;
     const job = describe(call, fold, settings, folded, order, arithmetic, 0);
     yield job;
-    const alarms = wasm.sd_job_get(job, OUTCOME);
+    let alarms = wasm.sd_job_get(job, OUTCOME);
     if (alarms && arithmetic === float32) {
-      const affected = fold.multiply ? folded : folded.filter(isScaled);
+      const affected = folded.filter(({ kind }) => fold.multiply || SCALED_KINDS.includes(kind));
       if (affected.length) yield describe(call, fold, settings, affected, order, float64, 0);
-    } else if (alarms && real === float64 && folded.some(isScaled)) {
-      for (const rescue of [OVERFLOWED, UNDERFLOWED]) {
-        if (alarms & rescue)
-          yield describe(call, fold, settings, folded.filter(isScaled), order, float64, rescue);
+      alarms = wasm.sd_job_get(job, OUTCOME);
+    }
+    // Float32 values alone cannot leave the range of float64.
+    if (alarms && (real === float64 || fold.weights || fold.centre)) {
+      for (const kind of SCALED_KINDS) {
+        const scaled = folded.filter((output) => output.kind === kind);
+        for (const rescue of [OVERFLOWED, UNDERFLOWED]) {
+          if (alarms & rescue && scaled.length)
+            yield describe(call, fold, settings, scaled, order, float64, rescue);
+        }
       }
     }
   }

@@ -192,7 +192,10 @@ export function* gather(call, input, picks, given) {
     sizeOf(shape, 0, axis) * index.length * FETCH_BYTES + sizeOf(result.shape) * dtype.bytes <
       x.data.byteLength;
   const source = call.streaming ? call.streamed(x) : call.resident(x, dtype.read);
-  index.limit = `x has ${shape[axis]} slices along axis ${axis}`;
+  index.limit =
+    shape[axis] > MAX_INDEX
+      ? `an id must lie in 0…${MAX_INDEX - 1}`
+      : `x has ${shape[axis]} slices along axis ${axis}`;
   checkIds(call, index, Math.min(shape[axis], MAX_INDEX), ids.at, {
     ignored: grouping ? -1 : ignoredId(call, options),
   });

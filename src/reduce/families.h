@@ -135,12 +135,17 @@ INLINE state step(sd_family family, const context *c, state s, item in) {
   }
 }
 
-// Lanes in which a sum may have overflowed. A plain sum that does stays infinite, so NaN in the
-// values raises no alarm; products with weights can overflow both ways.
+// Whether a sum is infinite, or the NaN that this CPU makes of opposite infinities. Where a missing
+// value's NaN has other bits, as on x64, it raises no alarm and so costs no second pass.
+INLINE ivec has_left_range(vec sum) {
+  const vec invalid = constant(INFINITY) + constant(-INFINITY);
+  return is_infinite(sum) | ((ivec)sum == (ivec)invalid);
+}
+
 INLINE ivec overflows(sd_family family, state s) {
-  if (family == WEIGHTED_SUM) return ~is_finite(s.plane[TOTAL]) | is_infinite(s.plane[WEIGHT]);
-  if (family == SUM || family == PRESENT_SUM) return is_infinite(s.plane[TOTAL]);
-  return is_moments(family) ? is_infinite(s.plane[SECOND]) : mask_of(false);
+  if (family == WEIGHTED_SUM) return has_left_range(s.plane[TOTAL]) | is_infinite(s.plane[WEIGHT]);
+  if (family == SUM || family == PRESENT_SUM) return has_left_range(s.plane[TOTAL]);
+  return is_moments(family) ? has_left_range(s.plane[SECOND]) : mask_of(false);
 }
 
 // Moments must be about the same centre.

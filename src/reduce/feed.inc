@@ -119,11 +119,16 @@ static void weigh(sd_fold_job *fold, sd_block block, const sd_rows *rows, real *
 // Applies a rescue's scale. Makes both parts of a complex value NaN if one is, so both are skipped.
 static void adjust(const sd_fold_job *fold, const real *x, uint32_t count, real *out) {
   const ivec pairs = mask_of(fold->complex && fold->skip_nan);
+  // An infinite value is infinitely far from a given centre, which moments about itself cannot say.
+  const vec most = splat(fold->centre && fold->rescue == SD_OVERFLOWED ? (real)0x1p480 : INFINITY);
   for (uint32_t i = 0; i < count; i += LANES) {
     const uint32_t lanes = min32(LANES, count - i);
     const vec value = load_lanes(x + i, lanes);
     const vec partner = LANES == 4 ? swap_words(value) : swap_halves(value);
-    store_lanes(out + i, nan_where(pairs & is_nan(partner), value * (real)fold->scale), lanes);
+    const vec scaled = vmax(vmin(value * (real)fold->scale, most), -most);
+    // Weight 0 leaves a value out, so nothing may become 0.
+    const ivec vanished = (scaled == 0) & (value != 0);
+    store_lanes(out + i, nan_where(pairs & is_nan(partner), (vec)((ivec)scaled - vanished)), lanes);
   }
 }
 

@@ -57,7 +57,7 @@ INLINE vec weighted(const sd_fold_job *fold, bool mean, cell *at) {
   at->rows = only(~cancelled, at->rows);
   at->underflow |= (vabs(s.plane[TOTAL]) < at->present * underflow_limit(fold)) &
                    (vabs(s.plane[WEIGHT]) < at->present * 0x1p-4) & ~cancelled;
-  return s.plane[TOTAL] / s.plane[WEIGHT];
+  return nan_where(is_infinite(s.plane[WEIGHT]), s.plane[TOTAL] / s.plane[WEIGHT]);
 }
 
 INLINE vec result_of(sd_family family, const sd_fold_job *fold, sd_reducer reducer, cell *at) {
@@ -117,7 +117,7 @@ INLINE void evaluate(sd_family family, sd_fold_job *fold, const sd_output *outpu
     if (is_moments(family) && in.centre) at.centre = load_lanes(in.centre + i, lanes);
     const vec value = result_of(family, fold, output->reducer, &at);
     overflow |= overflows(family, at.s);
-    if (fold->multiply) overflow |= is_nan(value) & (at.present > 0);
+
     store(out + i, pick(at.rows == 0, of_nothing, pick(at.present == 0, of_missing, value)));
   }
   const uint32_t alarms =
@@ -162,14 +162,15 @@ void sd_finish_summary(sd_fold_job *fold, sd_totals summary, uint32_t cells, uin
   }
 }
 
-// Keeps each earlier result that did not need this rescue.
-static void keep_sound(const sd_fold_job *fold, const double *earlier, double *values,
+// Keeps each earlier result that did not need this rescue, or did not survive it.
+static void keep_sound(const sd_fold_job *fold, const void *out, sd_dtype dtype, double *values,
                        uint32_t count) {
+  ALIGNED double earlier[CHUNK];
+  sd_convert_block(out, dtype, count, earlier, SD_FLOAT64);
   for (uint32_t i = 0; i < count; i++) {
-    const bool needed = fold->rescue == SD_OVERFLOWED
-                            ? !isfinite(earlier[i])
-                            : fabs(earlier[i]) < 0x1p-400 && fabs(values[i]) < 0x1p-300;
-    if (!needed) values[i] = earlier[i];
+    const bool better = fold->rescue == SD_OVERFLOWED ? !isfinite(earlier[i])
+                                                      : isfinite(values[i]) && values[i] != 0;
+    if (!better) values[i] = earlier[i];
   }
 }
 
@@ -190,7 +191,7 @@ void sd_write_results(const sd_fold_job *fold, const sd_output *output, double *
   for (uint32_t done = 0, within = first % run; done < count; within = 0, origin += output->pitch) {
     const uint32_t n = min32(count - done, run - within);
     char *out = output->out + (origin + within) * dtype_bytes(output->dtype);
-    if (fold->rescue) keep_sound(fold, (const double *)out, values + done, n);
+    if (fold->rescue) keep_sound(fold, out, output->dtype, values + done, n);
     sd_narrow_block(values + done, n, out, output->dtype);
     done += n;
   }

@@ -92,8 +92,8 @@ static uint8_t accumulator_for(sd_fold_job *fold, sd_family family, bool negate)
     // Every accumulator counts rows.
     if (family == ROWS || (have.family == family && have.negate == negate)) return (uint8_t)i;
   }
-  fold->accumulators[fold->accumulator_count++] = (sd_accumulator){
-      family, negate, fold->skip_nan, fold->arithmetic == SD_FLOAT64, fold->multiply};
+  fold->accumulators[fold->accumulator_count++] =
+      (sd_accumulator){family, negate, fold->skip_nan, fold->arithmetic == SD_FLOAT64};
   fold->needs_values |= family != ROWS;
   fold->needs_positions |= family == ARG_EXTREME;
   return (uint8_t)i;

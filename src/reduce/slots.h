@@ -86,7 +86,7 @@ typedef struct {
   bool negate; // the extremes find the minimum
   bool skip_nan;
   bool compensated;
-  bool multiplied; // the values are products, which can overflow both ways
+
 } sd_accumulator;
 
 INLINE uint32_t total_planes(sd_accumulator of) {

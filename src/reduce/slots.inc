@@ -192,18 +192,18 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
   }
 }
 
-INLINE ivec finish_vector(const real *in, vec rows, bool divide, ivec sign, ivec multiplied,
-                          vec of_nothing, real *out, uint32_t lanes) {
+INLINE ivec finish_vector(const real *in, vec rows, bool divide, ivec sign, vec of_nothing,
+                          real *out, uint32_t lanes) {
   const vec x = (vec)((ivec)load_lanes(in, lanes) ^ sign);
   store_lanes(out, pick(rows == 0, of_nothing, divide ? x / rows : x), lanes);
-  return is_infinite(x) | (multiplied & is_nan(x));
+  return has_left_range(x);
 }
 
 static bool finish(const sd_slots *slots, uint32_t first, uint32_t count, bool divide,
                    double of_nothing, void *out) {
   const uint32_t width = slots->width;
   const ivec sign = context_of(slots->of).sign;
-  const ivec multiplied = mask_of(slots->of.multiplied);
+
   const vec empty = splat((real)of_nothing);
   const int32_t *held = (const int32_t *)slots->held + first;
   const real *in = (const real *)slots->partials + first * width;
@@ -212,17 +212,16 @@ static bool finish(const sd_slots *slots, uint32_t first, uint32_t count, bool d
   uint32_t slot = 0;
   for (; width == 1 && slot + LANES <= count; slot += LANES) {
     const vec rows = ints_to_reals(load_ints(held + slot, LANES));
-    infinite |= finish_vector(in + slot, rows, divide, sign, multiplied, empty, to + slot, LANES);
+    infinite |= finish_vector(in + slot, rows, divide, sign, empty, to + slot, LANES);
   }
   for (; slot < count; slot++) {
     const vec rows = splat((real)held[slot]);
     const uint32_t end = (slot + 1) * width;
     uint32_t i = slot * width;
     for (; i + LANES <= end; i += LANES) {
-      infinite |= finish_vector(in + i, rows, divide, sign, multiplied, empty, to + i, LANES);
+      infinite |= finish_vector(in + i, rows, divide, sign, empty, to + i, LANES);
     }
-    if (i < end)
-      infinite |= finish_vector(in + i, rows, divide, sign, multiplied, empty, to + i, end - i);
+    if (i < end) infinite |= finish_vector(in + i, rows, divide, sign, empty, to + i, end - i);
   }
   return any(infinite);
 }
