@@ -9,11 +9,15 @@ enum { MANTISSA_BITS = SD_BITS == 32 ? 23 : 52, EXPONENT_BIAS = SD_BITS == 32 ? 
 #define LN_2 0.693147180559945309417
 #define PI 3.14159265358979323846
 
-// c[0] + c[1] x + ... with `terms` terms.
+// c[0] + c[1] x + ... with `terms` terms. The even and odd ones are two chains, for half the
+// latency.
 INLINE vec polynomial(vec x, const double *c, int terms) {
-  vec sum = constant(c[terms - 1]);
-  UNROLLED_FOR (int i = terms - 2; i >= 0; i--) sum = sum * x + constant(c[i]);
-  return sum;
+  const vec square = x * x;
+  vec sums[2];
+  UNROLLED_FOR (int i = terms - 1; i >= 0; i--) {
+    sums[i % 2] = i + 2 < terms ? sums[i % 2] * square + constant(c[i]) : constant(c[i]);
+  }
+  return sums[0] + sums[1] * x;
 }
 
 // bits >> MANTISSA_BITS. x64 has no signed 64-bit vector shift, so float64 shifts its high words.

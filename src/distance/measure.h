@@ -80,7 +80,9 @@ typedef struct {
   sd_step fast;
   float fast_gain;
   sd_domain domain;
-  float absolute_error; // of a float32 tile, beyond its relative error
+  // How far a float32 tile may be from the single pair, beyond the usual relative error.
+  float absolute_error;
+  float relative_error;
 } sd_metric_spec;
 
 // What prepared rows are measured from.

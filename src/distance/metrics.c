@@ -17,10 +17,12 @@ const sd_metric_spec sd_metric_specs[] = {
     [SD_SEUCLIDEAN] = {STANDARDISED, SQUARED_GAP, 1, ROOT, DOT_PRODUCT, -2},
     [SD_MAHALANOBIS] = {WHITENED, SQUARED_GAP, 1, ROOT},
 
-    // For unit vectors, |x - y|^2 / 2 = 1 - x.y
-    [SD_COSINE] = {UNIT_LENGTH, SQUARED_GAP, 0.5F, UP_TO_TWO, DOT_PRODUCT, -1, ANY_VALUES, 4e-6F},
+    // For unit vectors, |x - y|^2 / 2 = 1 - x.y. Rounding them moves a distance d by at most
+    // 3.4e-7 sqrt(d) + 4e-12, which is within 3e-11 + 2e-3 d.
+    [SD_COSINE] = {UNIT_LENGTH, SQUARED_GAP, 0.5F, UP_TO_TWO, DOT_PRODUCT, -1, ANY_VALUES, 3e-11F,
+                   2e-3F},
     [SD_CORRELATION] = {CENTRED_UNIT_LENGTH, SQUARED_GAP, 0.5F, UP_TO_TWO, DOT_PRODUCT, -1,
-                        ANY_VALUES, 4e-6F},
+                        ANY_VALUES, 3e-11F, 2e-3F},
     [SD_HELLINGER] = {ROOT_SHARES, SQUARED_GAP, 0.5F, ROOT, DOT_PRODUCT, -1, DISTRIBUTION, 2e-6F},
     // The arc over the chord between two points of the unit sphere.
     [SD_HAVERSINE] = {ON_SPHERE, SQUARED_GAP, 0.25F, ARC, NO_STEP, 0, LATITUDES, 2e-6F},

@@ -179,9 +179,11 @@ static bool measure_tile(const sd_measure_job *job, const sd_tile *tile, uint32_
   } else if (spec->fast && (job->depth >= LEAST_FAST_DEPTH || spec->fast != DOT_PRODUCT)) {
     sum_tile(job, spec->fast, tile, sums);
     const uint32_t doubtful = finish_sums(job, true, tile, sums);
+    if (!doubtful) return false;
     // Past this share, redoing single pairs costs more than the direct step for all of them.
-    const uint32_t share = sd_has_raw_pairs(job->metric) ? 8 : 64;
-    if (doubtful <= tile->rows + tile->rows * tile->columns / share) return doubtful > 0;
+    const uint64_t affordable =
+        tile->rows * tile->columns * sd_tile_work(job) / (3 * sd_pair_work(job));
+    if (doubtful <= tile->rows + affordable) return true;
     *direct_turns = DIRECT_TURNS;
   }
   sum_tile(job, spec->direct, tile, sums);

@@ -122,7 +122,8 @@ static void meet_by_tiles(sd_search_job *search, search_task *task, uint32_t row
     // Below the normal range a relative bound says nothing.
     const double absolute = single ? job->spec->absolute_error + 0x1p-125
                                    : job->spec->absolute_error * 1e-4 + 0x1p-1021;
-    const scale of = {job->spec->finish == ROOT, 1, single ? 2.5e-4 : 1e-6,
+    const scale of = {job->spec->finish == ROOT, 1,
+                      single ? 2.5e-4 + job->spec->relative_error : 1e-6,
                       isnan(slack) ? INFINITY : absolute + slack};
     const char *row = (char *)values + r * MAX_BLOCK_COLUMNS * dtype_bytes(job->dtype);
     for (uint32_t j = 0; (j = job->kernels->find(row, j, count, job->metric == SD_DOT,
