@@ -128,7 +128,14 @@ void sd_narrow_block(const double *in, uint32_t count, void *out, sd_dtype to) {
   // After this addition the low bits hold the number in two's complement.
   const double rounder = 0x1.8p52;
   const uint32_t size = dtype_bytes(to);
-  for (uint32_t i = 0; i < count; i++) {
+  uint32_t i = 0;
+  for (; size == 4 && i + 4 <= count; i += 4) {
+    const vec shift = constant(rounder);
+    store((int32_t *)out + i,
+          (vec)wasm_i32x4_shuffle((v128_t)(load(in + i) + shift),
+                                  (v128_t)(load(in + i + 2) + shift), 0, 2, 4, 6));
+  }
+  for (; i < count; i++) {
     const int32_t bits = ((i32x4)(load_lanes(in + i, 1) + rounder))[0];
     if (size == 4) {
       ((int32_t *)out)[i] = bits;

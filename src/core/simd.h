@@ -96,6 +96,12 @@ INLINE vec swap_halves(vec x) { return (vec)wasm_i64x2_shuffle((v128_t)x, (v128_
 INLINE vec low_twice(vec x) { return (vec)wasm_i64x2_shuffle((v128_t)x, (v128_t)x, 0, 0); }
 INLINE vec swap_words(vec x) { return (vec)wasm_i32x4_shuffle((v128_t)x, (v128_t)x, 1, 0, 3, 2); }
 
+// For lanes that hold `re, im` pairs.
+INLINE vec other_parts(vec x) { return LANES == 4 ? swap_words(x) : swap_halves(x); }
+INLINE ivec real_parts(void) {
+  return (ivec)(LANES == 4 ? (i32x4){-1, 0, -1, 0} : (i32x4){-1, -1, 0, 0});
+}
+
 INLINE real sum_lanes(vec x) {
   x += swap_halves(x);
   return LANES == 4 ? x[0] + x[1] : x[0];

@@ -33,20 +33,24 @@ INLINE vec split_exponent(vec x, vec *exponent) {
   return (vec)((shifted & constant_bits(((lane_int)1 << MANTISSA_BITS) - 1)) + root_half);
 }
 
-// ln m = 2 atanh((m - 1) / (m + 1)), for m from split_exponent.
-INLINE vec log_mantissa(vec m) {
-  static const double minimax[] = {2, 0.66666776, 0.39977541, 0.29871728};
+// ln m = 2 atanh s, where s = (m - 1) / (m + 1). This is ln m / s, for m from split_exponent.
+INLINE vec log_over(vec s) {
   static const double series[] = {2,       2. / 3,  2. / 5,  2. / 7,  2. / 9,
                                   2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19};
-  const vec s = (m - constant(1)) / (m + constant(1));
-  return s * (LANES == 4 ? polynomial(s * s, minimax, 4) : polynomial(s * s, series, 10));
+  const vec square = s * s;
+  // Fitted for the least greatest error, 1.5e-7.
+  if (LANES == 4)
+    return constant(2) + square * (constant(0.66655637) + square * constant(0.41201434));
+  return polynomial(square, series, 10);
 }
+
+INLINE vec log_argument(vec m) { return (m - constant(1)) / (m + constant(1)); }
 
 // ln x for positive normal x. Any other x gives a finite number.
 INLINE vec log_normal(vec x) {
   vec exponent;
-  const vec m = split_exponent(x, &exponent);
-  return exponent * constant(LN_2) + log_mantissa(m);
+  const vec s = log_argument(split_exponent(x, &exponent));
+  return exponent * constant(LN_2) + s * log_over(s);
 }
 
 // ln x for any x >= 0 or NaN, with `of_zero` for ln 0.

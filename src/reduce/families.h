@@ -47,7 +47,8 @@ INLINE state identity(sd_family family) {
   case EXTREME:
   case EXP_SUM: return (state){{[PEAK] = splat(-INFINITY)}};
   case ARG_EXTREME: return (state){{[PEAK] = splat(-INFINITY), [POSITION] = (vec)splat_int(-1)}};
-  case PRODUCT: return (state){{[MANTISSA] = splat(1)}};
+  case PRODUCT:
+  case NARROW_PRODUCT: return (state){{[MANTISSA] = splat(1)}};
   case COMPLEX_PRODUCT: return (state){{[MANTISSA] = {1, 0}}};
   default: return (state){0};
   }
@@ -78,16 +79,24 @@ INLINE state add_powers(state s, vec peak, vec powers) {
 
 // The state is MANTISSA * 2^EXPONENT, so that only a final result can overflow or underflow.
 INLINE state split_factor(sd_family family, vec x, vec exponent) {
-  const vec size = family == PRODUCT ? vabs(x) : vmax(vabs(x), swap_halves(vabs(x)));
+  const vec size = family != COMPLEX_PRODUCT ? vabs(x) : vmax(vabs(x), swap_halves(vabs(x)));
   const vec scale = inverse_scale(size);
   return (state){{x * scale, exponent + (constant(EXPONENT_BIAS) - exponent_field((ivec)scale))}};
+}
+
+// Six values of float32's range can be multiplied within that of float64. So NARROW_PRODUCT steps
+// without splitting them, and the kernels tidy its state at least that often, and before they store
+// it.
+INLINE state tidy(sd_family family, state s) {
+  return family == NARROW_PRODUCT ? split_factor(family, s.plane[MANTISSA], s.plane[EXPONENT]) : s;
 }
 
 INLINE state multiply(sd_family family, state a, state b) {
   const vec x = a.plane[MANTISSA];
   const vec y = b.plane[MANTISSA];
-  const vec product =
-      family == PRODUCT ? x * y : x * splat(y[0]) + swap_halves(x) * splat(y[1]) * (vec){-1, 1};
+  const vec product = family != COMPLEX_PRODUCT
+                          ? x * y
+                          : x * splat(y[0]) + swap_halves(x) * splat(y[1]) * (vec){-1, 1};
   return (state){{product, a.plane[EXPONENT] + b.plane[EXPONENT]}};
 }
 
@@ -127,6 +136,7 @@ INLINE state step(sd_family family, const context *c, state s, item in) {
     return replace_where(kept & (has_none(s) | beats(signed_x, s.plane[PEAK])), s, signed_x,
                          (vec)in.position);
   case EXP_SUM: return add_powers(s, pick(kept, x, constant(-INFINITY)), one);
+  case NARROW_PRODUCT: return (state){{s.plane[MANTISSA] * x, s.plane[EXPONENT]}};
   case PRODUCT:
   case COMPLEX_PRODUCT: {
     const vec factor = pick(kept, x, identity(family).plane[MANTISSA]);
@@ -169,6 +179,7 @@ INLINE state combine(sd_family family, context *c, state a, state b) {
   }
   case EXP_SUM: return add_powers(a, b.plane[PEAK], b.plane[POWERS]);
   case PRODUCT:
+  case NARROW_PRODUCT:
   case COMPLEX_PRODUCT: {
     const state product = multiply(family, a, b);
     return split_factor(family, product.plane[MANTISSA], product.plane[EXPONENT]);

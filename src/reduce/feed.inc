@@ -124,7 +124,7 @@ static void adjust(const sd_fold_job *fold, const real *x, uint32_t count, real 
   for (uint32_t i = 0; i < count; i += LANES) {
     const uint32_t lanes = min32(LANES, count - i);
     const vec value = load_lanes(x + i, lanes);
-    const vec partner = LANES == 4 ? swap_words(value) : swap_halves(value);
+    const vec partner = other_parts(value);
     const vec scaled = vmax(vmin(value * (real)fold->scale, most), -most);
     // Weight 0 leaves a value out, so nothing may become 0.
     const ivec vanished = (scaled == 0) & (value != 0);

@@ -79,7 +79,12 @@ static sd_family family_of(const sd_fold_job *fold, sd_reducer reducer) {
   case SD_MIN: return EXTREME;
   case SD_ARGMAX:
   case SD_ARGMIN: return ARG_EXTREME;
-  case SD_PROD: return fold->complex ? COMPLEX_PRODUCT : PRODUCT;
+  case SD_PROD:
+    if (fold->complex) return COMPLEX_PRODUCT;
+    return fold->values->dtype == SD_FLOAT64 || fold->values->next || fold->skip_nan ||
+                   fold->weights
+               ? PRODUCT
+               : NARROW_PRODUCT;
   case SD_COUNT: return fold->skip_nan ? PRESENT_SUM : ROWS;
   default: return EXP_SUM;
   }
@@ -121,7 +126,9 @@ void sd_cut_columns(sd_fold_job *fold, uint32_t most) {
   // cache.
   const uint32_t bytes = fold->order ? BLOCK_BYTES / 8 : BLOCK_BYTES;
   fold->block_rows =
-      clamp32(bytes / (fold->tile * dtype_bytes(fold->arithmetic)), 4, MAX_BLOCK_ROWS);
+      !fold->needs_values
+          ? MAX_BLOCK_ROWS
+          : clamp32(bytes / (fold->tile * dtype_bytes(fold->arithmetic)), 4, MAX_BLOCK_ROWS);
 }
 
 void sd_plan_fold(sd_job *job) {
@@ -129,6 +136,16 @@ void sd_plan_fold(sd_job *job) {
   choose_accumulators(fold, false);
   choose_accumulators(fold, true);
   sd_cut_columns(fold, MAX_TILE);
+  fold->direct =
+      !fold->skip_nan && !fold->rescue && !fold->centre && (!fold->weights || fold->multiply);
+  for (uint32_t i = 0; i < fold->output_count; i++) {
+    // Float32 cannot hold every count or position.
+    const bool too_many = fold->arithmetic == SD_FLOAT32 &&
+                          fold->outer * fold->rows > (uint64_t)fold->kept_outer << 24;
+    if (fold->outputs[i].reducer == SD_PROD ? fold->complex
+                                            : fold->outputs[i].dtype == SD_INT32 && too_many)
+      fold->direct = false;
+  }
   (fold->ids.source || fold->reduced_axes ? sd_plan_unordered : sd_plan_ordered)(fold);
 }
 

@@ -58,6 +58,7 @@ typedef struct {
   uint64_t task_rows;
   uint32_t window; // slots in a task's state
   void *state;     // the driver's own, in the workspace
+  bool direct;     // a partial that is all of its segment gives its results by itself
   bool needs_values;
   bool needs_positions;
 
@@ -134,7 +135,24 @@ void sd_finish_summary(sd_fold_job *fold, sd_totals summary, uint32_t cells, uin
 // which slot 0 is segment `segment`.
 void sd_finish_slots(sd_fold_job *fold, const sd_slots *slots, uint32_t parts, uint32_t first,
                      uint32_t count, uint32_t segment, uint32_t column);
-bool sd_finishes_plainly(const sd_fold_job *fold);
+// The results of cells that have no totals, where the plan says `direct`.
+void sd_finish_directly_f32(sd_fold_job *fold, const sd_output *output, const sd_slots *slots,
+                            sd_cells cells, uint32_t first);
+void sd_finish_directly_f64(sd_fold_job *fold, const sd_output *output, const sd_slots *slots,
+                            sd_cells cells, uint32_t first);
+
+enum { FINISH_CELLS = 512 }; // are finished at a time
+
+INLINE bool is_real_of_complex(const sd_fold_job *fold, const sd_output *output) {
+  return fold->complex &&
+         (output->reducer == SD_VAR || output->reducer == SD_STD || output->reducer == SD_COUNT);
+}
+
+// Whether result i goes to out[i].
+INLINE bool writes_densely(const sd_fold_job *fold, const sd_output *output) {
+  return !output->run && !is_real_of_complex(fold, output);
+}
+
 // Writes results from `first` on. It may change `values`.
 void sd_write_results(const sd_fold_job *fold, const sd_output *output, double *values,
                       uint32_t count, uint32_t first);
@@ -159,14 +177,20 @@ INLINE uint64_t place_count(const sd_fold_job *fold) {
   return fold->kept_outer * (fold->end - fold->begin + fold->segments);
 }
 
-INLINE void next_segment(const sd_fold_job *fold, sd_cursor *at, uint64_t rows) {
-  at->number++;
-  at->place += rows + 1;
+// Moves past some segments of one `outer`, which have `rows` rows together.
+INLINE void pass_segments(const sd_fold_job *fold, sd_cursor *at, uint32_t count, uint64_t rows) {
+  at->number += count;
+  at->place += rows + count;
   at->row += rows;
-  if (++at->segment == fold->segments) {
+  at->segment += count;
+  if (at->segment == fold->segments) {
     at->segment = 0;
     if (fold->offsets) at->row += fold->rows - (fold->end - fold->begin);
   }
+}
+
+INLINE void next_segment(const sd_fold_job *fold, sd_cursor *at) {
+  pass_segments(fold, at, 1, segment_rows(fold, at->segment));
 }
 
 // The last segment whose place is at or before `place`.

@@ -22,21 +22,30 @@ INLINE item dense_item(sd_family family, const sd_rows *rows, uint32_t element, 
   return item_at(family, rows, (const real *)rows->values + element, element, row, lanes);
 }
 
-// While reading the cache line at `at`, touches one of the next block. Four distant streams keep
-// more lines in flight than the hardware's prefetch of a single one does.
-INLINE void look_ahead(const sd_rows *rows, const void *at) {
-  enum { BLOCK = 1 << 17, STREAM = BLOCK / 4 };
-  if (!rows->last_byte) return;
-  const uintptr_t here = (uintptr_t)at;
-  const uintptr_t there = (here | (BLOCK - 1)) + 1 + here / 64 % 4 * STREAM + here % BLOCK / 4;
-  touch((const char *)at + min32(there - here, (uintptr_t)rows->last_byte - here), 1);
+// Reading an array in order keeps fewer cache lines in flight than four distant streams do. So
+// while the kernels read one block, they touch as many lines of the next, in its four quarters by
+// turns.
+enum { AHEAD_BLOCK = 1 << 17, LINE = 64 };
+
+// Where the lines that go with those from `at` on begin, or NULL.
+INLINE const char *look_ahead(const sd_rows *rows, const void *at) {
+  if (!rows->last_byte || (size_t)(rows->last_byte - (const char *)at) < 3 * AHEAD_BLOCK)
+    return NULL;
+  const size_t within = (uintptr_t)at % AHEAD_BLOCK;
+  return (const char *)at - within + AHEAD_BLOCK + within / 4;
+}
+
+INLINE uint32_t touch_ahead(const char *ahead, uint32_t line) {
+  touch(ahead + line, 1);
+  line += AHEAD_BLOCK / 4;
+  return line >= AHEAD_BLOCK ? line - (AHEAD_BLOCK - LINE) : line;
 }
 
 // ---- A run of wide rows: a few vectors of columns stay in registers down the rows ----
 
 INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, const context *c,
                          real *partial, uint32_t width, uint32_t column, const sd_rows *rows,
-                         uint32_t first, uint32_t end) {
+                         uint32_t first, uint32_t end, const char *ahead, uint32_t *line) {
   state s[MAX_VECTORS];
   UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
     const uint32_t at = column + v * LANES;
@@ -47,12 +56,15 @@ INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, con
     const real *x = (const real *)rows->pointers[row] + column;
     UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
       const uint32_t element = row * width + column + v * LANES;
-      if (v % 4 == 3) look_ahead(rows, x + v * LANES);
+      if (v % 4 == 3 && ahead) *line = touch_ahead(ahead, *line);
       s[v] = step(family, c, s[v], item_at(family, rows, x + v * LANES, element, row, lanes));
+    }
+    if (family == NARROW_PRODUCT && row % 4 == 3) {
+      UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) s[v] = tidy(family, s[v]);
     }
   }
   UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
-    store_state(family, partial + column + v * LANES, width, s[v], lanes);
+    store_state(family, partial + column + v * LANES, width, tidy(family, s[v]), lanes);
   }
 }
 
@@ -61,24 +73,28 @@ INLINE void fold_wide(sd_family family, sd_slots *slots, sd_rows rows, uint32_t 
   const context c = context_of(slots->of);
   const uint32_t width = slots->width;
   real *partial = partial_at(family, slots, slot);
-  const uint32_t vectors = plane_count(family) == 1 ? 4 : 2;
+  const uint32_t vectors = plane_count(family) == 1 || family == NARROW_PRODUCT ? 4 : 2;
+  const char *ahead = look_ahead(&rows, rows.pointers[first]);
+  uint32_t line = 0;
   uint32_t column = 0;
   for (; family == SUM && column + MAX_VECTORS * LANES <= width; column += MAX_VECTORS * LANES) {
-    fold_columns(family, MAX_VECTORS, LANES, &c, partial, width, column, &rows, first, end);
+    fold_columns(family, MAX_VECTORS, LANES, &c, partial, width, column, &rows, first, end, ahead,
+                 &line);
   }
   for (; column + vectors * LANES <= width; column += vectors * LANES) {
-    fold_columns(family, vectors, LANES, &c, partial, width, column, &rows, first, end);
+    fold_columns(family, vectors, LANES, &c, partial, width, column, &rows, first, end, ahead,
+                 &line);
   }
   for (; column < width; column += LANES) {
     fold_columns(family, 1, min32(LANES, width - column), &c, partial, width, column, &rows, first,
-                 end);
+                 end, ahead, &line);
   }
 }
 
 // ---- A run of narrow rows: interleaved chains of rows, several rows a vector if they fit ----
 
 INLINE uint32_t chain_count(sd_family family) {
-  return plane_count(family) == 1 || family == MOMENTS ? 4 : 2;
+  return plane_count(family) == 1 || family == MOMENTS || family == NARROW_PRODUCT ? 4 : 2;
 }
 INLINE uint32_t rows_per_vector(uint32_t width) { return width <= 2 ? LANES >> (width - 1) : 1; }
 
@@ -111,18 +127,22 @@ INLINE state fold_chains(sd_family family, context *c, state seed, const sd_rows
   state s[4] = {seed, seed, seed, seed};
   uint32_t row = first;
   uint32_t element = first * width + column;
-  for (; row + chains * together <= end; row += chains * together, element += chains * pitch) {
-    if (chains == 4) look_ahead(rows, (const real *)rows->values + element);
-    UNROLLED_FOR (uint32_t i = 0; i < chains; i++) {
-      s[i] = step(family, c, s[i],
-                  chain_item(family, rows, element + i * pitch, row + i * together, together));
+  const char *ahead = look_ahead(rows, (const real *)rows->values + element);
+  for (uint32_t turn = 1, line = 0; row + chains * together <= end; turn++) {
+    if (chains == 4 && ahead) line = touch_ahead(ahead, line);
+    UNROLLED_FOR (uint32_t i = 0; i < chains; i++, row += together, element += pitch) {
+      s[i] = step(family, c, s[i], chain_item(family, rows, element, row, together));
       // One register serves all the chains.
       if (family == MOMENTS) s[(i + 1) % chains].plane[MOVED] = s[i].plane[MOVED];
+    }
+    if (family == NARROW_PRODUCT && turn % 4 == 0) {
+      UNROLLED_FOR (uint32_t i = 0; i < chains; i++) s[i] = tidy(family, s[i]);
     }
   }
   for (; row < end; row += together, element += pitch) {
     s[0] = step(family, c, s[0], chain_item(family, rows, element, row, together));
   }
+  UNROLLED_FOR (uint32_t i = 0; i < chains; i++) s[i] = tidy(family, s[i]);
   UNROLLED_FOR (uint32_t i = 1; i < chains; i++) s[0] = combine(family, c, s[0], s[i]);
   if (together > 1) s[0] = combine_lanes(family, c, s[0], true);
   if (LANES == 4 && together == 4) s[0] = combine_lanes(family, c, s[0], false);
@@ -154,8 +174,9 @@ INLINE state fold_singly(sd_family family, const context *c, state s, const sd_r
   for (uint32_t row = first; row < end; row++) {
     const item in = dense_item(family, rows, row * width + column, row, lanes);
     s = step(family, c, anchor(family, s, in.x), in);
+    if (family == NARROW_PRODUCT && (row - first) % 6 == 5) s = tidy(family, s);
   }
-  return s;
+  return tidy(family, s);
 }
 
 INLINE void fold_narrow(sd_family family, sd_slots *slots, sd_rows rows, uint32_t slot,
@@ -214,7 +235,7 @@ INLINE uint32_t fold_short_runs(sd_family family, uint32_t width, sd_slots slots
 INLINE void scatter_item(sd_family family, const context *c, real *partial, uint32_t width, item in,
                          uint32_t lanes) {
   const state s = anchor(family, load_state(family, partial, width, lanes), in.x);
-  store_state(family, partial, width, step(family, c, s, in), lanes);
+  store_state(family, partial, width, tidy(family, step(family, c, s, in)), lanes);
 }
 
 // Folds rows from `row` on while their pieces have room. Returns the next row.

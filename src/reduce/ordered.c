@@ -3,6 +3,7 @@
 // A task folds the segments whose places lie in its range, a window of them at a time, so that its
 // state stays in the cache. A segment longer than a task's range is cut into parts of that length;
 // the task in which a part starts leaves a summary of it, and a second phase merges those.
+#include "core/simd.h"
 #include "reduce/fold.h"
 
 enum { WINDOW_CELLS = 4096, TASK_ELEMENTS = 1 << 20, MIN_TASK_ROWS = 256, CARRY_BYTES = 8 << 20 };
@@ -61,9 +62,25 @@ static void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, cons
   }
 }
 
+// How many of the next `most` segments fit in `rows`, and start within `places`.
+static uint32_t segments_within(const int32_t *offsets, uint32_t most, uint32_t rows,
+                                uint64_t places) {
+  uint32_t low = 0;
+  for (uint32_t high = most; low < high;) {
+    const uint32_t count = high - (high - low) / 2;
+    if ((uint32_t)(offsets[count] - offsets[0]) <= rows &&
+        (uint32_t)(offsets[count - 1] - offsets[0]) + count <= places) {
+      low = count;
+    } else {
+      high = count - 1;
+    }
+  }
+  return low;
+}
+
 // Folds and finishes as many whole segments as fit one block. Returns the places that they took.
 static uint32_t fold_window(sd_fold_job *fold, task_state *task) {
-  uint32_t ends[WINDOW_CELLS];
+  uint32_t ends[WINDOW_CELLS + 3];
   const sd_cursor start = task->at;
   sd_cursor at = start;
   uint32_t count = 0;
@@ -72,15 +89,26 @@ static uint32_t fold_window(sd_fold_job *fold, task_state *task) {
     const uint32_t each = (uint32_t)fold->end;
     count = min32(fold->window, fold->block_rows / max32(each, 1));
     count = min32(count, ceil_div(task->end_place - at.place, each + 1));
-    for (uint32_t i = 0; i < count; i++) ends[i] = rows += each;
+    for (uint32_t i = 0; i < count; i += 4)
+      store_i32(ends + i, (i32x4)(((u32x4){1, 2, 3, 4} + i) * each));
+    rows = count * each;
     at = (sd_cursor){at.number + count, 0, at.row + rows, at.place + rows + count};
   } else {
     // Offsets that leave rows out make a gap between one `outer` and the next.
-    while (count < fold->window && at.place < task->end_place && at.row == start.row + rows) {
-      const uint32_t length = (uint32_t)segment_rows(fold, at.segment);
-      if (length > fold->block_rows - rows) break;
-      ends[count++] = rows += length;
-      next_segment(fold, &at, length);
+    while (at.place < task->end_place && at.row == start.row + rows) {
+      const int32_t *offsets = fold->offsets + at.segment;
+      const uint32_t most = min32(fold->window - count, fold->segments - at.segment);
+      const uint32_t taken =
+          segments_within(offsets, most, fold->block_rows - rows, task->end_place - at.place);
+      if (taken == 0) break;
+      for (uint32_t i = 0; i < taken; i += 4) {
+        const i32x4 next = (i32x4)load_words(offsets + i + 1, min32(4, taken - i));
+        store_i32(ends + count + i, next + ((int32_t)rows - offsets[0]));
+      }
+      const uint32_t length = (uint32_t)(offsets[taken] - offsets[0]);
+      pass_segments(fold, &at, taken, length);
+      count += taken;
+      rows += length;
     }
   }
   task->at = at;
@@ -111,7 +139,7 @@ static uint32_t continue_long(sd_fold_job *fold, task_state *task) {
     sd_summarise(fold, task->slots, (sd_cells){0, 1, 0, task->slots->width},
                  (sd_totals){part->summary, fold->tile});
   }
-  next_segment(fold, &task->at, segment_rows(fold, task->at.segment));
+  next_segment(fold, &task->at);
   return rows;
 }
 
@@ -136,7 +164,7 @@ static void begin_task(sd_fold_job *fold, uint32_t number, void *scratch) {
   if (skipped < rows) {
     begin_long(fold, task, skipped, LATER_PART);
   } else {
-    next_segment(fold, &task->at, rows);
+    next_segment(fold, &task->at);
   }
 }
 

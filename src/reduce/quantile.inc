@@ -250,13 +250,13 @@ bool TYPED(sd_quantile_step)(sd_job *job, uint32_t number, uint32_t step, void *
                             .end_place = min64(place + fold->task_rows, place_count(fold)),
                             .first_column = number % fold->tiles * fold->tile,
                             .columns = tile_columns(fold, number % fold->tiles)};
-    if (task->at.place < place) next_segment(fold, &task->at, segment_rows(fold, task->at.segment));
+    if (task->at.place < place) next_segment(fold, &task->at);
   }
   real *lists = (real *)((char *)scratch + QUANTILE_STATE_BYTES);
   for (int32_t budget = STEP_BUDGET; task->at.place < task->end_place;) {
     const uint32_t rows = (uint32_t)segment_rows(fold, task->at.segment);
     if (!continue_segment(fold, task, lists, rows, &budget)) return false;
-    next_segment(fold, &task->at, rows);
+    next_segment(fold, &task->at);
     task->gathered = task->column = 0;
   }
   return true;

@@ -25,6 +25,7 @@
 #else
 #define EACH_FLOAT64_FAMILY(X)                                                                     \
   X(PRODUCT)                                                                                       \
+  X(NARROW_PRODUCT)                                                                                \
   X(COMPLEX_PRODUCT)
 #endif
 
@@ -39,6 +40,7 @@ typedef enum {
   ARG_EXTREME,
   EXP_SUM,
   PRODUCT,
+  NARROW_PRODUCT, // of values within float32's range
   COMPLEX_PRODUCT,
 } sd_family;
 
@@ -51,12 +53,13 @@ enum { MANTISSA = 0, EXPONENT = 1 };                                // the produ
 enum { MAX_PLANES = 6 };
 
 INLINE uint32_t plane_count(sd_family family) {
-  static const uint8_t planes[] = {0, 1, 2, 4, 4, 5, 1, 2, 2, 2, 2};
+  static const uint8_t planes[] = {0, 1, 2, 4, 4, 5, 1, 2, 2, 2, 2, 2};
   return planes[family];
 }
 
 // A total counts its samples, which a partial of MOMENTS leaves to its slot.
 INLINE sd_family total_family(sd_family family) {
+  if (family == NARROW_PRODUCT) return PRODUCT;
   return family == MOMENTS ? PRESENT_MOMENTS : family;
 }
 
@@ -161,10 +164,6 @@ typedef struct {
                   bool cold);
   // Writes partials as totals.
   void (*widen)(const sd_slots *slots, sd_cells cells, sd_totals out);
-  // Results of SUM or EXTREME straight from whole partials. Returns whether any may have
-  // overflowed.
-  bool (*finish)(const sd_slots *slots, uint32_t first, uint32_t count, bool divide,
-                 double of_nothing, void *out);
 } sd_fold_kernels;
 
 extern const sd_fold_kernels sd_fold_kernels_f32, sd_fold_kernels_f64;

@@ -123,7 +123,22 @@ static void fold_run(sd_slots *slots, const sd_rows *rows, uint32_t slot, uint32
   }
 }
 
+// Counting takes only the runs' lengths.
+static void count_runs(uint32_t *held, const sd_runs *runs) {
+  held[0] += runs->ends[0];
+  for (uint32_t run = 1; run < runs->count; run += 4) {
+    const uint32_t lanes = min32(4, runs->count - run);
+    const u32x4 lengths =
+        (u32x4)load_words(runs->ends + run, lanes) - (u32x4)load_words(runs->ends + run - 1, lanes);
+    store_words(held + run, (v128_t)((u32x4)load_words(held + run, lanes) + lengths), lanes);
+  }
+}
+
 static void fold_runs(sd_slots *slots, const sd_rows *rows, const sd_runs *runs) {
+  if (slots->of.family == ROWS && !runs->slots) {
+    count_runs(slots->held, runs);
+    return;
+  }
   for (uint32_t run = 0; run < runs->count; run++) {
     if (slots->width <= LANES) {
       run = kernels_of[slots->of.family].short_runs(slots, rows, runs, run);
@@ -192,38 +207,4 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
   }
 }
 
-INLINE ivec finish_vector(const real *in, vec rows, bool divide, ivec sign, vec of_nothing,
-                          real *out, uint32_t lanes) {
-  const vec x = (vec)((ivec)load_lanes(in, lanes) ^ sign);
-  store_lanes(out, pick(rows == 0, of_nothing, divide ? x / rows : x), lanes);
-  return has_left_range(x);
-}
-
-static bool finish(const sd_slots *slots, uint32_t first, uint32_t count, bool divide,
-                   double of_nothing, void *out) {
-  const uint32_t width = slots->width;
-  const ivec sign = context_of(slots->of).sign;
-
-  const vec empty = splat((real)of_nothing);
-  const int32_t *held = (const int32_t *)slots->held + first;
-  const real *in = (const real *)slots->partials + first * width;
-  real *to = out;
-  ivec infinite = mask_of(false);
-  uint32_t slot = 0;
-  for (; width == 1 && slot + LANES <= count; slot += LANES) {
-    const vec rows = ints_to_reals(load_ints(held + slot, LANES));
-    infinite |= finish_vector(in + slot, rows, divide, sign, empty, to + slot, LANES);
-  }
-  for (; slot < count; slot++) {
-    const vec rows = splat((real)held[slot]);
-    const uint32_t end = (slot + 1) * width;
-    uint32_t i = slot * width;
-    for (; i + LANES <= end; i += LANES) {
-      infinite |= finish_vector(in + i, rows, divide, sign, empty, to + i, LANES);
-    }
-    if (i < end) infinite |= finish_vector(in + i, rows, divide, sign, empty, to + i, end - i);
-  }
-  return any(infinite);
-}
-
-const sd_fold_kernels TYPED(sd_fold_kernels) = {reset, fold_runs, scatter, widen, finish};
+const sd_fold_kernels TYPED(sd_fold_kernels) = {reset, fold_runs, scatter, widen};

@@ -2,7 +2,7 @@
 #include "core/simd.h"
 #include "reduce/fold.h"
 
-enum { CHUNK = 256, MAX_SUMMARY_PLANES = 32 };
+enum { MAX_SUMMARY_PLANES = 32 };
 
 uint32_t sd_summary_planes(const sd_fold_job *fold) {
   uint32_t planes = 1;
@@ -53,16 +53,6 @@ void sd_merge_summaries(sd_fold_job *fold, sd_totals into, sd_totals from, uint3
   sd_merge_totals((sd_accumulator){.family = SUM}, into, from, cells);
 }
 
-bool sd_finishes_plainly(const sd_fold_job *fold) {
-  for (uint32_t i = 0; i < fold->output_count; i++) {
-    const sd_output *output = &fold->outputs[i];
-    const sd_family family = fold->accumulators[output->accumulator].family;
-    if ((family != SUM && family != EXTREME) || output->dtype != fold->arithmetic) return false;
-    if (output->run || (fold->complex && output->of_nothing != 0)) return false;
-  }
-  return !fold->skip_nan && !fold->rescue;
-}
-
 static bool has_totals(const sd_fold_job *fold, const sd_slots *slots, sd_cells cells) {
   for (uint32_t i = 0; i < fold->accumulator_count; i++) {
     for (uint32_t s = 0; slots[i].totals_used && s < cells.slots; s++) {
@@ -72,28 +62,27 @@ static bool has_totals(const sd_fold_job *fold, const sd_slots *slots, sd_cells 
   return false;
 }
 
-static void finish_plainly(sd_fold_job *fold, const sd_slots *slots, sd_cells cells,
-                           uint32_t first) {
+static void finish_directly(sd_fold_job *fold, const sd_slots *slots, sd_cells cells,
+                            uint32_t first) {
   for (uint32_t i = 0; i < fold->output_count; i++) {
-    const sd_output *output = &fold->outputs[i];
-    const sd_slots *own = &slots[output->accumulator];
-    const bool infinite =
-        fold->kernels->finish(own, cells.slot, cells.slots, output->reducer == SD_MEAN,
-                              output->of_nothing, output->out + first * dtype_bytes(output->dtype));
-    raise_overflow(fold, own->overflowed || (infinite && own->of.family == SUM));
+    const sd_slots *own = &slots[fold->outputs[i].accumulator];
+    (fold->arithmetic == SD_FLOAT32 ? sd_finish_directly_f32 : sd_finish_directly_f64)(
+        fold, &fold->outputs[i], own, cells, first);
+    raise_overflow(fold, own->overflowed);
   }
 }
 
-static void finish_cells(sd_fold_job *fold, const sd_slots *slots, uint32_t parts, sd_cells cells,
-                         uint32_t first) {
-  ALIGNED double merged[MAX_SUMMARY_PLANES * CHUNK];
-  ALIGNED double next[MAX_SUMMARY_PLANES * CHUNK];
+NOINLINE void finish_cells(sd_fold_job *fold, const sd_slots *slots, uint32_t parts, sd_cells cells,
+                           uint32_t first) {
+  ALIGNED double merged[MAX_SUMMARY_PLANES * FINISH_CELLS];
+  ALIGNED double next[MAX_SUMMARY_PLANES * FINISH_CELLS];
   const uint32_t count = cells.slots * cells.columns;
-  const sd_totals summary = {merged, CHUNK};
+  const sd_totals summary = {merged, FINISH_CELLS};
   sd_summarise(fold, slots, cells, summary);
   for (uint32_t part = 1; part < parts; part++) {
-    sd_summarise(fold, slots + part * fold->accumulator_count, cells, (sd_totals){next, CHUNK});
-    sd_merge_summaries(fold, summary, (sd_totals){next, CHUNK}, count);
+    sd_summarise(fold, slots + part * fold->accumulator_count, cells,
+                 (sd_totals){next, FINISH_CELLS});
+    sd_merge_summaries(fold, summary, (sd_totals){next, FINISH_CELLS}, count);
   }
   sd_finish_summary(fold, summary, count, first);
 }
@@ -101,18 +90,19 @@ static void finish_cells(sd_fold_job *fold, const sd_slots *slots, uint32_t part
 void sd_finish_slots(sd_fold_job *fold, const sd_slots *slots, uint32_t parts, uint32_t first,
                      uint32_t count, uint32_t segment, uint32_t column) {
   const uint32_t width = slots->width;
-  const bool plain = parts == 1 && sd_finishes_plainly(fold);
-  const uint32_t together = width == fold->width ? max32(1, CHUNK / width) : 1;
+
+  const uint32_t together = width == fold->width ? max32(1, FINISH_CELLS / width) : 1;
   for (uint32_t slot = first; slot < first + count; slot += together) {
     sd_cells cells = {slot, part_size(first + count, slot, together), 0, width};
     const uint32_t result = (segment + slot) * fold->width + column;
-    if (plain && !has_totals(fold, slots, cells)) {
-      finish_plainly(fold, slots, cells, result);
-      continue;
-    }
-    for (; cells.column < width; cells.column += CHUNK) {
-      cells.columns = part_size(width, cells.column, CHUNK);
-      finish_cells(fold, slots, parts, cells, result + cells.column);
+    const bool direct = parts == 1 && fold->direct && !has_totals(fold, slots, cells);
+    for (; cells.column < width; cells.column += FINISH_CELLS) {
+      cells.columns = part_size(width, cells.column, FINISH_CELLS);
+      if (direct) {
+        finish_directly(fold, slots, cells, result + cells.column);
+      } else {
+        finish_cells(fold, slots, parts, cells, result + cells.column);
+      }
     }
   }
 }
