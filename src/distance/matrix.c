@@ -46,26 +46,22 @@ static matrix_task *carve_task(const matrix_job *self, sd_arena *scratch) {
 // Measures each distance that a tile left as NaN. Returns how many.
 static uint32_t repair(const sd_measure_job *job, sd_row_range x, sd_row_range y, char *out,
                        uint32_t pitch, void *duos) {
-  const void *xs[MAX_PAIRS];
-  const void *ys[MAX_PAIRS];
-  uint32_t positions[MAX_PAIRS];
-  ALIGNED double distances[MAX_PAIRS];
+  const void *xs[SIEVE_ROOM];
+  const void *ys[SIEVE_ROOM];
+  ALIGNED double distances[SIEVE_ROOM];
   uint32_t repaired = 0;
   for (uint32_t r = 0; r < x.count; r++) {
     char *row = out + r * pitch * dtype_bytes(job->dtype);
-    for (uint32_t j = 0; j < y.count;) {
-      uint32_t count = 0;
-      for (; count < MAX_PAIRS &&
-             (j = job->kernels->find(row, j, y.count, false, -INFINITY)) < y.count;
-           j++) {
-        xs[count] = row_at(job, x, r);
-        ys[count] = row_at(job, y, j);
-        positions[count++] = j;
+    sd_sieve sieve;
+    for (sieve.next = 0; sieve.next < y.count; repaired += sieve.count) {
+      job->kernels->sift(row, y.count, false, -INFINITY, &sieve);
+      for (uint32_t i = 0; i < sieve.count; i++) {
+        xs[i] = row_at(job, x, r);
+        ys[i] = row_at(job, y, sieve.positions[i]);
       }
-      if (count) job->kernels->pairs(job, xs, ys, count, distances, duos);
-      for (uint32_t i = 0; i < count; i++)
-        set_value(job, row, positions[i], value_at(job, distances, i));
-      repaired += count;
+      if (sieve.count) job->kernels->pairs(job, xs, ys, sieve.count, distances, duos);
+      for (uint32_t i = 0; i < sieve.count; i++)
+        set_value(job, row, sieve.positions[i], value_at(job, distances, i));
     }
   }
   return repaired;

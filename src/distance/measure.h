@@ -224,7 +224,20 @@ typedef struct {
   bool skip_root; // leave the squares of a ROOT metric
 } sd_tile;
 
-enum { MAX_PAIRS = 256 };
+enum { MAX_PAIRS = 256, SIEVE_ENOUGH = 16, SIEVE_ROOM = SIEVE_ENOUGH + 16 };
+
+// A scan for the few values within a limit. It stops once it has enough, for the limit to tighten.
+typedef struct {
+  uint32_t next; // where it goes on
+  uint32_t count;
+  uint32_t positions[SIEVE_ROOM];
+} sd_sieve;
+
+// Adds first + i for each bit i.
+INLINE uint32_t list_bits(uint32_t *positions, uint32_t count, uint32_t first, uint32_t bits) {
+  for (; bits; bits &= bits - 1) positions[count++] = first + (uint32_t)__builtin_ctz(bits);
+  return count;
+}
 
 struct sd_distance_kernels {
   // Writes each distance, or NaN where it is not trusted, and returns whether any is not.
@@ -233,8 +246,10 @@ struct sd_distance_kernels {
   // out[i] = d(x[i], y[i]), for up to MAX_PAIRS pairs.
   void (*pairs)(const sd_measure_job *job, const void *const *x, const void *const *y,
                 uint32_t count, void *out, void *duos);
-  // The first position from `from` on whose value, negated if asked, is not above `limit`.
-  uint32_t (*find)(const void *values, uint32_t from, uint32_t count, bool negate, double limit);
+  // Goes on listing the positions whose values, negated if asked, are not above `limit`.
+  void (*sift)(const void *values, uint32_t count, bool negate, double limit, sd_sieve *sieve);
+  // A value that at least k of them, so negated, do not exceed; infinity if none is easily found.
+  double (*rank_bound)(const void *values, uint32_t count, bool negate, uint32_t k);
   // Fails the job at the first value outside the metric's domain.
   void (*check)(sd_measure_job *job, const sd_source *source, uint32_t first, uint32_t count);
 };

@@ -2,23 +2,55 @@
 #include "distance/pairs.inc"
 #include "distance/tile.inc"
 
-static uint32_t find_within(const void *values, uint32_t from, uint32_t count, bool negate,
-                            double limit) {
+INLINE vec load_signed(const real *x, ivec sign) { return (vec)((ivec)load(x) ^ sign); }
+
+static void sift(const void *values, uint32_t count, bool negate, double limit, sd_sieve *sieve) {
   const real *x = values;
   const ivec sign = (ivec)splat(negate ? -(real)0 : 0);
   const vec most = splat((real)limit);
-  uint32_t i = from;
-  for (; i + 4 * LANES <= count; i += 4 * LANES) {
+  uint32_t found = 0;
+  uint32_t i = sieve->next;
+  for (; i + 4 * LANES <= count && found < SIEVE_ENOUGH; i += 4 * LANES) {
     ivec beyond[4];
     UNROLLED_FOR (uint32_t v = 0; v < 4; v++)
-      beyond[v] = (vec)((ivec)load(x + i + v * LANES) ^ sign) > most;
+      beyond[v] = load_signed(x + i + v * LANES, sign) > most;
     if (lane_bits(beyond[0] & beyond[1] & beyond[2] & beyond[3]) == (1U << LANES) - 1) continue;
-    uint32_t bits = 0;
-    UNROLLED_FOR (uint32_t v = 0; v < 4; v++) bits |= lane_bits(beyond[v]) << v * LANES;
-    return i + (uint32_t)__builtin_ctz(~bits);
+    uint32_t bits = (1U << 4 * LANES) - 1;
+    UNROLLED_FOR (uint32_t v = 0; v < 4; v++) bits ^= lane_bits(beyond[v]) << v * LANES;
+    found = list_bits(sieve->positions, found, i, bits);
   }
-  while (i < count && (negate ? -x[i] : x[i]) > (real)limit) i++;
-  return i;
+  for (; i < count && found < SIEVE_ENOUGH; i++) {
+    sieve->positions[found] = i;
+    found += !((negate ? -x[i] : x[i]) > most[0]);
+  }
+  sieve->next = i;
+  sieve->count = found;
+}
+
+// The k-th least of the minima of 16 interleaved parts.
+static double rank_bound(const void *values, uint32_t count, bool negate, uint32_t k) {
+  enum { PARTS = 16, VECTORS = PARTS / LANES };
+  if (k > PARTS || count < LANES) return INFINITY;
+  const real *x = values;
+  const ivec sign = (ivec)splat(negate ? -(real)0 : 0);
+  ALIGNED real minima[PARTS];
+  vec least = splat(INFINITY);
+  for (uint32_t v = 0; v < VECTORS; v++) {
+    vec part = splat(INFINITY);
+    for (uint32_t i = v * LANES; i + LANES <= count; i += PARTS)
+      part = vmin(part, load_signed(x + i, sign));
+    store(minima + v * LANES, part);
+    least = vmin(least, part);
+  }
+  if (k > 1) least = splat(INFINITY);
+  for (uint32_t v = 0; k > 1 && v < VECTORS; v++) {
+    const vec part = load(minima + v * LANES);
+    ivec rank = splat_int(0);
+    for (uint32_t i = 0; i < PARTS; i++) rank -= splat(minima[i]) <= part;
+    least = vmin(least, pick(rank >= (lane_int)k, part, least));
+  }
+  least = vmin(least, swap_halves(least));
+  return vmin(least, other_parts(least))[0];
 }
 
 static void check_rows(sd_measure_job *job, const sd_source *source, uint32_t first,
@@ -48,5 +80,5 @@ static void check_rows(sd_measure_job *job, const sd_source *source, uint32_t fi
   }
 }
 
-const sd_distance_kernels TYPED(sd_distance_kernels) = {measure_tile, measure_pairs, find_within,
+const sd_distance_kernels TYPED(sd_distance_kernels) = {measure_tile, measure_pairs, sift, rank_bound,
                                                  check_rows};

@@ -2,7 +2,7 @@
 // by when the k-th least upper bound has ruled most of them out.
 #include "search/search.h"
 
-static void tighten(sd_candidates *found, uint32_t k, double high) {
+INLINE void tighten(sd_candidates *found, uint32_t k, double high) {
   double *heap = found->heap;
   uint32_t at = 0;
   if (found->heap_size < k) {
@@ -46,10 +46,11 @@ static void score_hits(sd_scorer *scorer, sd_candidates *found, float highest) {
       if (!(hit->high <= highest && hit->key <= found->bound)) continue;
       xs[count] = job->x->data + found->query * job->row_bytes;
       ys[count] = job->y->data + (uint32_t)hit->index * job->row_bytes;
-      touch(ys[count], min32(job->row_bytes, 512));
+
       batch[count++] = hit;
     }
     if (count == 0) break;
+    for (uint32_t j = 0; j < count; j++) touch(ys[j], min32(job->row_bytes, 512));
     job->kernels->pairs(job, xs, ys, count, distances, scorer->duos);
     scorer->scored += count;
     for (uint32_t j = 0; j < count; j++) {
@@ -59,8 +60,9 @@ static void score_hits(sd_scorer *scorer, sd_candidates *found, float highest) {
   }
 }
 
-// Leaves only the nearest so far, scored, and in order if their number is limited.
-static void resolve(sd_scorer *scorer, sd_candidates *found) {
+// Leaves only the nearest so far, scored. If their number is limited, they are in order when
+// `last`.
+static void resolve(sd_scorer *scorer, sd_candidates *found, bool last) {
   const uint32_t k = scorer->search->kept;
   bool all_scored = true;
   for (uint32_t i = 0; i < found->count; i++) all_scored &= isnan(found->hits[i].high);
@@ -75,31 +77,42 @@ static void resolve(sd_scorer *scorer, sd_candidates *found) {
     score_hits(scorer, found, INFINITY);
     drop_beyond_bound(found);
   }
-  if (k == 0) return;
+  if (k == 0 || (!last && found->count <= k)) return;
   sd_sort_hits(scorer->search, found->query, found->hits, found->count);
   found->count = min32(found->count, k);
 }
 
-void sd_offer(sd_scorer *scorer, sd_candidates *found, uint32_t point, double low, double high) {
+NOINLINE void make_room(sd_scorer *scorer, sd_candidates *found) {
   sd_search_job *search = scorer->search;
-  if (!(low <= found->bound)) return;
-  if (search->self == SD_SELF_LEFT_OUT && point == found->query) return;
-  if (search->point_groups && search->point_groups[point] < 0) return;
-  found->hits[found->count++] = (sd_hit){low, (int32_t)point, low == high ? NAN : (float)high};
-  tighten(found, search->kept, high);
-  if (found->count < search->room) return;
   drop_beyond_bound(found);
   if (found->count < (search->kept + search->room) / 2) return;
-  resolve(scorer, found);
+  resolve(scorer, found, false);
   if (search->kept == 0) {
     sd_pool_hits(search, found->query, found->hits, found->count);
     found->count = 0;
   }
 }
 
+void sd_offer(sd_scorer *scorer, sd_candidates *found, const uint32_t *points, const f64x2 *bounds,
+              uint32_t count) {
+  const sd_search_job *search = scorer->search;
+  const uint32_t left_out = search->self == SD_SELF_LEFT_OUT ? found->query : UINT32_MAX;
+  const int32_t *groups = search->point_groups;
+  for (uint32_t i = 0; i < count; i++) {
+    const double low = bounds[i][0];
+    const double high = bounds[i][1];
+    if (!(low <= found->bound) || points[i] == left_out || (groups && groups[points[i]] < 0))
+      continue;
+    found->hits[found->count++] =
+        (sd_hit){low, (int32_t)points[i], low == high ? NAN : (float)high};
+    tighten(found, search->kept, high);
+    if (RARELY(found->count == search->room)) make_room(scorer, found);
+  }
+}
+
 void sd_conclude(sd_scorer *scorer, sd_candidates *found) {
   drop_beyond_bound(found);
-  resolve(scorer, found);
+  resolve(scorer, found, true);
   if (scorer->search->pooled) {
     sd_pool_hits(scorer->search, found->query, found->hits, found->count);
   } else {

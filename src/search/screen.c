@@ -209,9 +209,9 @@ void sd_code_products(const sd_measure_job *job, const void *strip, uint32_t row
   }
 }
 
-uint32_t sd_find_survivor(const sd_measure_job *job, const void *strip, uint32_t row,
-                          const void *codes, const int32_t *products, uint32_t from,
-                          uint32_t points, float limit, sd_bounds *bounds) {
+void sd_sift_codes(const sd_measure_job *job, const void *strip, uint32_t row, const void *codes,
+                   const int32_t *products, uint32_t points, float limit, sd_sieve *sieve,
+                   f64x2 *bounds) {
   const float *query = (const float *)strip + query_words(job) + row;
   const float gain = job->metric == SD_DOT ? 1 : 2;
   const vec scale = splat(gain * query[CODE_SCALE * STRIP_ROWS]);
@@ -219,35 +219,39 @@ uint32_t sd_find_survivor(const sd_measure_job *job, const void *strip, uint32_t
   const vec residue = splat(gain * query[CODE_RESIDUE * STRIP_ROWS]);
   const vec bias = splat(query[CODE_BIAS * STRIP_ROWS]);
   const uint32_t block_bytes = code_block_bytes(job);
+  uint32_t first = sieve->next;
+  uint32_t found = 0;
   const char *block =
-      (const char *)codes + from / CODE_ROWS * block_bytes + code_pairs(job) * PAIR_BYTES;
-  uint32_t passed = (1U << from % CODE_ROWS) - 1;
-  for (uint32_t first = from / CODE_ROWS * CODE_ROWS; first < points;
-       first += CODE_ROWS, block += block_bytes, passed = 0) {
+      (const char *)codes + first / CODE_ROWS * block_bytes + code_pairs(job) * PAIR_BYTES;
+  for (; first < points && found < SIEVE_ENOUGH; first += CODE_ROWS, block += block_bytes) {
     const float *stats = (const float *)block;
-    vec low[CODE_ROWS / 4];
+    ALIGNED float lows[CODE_ROWS];
+    ivec beyond[CODE_ROWS / 4];
     UNROLLED_FOR (uint32_t v = 0; v < CODE_ROWS / 4; v++) {
       const float *at = stats + 4 * v;
       const vec product = ints_to_reals(load_i32(products + first + 4 * v)) *
                           load(at + CODE_SCALE * CODE_ROWS) * scale;
       const vec error = residue * load(at + CODE_LENGTH * CODE_ROWS) +
                         length * load(at + CODE_RESIDUE * CODE_ROWS);
-      low[v] = bias + load(at + CODE_BIAS * CODE_ROWS) - product - error;
+      const vec low = bias + load(at + CODE_BIAS * CODE_ROWS) - product - error;
+      store(lows + 4 * v, low);
+      beyond[v] = low > limit;
     }
-    if (lane_bits((low[0] > limit) & (low[1] > limit) & (low[2] > limit) & (low[3] > limit)) == 15)
-      continue;
-    UNROLLED_FOR (uint32_t v = 0; v < CODE_ROWS / 4; v++)
-      passed |= lane_bits(low[v] > limit) << 4 * v;
-    const uint32_t lane = (uint32_t)__builtin_ctz(~passed);
-    if (lane == CODE_ROWS) continue;
-    ALIGNED float lows[CODE_ROWS];
-    UNROLLED_FOR (uint32_t v = 0; v < CODE_ROWS / 4; v++) store(lows + 4 * v, low[v]);
-    const float *at = stats + lane;
-    const float error =
-        residue[0] * at[CODE_LENGTH * CODE_ROWS] + length[0] * at[CODE_RESIDUE * CODE_ROWS];
-    *bounds = (sd_bounds){lows[lane], lows[lane] + 2 * error +
-                                          3 * MARGIN * (bias[0] + at[CODE_BIAS * CODE_ROWS])};
-    return min32(first + lane, points);
+    const v128_t flags =
+        wasm_i8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4((v128_t)beyond[0], (v128_t)beyond[1]),
+                                wasm_i16x8_narrow_i32x4((v128_t)beyond[2], (v128_t)beyond[3]));
+    uint32_t bits = wasm_i8x16_bitmask(flags) ^ 0xffff;
+    if (!bits) continue;
+    for (bits &= (1U << min32(points - first, CODE_ROWS)) - 1; bits; bits &= bits - 1) {
+      const uint32_t lane = (uint32_t)__builtin_ctz(bits);
+      const float *at = stats + lane;
+      const float error =
+          residue[0] * at[CODE_LENGTH * CODE_ROWS] + length[0] * at[CODE_RESIDUE * CODE_ROWS];
+      bounds[found] = (f64x2){lows[lane], lows[lane] + 2 * error +
+                                              3 * MARGIN * (bias[0] + at[CODE_BIAS * CODE_ROWS])};
+      sieve->positions[found++] = first + lane;
+    }
   }
-  return points;
+  sieve->next = first;
+  sieve->count = found;
 }

@@ -55,15 +55,10 @@ void sd_centre_row_f64(const sd_measure_job *job, const void *row, const void *c
 void sd_code_products(const sd_measure_job *job, const void *strip, uint32_t rows,
                       const void *codes, uint32_t points, int32_t *out);
 
-// Bounds on |x - y|^2, or on -x.y for dot. They are NaN where there are none.
-typedef struct {
-  float low;
-  float high;
-} sd_bounds;
-
-// The first point from `from` on whose lower bound for query `row` is not above `limit`.
-uint32_t sd_find_survivor(const sd_measure_job *job, const void *strip, uint32_t row,
-                          const void *codes, const int32_t *products, uint32_t from,
-                          uint32_t points, float limit, sd_bounds *bounds);
+// Goes on listing the points whose lower bounds for query `row` are not above `limit`. Their lower
+// and upper bounds, on |x - y|^2 or on -x.y for dot, go to `bounds`; NaN means that there are none.
+void sd_sift_codes(const sd_measure_job *job, const void *strip, uint32_t row, const void *codes,
+                   const int32_t *products, uint32_t points, float limit, sd_sieve *sieve,
+                   f64x2 *bounds);
 
 #endif

@@ -6,29 +6,6 @@
 
 enum { MAX_TASK_QUERIES = 256, QUERY_STATE_BYTES = 4 << 20, LEAST_SCREENED_QUERIES = 16 };
 
-typedef enum { BY_PAIRS, BY_TILES, BY_SCREEN } method;
-
-typedef struct {
-  sd_scorer scorer;
-  uint32_t end_query; // positions in the order of queries
-  uint32_t split;
-  sd_row_range queries; // of the present batch
-  uint32_t point;       // positions in the order of points
-  uint32_t end_point;
-  uint32_t next; // of `queries`: the next to meet the block, or to conclude
-  method method;
-  uint32_t direct_turns;
-  uint64_t screened;
-  uint64_t scored_before;
-  sd_row_range points;
-  const char *packed; // the block's panels or codes
-  double point_slack;
-  sd_candidates *found;
-  char *rooms;
-  char *strips;
-  char *block;
-} search_task;
-
 static uint64_t room_bytes(const sd_search_job *search) {
   return (uint64_t)search->room * sizeof(sd_hit) + round_up(search->kept, 2) * sizeof(double);
 }
@@ -48,112 +25,6 @@ static search_task *carve_task(const sd_search_job *search, sd_arena *scratch) {
       sd_carve(scratch, job->y->stream ? (uint64_t)points * job->row_bytes + READ_SLACK : packed);
   if (task) *task = carved;
   return task;
-}
-
-// How a value that a tile or the screen gives relates to a key: the key lies within the errors of
-// value / gain, or of its root.
-typedef struct {
-  bool root;
-  double gain;
-  double relative;
-  double absolute;
-} scale;
-
-INLINE double value_limit(scale of, double bound) {
-  const double limit =
-      bound * (bound > 0 ? 1 + 2 * of.relative : 1 - 2 * of.relative) + 2 * of.absolute;
-  return (of.root && limit > 0 ? limit * limit : limit) * of.gain;
-}
-
-INLINE void offer_between(search_task *task, sd_candidates *found, uint32_t point, scale of,
-                          double low, double high) {
-  if (isnan(low)) {
-    sd_offer(&task->scorer, found, point, -INFINITY, INFINITY);
-    return;
-  }
-  low = of.root ? sqrt(low > 0 ? low : 0) : low / of.gain;
-  high = of.root ? sqrt(high) : high / of.gain;
-  // The last term keeps the bounds apart, since equal ones would pass for a score.
-  sd_offer(&task->scorer, found, point,
-           low * (low > 0 ? 1 - of.relative : 1 + of.relative) - of.absolute - 0x1p-1022,
-           high * (high > 0 ? 1 + of.relative : 1 - of.relative) + of.absolute);
-}
-
-static uint32_t point_number(const sd_search_job *search, const search_task *task, uint32_t i) {
-  return search->point_order ? (uint32_t)search->point_order[task->point + i] : task->point + i;
-}
-
-static void meet_by_pairs(sd_search_job *search, search_task *task, uint32_t rows) {
-  ALIGNED double values[STRIP_ROWS * MAX_BLOCK_COLUMNS];
-  const sd_measure_job *job = &search->measure;
-  const uint32_t count = task->points.count;
-  sd_row_range queries = task->queries;
-  queries.first += task->next;
-  queries.count = rows;
-  sd_pair_grid(job, queries, task->points, values, count, task->scorer.duos);
-  task->scorer.scored += rows * count;
-  for (uint32_t r = 0; r < rows; r++) {
-    sd_candidates *found = &task->found[task->next + r];
-    const char *row = (char *)values + r * count * dtype_bytes(job->dtype);
-    for (uint32_t j = 0;
-         (j = job->kernels->find(row, j, count, job->metric == SD_DOT, found->bound)) < count;
-         j++) {
-      const double key = key_of(job, value_at(job, row, j));
-      sd_offer(&task->scorer, found, point_number(search, task, j), key, key);
-    }
-  }
-}
-
-static void meet_by_tiles(sd_search_job *search, search_task *task, uint32_t rows) {
-  ALIGNED double values[STRIP_ROWS * MAX_BLOCK_COLUMNS];
-  const sd_measure_job *job = &search->measure;
-  const bool single = job->dtype == SD_FLOAT32;
-  const uint32_t count = task->points.count;
-  const char *strip = task->strips + panels_bytes(job, X_SIDE, task->next);
-  job->kernels->tile(job,
-                     &(sd_tile){strip, rows, task->packed, count, values, MAX_BLOCK_COLUMNS, true},
-                     &task->direct_turns);
-  for (uint32_t r = 0; r < rows; r++) {
-    sd_candidates *found = &task->found[task->next + r];
-    const double own =
-        value_at(job, strip, (plane_count_of(job, X_SIDE) * job->depth + SLACK) * STRIP_ROWS + r);
-    const double slack =
-        job->metric == SD_MAHALANOBIS ? own + task->point_slack : own * task->point_slack;
-    // Below the normal range a relative bound says nothing.
-    const double absolute = single ? job->spec->absolute_error + 0x1p-125
-                                   : job->spec->absolute_error * 1e-4 + 0x1p-1021;
-    const scale of = {job->spec->finish == ROOT, 1,
-                      single ? 2.5e-4 + job->spec->relative_error : 1e-6,
-                      isnan(slack) ? INFINITY : absolute + slack};
-    const char *row = (char *)values + r * MAX_BLOCK_COLUMNS * dtype_bytes(job->dtype);
-    for (uint32_t j = 0; (j = job->kernels->find(row, j, count, job->metric == SD_DOT,
-                                                 value_limit(of, found->bound))) < count;
-         j++) {
-      const double value = key_of(job, value_at(job, row, j));
-      offer_between(task, found, point_number(search, task, j), of, value, value);
-    }
-  }
-}
-
-static void meet_by_screen(sd_search_job *search, search_task *task, uint32_t rows) {
-  ALIGNED int32_t products[STRIP_ROWS * MAX_BLOCK_COLUMNS];
-  const sd_measure_job *job = &search->measure;
-  const bool cosine = job->metric == SD_COSINE;
-  const scale of = {job->metric == SD_EUCLIDEAN, cosine ? 2 : 1, 1e-6, cosine ? 1.5e-5 : 0};
-  const uint32_t count = task->points.count;
-  const char *strip = task->strips + queries_bytes(job, task->next);
-  sd_code_products(job, strip, rows, task->packed, count, products);
-  for (uint32_t r = 0; r < rows; r++) {
-    sd_candidates *found = &task->found[task->next + r];
-    sd_bounds bounds;
-    for (uint32_t j = 0;
-         (j = sd_find_survivor(job, strip, r, task->packed, products + r * MAX_BLOCK_COLUMNS, j,
-                               count, (float)value_limit(of, found->bound), &bounds)) < count;
-         j++) {
-      offer_between(task, found, point_number(search, task, j), of, bounds.low, bounds.high);
-    }
-  }
-  task->screened += rows * count;
 }
 
 static bool screen_pays(const sd_search_job *search, uint32_t queries, uint32_t points) {
@@ -241,12 +112,12 @@ static uint64_t meet_block(sd_search_job *search, search_task *task) {
                             : STRIP_ROWS;
   const uint32_t rows = part_size(task->queries.count, task->next, most);
   switch (task->method) {
-  case BY_PAIRS: meet_by_pairs(search, task, rows); break;
+  case BY_PAIRS: sd_meet_by_pairs(task, rows); break;
   case BY_TILES:
-    meet_by_tiles(search, task, rows);
+    sd_meet_by_tiles(task, rows);
     work += rows * count * sd_tile_work(job);
     break;
-  case BY_SCREEN: meet_by_screen(search, task, rows); work += rows * count * screen_work(job, rows);
+  case BY_SCREEN: sd_meet_by_screen(task, rows); work += rows * count * screen_work(job, rows);
   }
   task->next += rows;
   if (task->next == task->queries.count) {

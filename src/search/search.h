@@ -82,10 +82,41 @@ typedef struct {
   uint64_t scored;
 } sd_scorer;
 
-// Takes a point whose key lies in low...high; equal bounds are its score.
-void sd_offer(sd_scorer *scorer, sd_candidates *found, uint32_t point, double low, double high);
+// Takes points whose keys lie between their two bounds; equal bounds are a score.
+void sd_offer(sd_scorer *scorer, sd_candidates *found, const uint32_t *points, const f64x2 *bounds,
+              uint32_t count);
 // Scores what is left, and writes it to the results or the pool.
 void sd_conclude(sd_scorer *scorer, sd_candidates *found);
+
+// ---- meet.c: some queries against a block of points ----
+
+typedef enum { BY_PAIRS, BY_TILES, BY_SCREEN } method;
+
+typedef struct {
+  sd_scorer scorer;
+  uint32_t end_query; // positions in the order of queries
+  uint32_t split;
+  sd_row_range queries; // of the present batch
+  uint32_t point;       // positions in the order of points
+  uint32_t end_point;
+  uint32_t next; // of `queries`: the next to meet the block, or to conclude
+  method method;
+  uint32_t direct_turns;
+  uint64_t screened;
+  uint64_t scored_before;
+  sd_row_range points;
+  const char *packed; // the block's panels or codes
+  double point_slack;
+  sd_candidates *found;
+  char *rooms;
+  char *strips;
+  char *block;
+} search_task;
+
+// Each offers the block's points to `rows` queries, from task->next on.
+void sd_meet_by_pairs(search_task *task, uint32_t rows);
+void sd_meet_by_tiles(search_task *task, uint32_t rows);
+void sd_meet_by_screen(search_task *task, uint32_t rows);
 
 // ---- results.c ----
 
