@@ -104,8 +104,19 @@ await Promise.all([
 ]);
 declare();
 for (const entry of ENTRIES) {
-  for (const path of [join('dist/node', `${entry}.js`), join('dist/types', `${entry}.d.ts`)]) {
-    files.set(path, `export * from './${entry}.cjs';\n`);
-  }
+  files.set(join('dist/types', `${entry}.d.ts`), `export * from './${entry}.cjs';\n`);
+  // Requiring it spares Node the time to scan a CommonJS file for its exports.
+  const { metafile } = await build({
+    ...COMMON,
+    bundle: false,
+    format: 'esm',
+    entryPoints: [`js/${entry}.js`],
+    metafile: true,
+  });
+  const names = Object.values(metafile.outputs)[0].exports.join(', ');
+  files.set(
+    join('dist/node', `${entry}.js`),
+    `import { createRequire } from 'node:module';\nexport const { ${names} } = createRequire(import.meta.url)('./${entry}.cjs');\n`,
+  );
 }
 write();

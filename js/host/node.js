@@ -1,17 +1,23 @@
 // What the runtime needs of Node. host/browser.js has the same for every other place.
 import { Buffer } from 'node:buffer';
-import { availableParallelism } from 'node:os';
-import { hrtime } from 'node:process';
+import { createRequire } from 'node:module';
+import { execPath, hrtime } from 'node:process';
 import { clearInterval, setImmediate, setInterval } from 'node:timers';
-import { Worker } from 'node:worker_threads';
+
 import { workerText } from '#embedded';
 
 /** @import { Thread, WorkerSetup } from '../runtime/protocol.js' */
 
+// Loading these takes longer than all the rest of the import, so it waits until they are needed.
+const load = createRequire(execPath);
+
 export const hasThreads = /** @type {boolean} */ (true);
 /** Whether this thread may block in Atomics.wait. */
 export const canWait = /** @type {boolean} */ (true);
-export const cores = availableParallelism;
+
+export function cores() {
+  return /** @type {typeof import('node:os')} */ (load('node:os')).availableParallelism();
+}
 
 /** Milliseconds. */
 export function now() {
@@ -62,6 +68,7 @@ export function repeat(task, ms) {
  * @returns {Thread}
  */
 export function spawn(setup, onMessage, onEnd) {
+  const { Worker } = /** @type {typeof import('node:worker_threads')} */ (load('node:worker_threads'));
   // The parent's flags, such as --input-type or --import, are not for this script.
   const worker = new Worker(workerText, { eval: true, workerData: setup, execArgv: [], env: {} });
   /** @type {unknown} */

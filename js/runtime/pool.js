@@ -42,7 +42,9 @@ function retireSurplus() {
 /** Starts one more, if there are too few. Each start holds this thread for a moment. */
 export function startWorker() {
   for (const member of members.filter((each) => each.state === word.GONE)) member.retire();
-  const at = members.length < wanted() && allocateSpare(WORKER_BYTES, true);
+  // Starting takes a core for tens of milliseconds, which the call and the engine's compiler need too.
+  const starting = members.filter(({ state }) => state === word.STARTING).length;
+  const at = members.length < wanted() && starting < wanted() / 2 && allocateSpare(WORKER_BYTES, true);
   if (!at) return;
   try {
     members.push(new Member(at));

@@ -53,24 +53,22 @@ class Flattener {
   }
 
   /**
-   * Checks the shape, and collects the innermost rows.
-   * @param {unknown} list
+   * Checks that each is a list of the length that an axis has.
+   * @param {unknown[]} lists all those at that depth
    * @param {number} axis
-   * @param {number} position among the lists at this depth
-   * @param {ArrayLike<unknown>[]} rows
    */
-  collect(list, axis, position, rows) {
-    const { shape } = this;
-    if (!isList(list) || list.length !== shape[axis]) {
-      const name = elementName(this.name, shape.slice(0, axis), position);
+  check(lists, axis) {
+    const length = this.shape[axis];
+    for (let i = 0; i < lists.length; i++) {
+      const list = /** @type {TypedArray} */ (lists[i]);
+      if ((Array.isArray(list) || ArrayBuffer.isView(list)) && list.length === length) continue;
+      const name = elementName(this.name, this.shape.slice(0, axis), i);
       if (!isList(list) && typeof list !== 'number') this.numberOf(list, name);
-      if (ArrayBuffer.isView(list)) storageOf(this.errors, name, /** @type {TypedArray} */ (list), float64);
+      if (ArrayBuffer.isView(list)) storageOf(this.errors, name, list, float64);
       const found = isList(list) ? `has length ${list.length}` : `is ${shown(list)}`;
-      throw this.errors.rangeError(`${name} ${found}, but the first row has length ${shape[axis]}`);
+      throw this.errors.rangeError(`${name} ${found}, but the first row has length ${length}`);
     }
-    if (axis === shape.length - 1) rows.push(list);
-    else
-      for (let i = 0; i < list.length; i++) this.collect(list[i], axis + 1, position * list.length + i, rows);
+    return /** @type {ArrayLike<unknown>[]} */ (lists);
   }
 
   /**
@@ -94,16 +92,57 @@ class Flattener {
   }
 
   /**
+   * Converts a row's values one by one.
    * @param {ArrayLike<unknown>} row
    * @param {Float64Array} data
    * @param {number} first
    */
-  copyNumbers(row, data, first) {
+  convert(row, data, first) {
     for (let i = 0; i < row.length; i++) {
       const value = row[i];
       data[first + i] = typeof value === 'number' ? value : this.numberOf(value, first + i);
     }
   }
+}
+
+/**
+ * Copies rows from `first` on while they are plain arrays of numbers, and gives the next row.
+ * The loop stands alone so that the engine keeps it on unboxed numbers.
+ * @param {ArrayLike<unknown>[]} rows
+ * @param {number} first
+ * @param {number} width
+ * @param {Float64Array} data
+ */
+function copyPlainRows(rows, first, width, data) {
+  for (let i = first, at = first * width; i < rows.length; i++) {
+    const row = rows[i];
+    if (!Array.isArray(row)) return i;
+    for (let j = 0; j < width; j++) {
+      const value = row[j];
+      if (typeof value !== 'number') return i;
+      data[at++] = value;
+    }
+  }
+  return rows.length;
+}
+
+/**
+ * Joins rows that are all typed arrays of one dtype; else gives undefined.
+ * @param {Errors} errors
+ * @param {string} name
+ * @param {TypedArray[]} rows
+ * @param {Dtype} dtype that of the first
+ */
+function joinTypedRows(errors, name, rows, dtype) {
+  const { length: width, constructor } = rows[0];
+  const data = /** @type {Float64Array} */ (new dtype.Array(rows.length * width));
+  const usual = width > 0 && dtype !== float16;
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i];
+    if (row.constructor !== constructor && dtypeOfArray(row) !== dtype) return undefined;
+    data.set(/** @type {Float64Array} */ (usual ? row : storageOf(errors, name, row, dtype)), i * width);
+  }
+  return data;
 }
 
 /**
@@ -119,25 +158,19 @@ export function flatten(errors, name, input) {
   }
   const flattener = new Flattener(errors, name, shape);
   /** @type {ArrayLike<unknown>[]} */
-  const rows = [];
-  flattener.collect(input, 0, 0, rows);
-  const width = shape[shape.length - 1];
-  const first = dtypeOfArray(rows[0]);
-  if (first && rows.every((row) => dtypeOfArray(row) === first)) {
-    const data = /** @type {Float64Array} */ (new first.Array(rows.length * width));
-    rows.forEach((row, i) => {
-      data.set(
-        /** @type {Float64Array} */ (storageOf(errors, name, /** @type {TypedArray} */ (row), first)),
-        i * width,
-      );
-    });
-    return { data, shape, dtype: first, plain: false, booleans: false, rows };
+  let rows = [input];
+  for (let axis = 1; axis < shape.length; axis++) {
+    rows = flattener.check(axis === 1 ? input : rows.flatMap((list) => Array.from(list)), axis);
   }
+  const dtype = dtypeOfArray(rows[0]);
+  const joined = dtype && joinTypedRows(errors, name, /** @type {TypedArray[]} */ (rows), dtype);
+  if (dtype && joined) return { data: joined, shape, dtype, plain: false, booleans: false, rows };
+  const width = shape[shape.length - 1];
   const data = new Float64Array(rows.length * width);
   let plain = true;
-  for (let i = 0; i < rows.length; i++) {
+  for (let i = 0; (i = copyPlainRows(rows, i, width, data)) < rows.length; i++) {
     plain &&= Array.isArray(rows[i]);
-    flattener.copyNumbers(rows[i], data, i * width);
+    flattener.convert(rows[i], data, i * width);
   }
   return { data, shape, dtype: float64, plain, booleans: flattener.booleans, rows };
 }

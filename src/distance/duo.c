@@ -33,19 +33,23 @@ INLINE vec sum_along(sd_step step, const vec *a, const vec *b, uint32_t count, d
   return compensated_sum(high, low);
 }
 
-vec sd_duo_sum(sd_step step, const vec *a, const vec *b, uint32_t count, double parameter) {
-#define CASE(name)                                                                                 \
-  case name: return sum_along(name, a, b, count, parameter);
-  switch (step) {
-    EACH_STEP(CASE)
-    CASE(PLAIN_SUM)
-    CASE(MAGNITUDE_SUM)
-    CASE(LARGEST_MAGNITUDE)
-    CASE(TINY_COUNT)
-  default: return splat(NAN);
+#define EACH_DUO_STEP(X)                                                                           \
+  EACH_STEP(X)                                                                                     \
+  X(PLAIN_SUM)                                                                                     \
+  X(MAGNITUDE_SUM)                                                                                 \
+  X(LARGEST_MAGNITUDE)                                                                             \
+  X(TINY_COUNT)
+
+#define SPECIALISE(step)                                                                           \
+  NOINLINE vec duo_##step(const vec *a, const vec *b, uint32_t count, double parameter) {          \
+    return sum_along(step, a, b, count, parameter);                                                \
   }
-#undef CASE
-}
+EACH_DUO_STEP(SPECIALISE)
+#undef SPECIALISE
+
+#define ENTRY(step) [step] = duo_##step,
+sd_duo_sum_fn *const sd_duo_sums[] = {EACH_DUO_STEP(ENTRY)};
+#undef ENTRY
 
 vec sd_duo_weigh(const vec *duo, const double *weights, uint32_t count) {
   vec sums[4] = {0};

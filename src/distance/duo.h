@@ -4,8 +4,14 @@
 
 #include "distance/steps.h"
 
+typedef vec sd_duo_sum_fn(const vec *a, const vec *b, uint32_t count, double parameter);
+extern sd_duo_sum_fn *const sd_duo_sums[];
+
 // The step's sum along `count` vectors. For LOG_RATIO, the logs of `a` follow it.
-vec sd_duo_sum(sd_step step, const vec *a, const vec *b, uint32_t count, double parameter);
+INLINE vec sd_duo_sum(sd_step step, const vec *a, const vec *b, uint32_t count, double parameter) {
+  return sd_duo_sums[step](a, b, count, parameter);
+}
+
 // The sum of duo[i] * weights[i].
 vec sd_duo_weigh(const vec *duo, const double *weights, uint32_t count);
 void sd_duo_scale(vec *duo, uint32_t count, vec factor);

@@ -29,7 +29,7 @@ void sd_measure(sd_job *job, sd_metric metric, sd_dtype dtype, uint32_t width, d
 }
 
 bool sd_has_raw_pairs(sd_metric metric) {
-  return metric == SD_COSINE ||
+  return metric == SD_COSINE || metric == SD_SEUCLIDEAN ||
          (sd_metric_specs[metric].preparation == AS_GIVEN && metric != SD_MINKOWSKI);
 }
 

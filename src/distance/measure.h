@@ -32,6 +32,7 @@ typedef enum {
   EACH_STEP(NAME)
   // Never in a tile:
   SCALED_GAP,
+  WEIGHTED_GAP,
   PLAIN_SUM,
   MAGNITUDE_SUM,
   LARGEST_MAGNITUDE,
@@ -90,6 +91,7 @@ typedef struct {
   bool *indefinite; // VI has no Cholesky factor
   void *origin;     // doubles for the tiles, or the dtype for the screen
   double *factor;   // 1 / sqrt(V), or the upper Cholesky factor of VI
+  void *weights;    // 1 / sqrt(V) in the dtype, or NaN where that cannot hold it
 } sd_basis;
 
 typedef struct sd_distance_kernels sd_distance_kernels;

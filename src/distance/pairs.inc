@@ -7,6 +7,8 @@ enum { PAIR_CHAIN = 32 };
 typedef struct {
   const real *x[LANES];
   const real *y[LANES];
+  const real *weights; // of the columns, for WEIGHTED_GAP
+  bool same_x;
 } pair_group;
 
 typedef struct {
@@ -32,11 +34,13 @@ INLINE vec join_across(sd_step step, const vec *parts) {
 
 // A second step of DOT_PRODUCT takes y with itself.
 INLINE void add_terms(sd_step step, sd_step second_step, const pair_group *pairs, uint32_t at,
-                      uint32_t lanes, extras factors, vec *first, vec *second) {
+                      uint32_t lanes, bool same_x, extras factors, vec *first, vec *second) {
   UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) {
-    const vec a = load_lanes(pairs->x[i] + at, lanes);
+    const vec a = load_lanes(pairs->x[same_x ? 0 : i] + at, lanes);
     const vec b = load_lanes(pairs->y[i] + at, lanes);
-    const extras with = {splat(factors.first[i]), splat(factors.second[i])};
+    const extras with = {step == WEIGHTED_GAP ? load_lanes(pairs->weights + at, lanes)
+                                              : splat(factors.first[i]),
+                         splat(factors.second[i])};
     first[i] = accumulate(step, first[i], a, b, with);
     second[i] = accumulate(second_step, second[i], second_step == DOT_PRODUCT ? b : a, b, with);
   }
@@ -51,14 +55,17 @@ INLINE two_sums sum_pairs(sd_step step, sd_step second_step, const pair_group *p
         step == LARGEST_GAP ? width : at + part_size(width, at, PAIR_CHAIN * LANES);
     vec first[LANES] = {0};
     vec second[LANES] = {0};
+    const bool shares = (step == DOT_PRODUCT || step == SQUARED_GAP) && pairs->same_x;
+    for (; shares && at + LANES <= end; at += LANES)
+      add_terms(step, second_step, pairs, at, LANES, true, factors, first, second);
     for (; at + LANES <= end; at += LANES) {
-      add_terms(step, second_step, pairs, at, LANES, factors, first, second);
+      add_terms(step, second_step, pairs, at, LANES, false, factors, first, second);
     }
-    if (end - at == 1) add_terms(step, second_step, pairs, at, 1, factors, first, second);
+    if (end - at == 1) add_terms(step, second_step, pairs, at, 1, false, factors, first, second);
     if (LANES == 4 && end - at == 2)
-      add_terms(step, second_step, pairs, at, 2, factors, first, second);
+      add_terms(step, second_step, pairs, at, 2, false, factors, first, second);
     if (LANES == 4 && end - at == 3)
-      add_terms(step, second_step, pairs, at, 3, factors, first, second);
+      add_terms(step, second_step, pairs, at, 3, false, factors, first, second);
     at = end;
     const two_sums part = {join_across(step, first), join_across(second_step, second)};
     if (step == LARGEST_GAP || width <= PAIR_CHAIN * LANES) return part;
@@ -74,7 +81,7 @@ INLINE two_sums sum_pairs(sd_step step, sd_step second_step, const pair_group *p
 INLINE ivec in_range(vec sum) { return (vabs(sum) >= constant(TINY_SUM)) & is_finite(sum); }
 
 NOINLINE vec squares_of(const real *const *rows, uint32_t width) {
-  pair_group pairs;
+  pair_group pairs = {.same_x = false};
   UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) pairs.x[i] = pairs.y[i] = rows[i];
   return sum_pairs(DOT_PRODUCT, NO_STEP, &pairs, width, (extras){0}).first;
 }
@@ -106,31 +113,30 @@ INLINE bool measure_raw(sd_metric metric, sd_step step, const sd_measure_job *jo
   vec x_squares = splat(0);
   const real *squared = NULL;
   for (uint32_t first = 0; first < count; first += LANES) {
-    pair_group pairs;
-    bool same_x = true;
+    pair_group pairs = {.weights = job->basis.weights, .same_x = true};
     UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) {
       const uint32_t at = min32(first + i, count - 1);
       pairs.x[i] = x[at];
       pairs.y[i] = y[at];
-      same_x &= x[at] == pairs.x[0];
+      pairs.same_x &= x[at] == pairs.x[0];
     }
     vec distance;
     if (metric == SD_COSINE) {
-      if (!same_x || squared != pairs.x[0]) {
+      if (!pairs.same_x || squared != pairs.x[0]) {
         const pair_group copy = pairs;
         x_squares = squares_of(copy.x, width);
       }
-      squared = same_x ? pairs.x[0] : NULL;
+      squared = pairs.same_x ? pairs.x[0] : NULL;
       distance = cosines(&pairs, width, x_squares);
     } else {
       const two_sums sums = sum_pairs(step, metric == SD_BRAYCURTIS ? ABSOLUTE_SUM : NO_STEP,
                                       &pairs, width, (extras){0});
       const vec sum = sums.first;
-      distance = step == SQUARED_GAP && root ? vsqrt(sum) : sum;
+      distance = (step == SQUARED_GAP && root) || step == WEIGHTED_GAP ? vsqrt(sum) : sum;
       if (metric == SD_BRAYCURTIS)
         distance = finish(OVER_ABSOLUTE_SUM, job, sum, sums.second, sum, sum);
       if (metric == SD_HAMMING) distance = finish(OVER_WIDTH, job, sum, sum, sum, sum);
-      const bool multiplies = step == SQUARED_GAP || step == DOT_PRODUCT;
+      const bool multiplies = step == SQUARED_GAP || step == WEIGHTED_GAP || step == DOT_PRODUCT;
       distance = nan_where(~(multiplies ? in_range(sum) : is_finite(sum)), distance);
     }
     doubtful |= is_nan(distance);
@@ -146,6 +152,7 @@ INLINE bool measure_raw(sd_metric metric, sd_step step, const sd_measure_job *jo
   X(SD_CANBERRA, RELATIVE_GAP)                                                                     \
   X(SD_BRAYCURTIS, ABSOLUTE_GAP)                                                                   \
   X(SD_HAMMING, UNEQUAL)                                                                           \
+  X(SD_SEUCLIDEAN, WEIGHTED_GAP)                                                                   \
   X(SD_COSINE, DOT_PRODUCT)                                                                        \
   X(SD_DOT, DOT_PRODUCT)
 

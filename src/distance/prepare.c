@@ -12,6 +12,7 @@ static void carve_basis(sd_measure_job *job, sd_arena *arena, bool screens) {
   if (screens || has_linear_map(job)) job->basis.origin = sd_carve(arena, width * sizeof(double));
   if (!has_linear_map(job)) return;
   job->basis.indefinite = sd_carve(arena, sizeof(bool));
+  job->basis.weights = sd_carve(arena, width * dtype_bytes(job->dtype));
   job->basis.factor =
       sd_carve(arena, (job->metric == SD_MAHALANOBIS ? width : 1) * width * sizeof(double));
 }
@@ -66,7 +67,7 @@ static bool check_y(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
 // Any finite origin will do; one among the rows keeps an offset from costing precision.
 static void choose_origin(const sd_measure_job *job) {
   double *origin = job->basis.origin;
-  for (uint32_t i = 0; i < job->width; i++) {
+  for (uint32_t i = 0; !job->y->stream && i < job->width; i++) {
     const char *rows = job->y->data;
     const double value = job->n
                              ? median_of_three(value_at(job, rows, i),
@@ -85,6 +86,7 @@ static bool invert_variances(sd_job *job, uint32_t task, uint32_t step, void *sc
     const double variance = self->parameter[i];
     if (!(variance > 0)) sd_job_fail(job, SD_FAULT_NOT_POSITIVE, NULL, i, variance);
     self->basis.factor[i] = 1 / sqrt(variance);
+    set_value(self, self->basis.weights, i, variance < 0x1p240 ? self->basis.factor[i] : NAN);
   }
   return true;
 }

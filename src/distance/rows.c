@@ -2,14 +2,14 @@
 #include "distance/duo.h"
 
 // Brings float64 rows near 1, so that their sums neither overflow nor underflow.
-static void bring_near_one(const sd_measure_job *job, vec *duo) {
+NOINLINE void bring_near_one(const sd_measure_job *job, vec *duo) {
   if (job->dtype == SD_FLOAT32) return;
   sd_duo_scale(duo, job->width,
                inverse_scale(sd_duo_sum(LARGEST_MAGNITUDE, duo, duo, job->width, 0)));
 }
 
 // Two passes, the first from a value of the row: a constant row becomes exactly zero.
-static void subtract_mean(vec *duo, uint32_t width) {
+NOINLINE void subtract_mean(vec *duo, uint32_t width) {
   const vec first = duo[0];
   for (uint32_t i = 0; i < width; i++) duo[i] -= first;
   const vec mean = sd_duo_sum(PLAIN_SUM, duo, duo, width, 0) / (double)width;
@@ -17,14 +17,14 @@ static void subtract_mean(vec *duo, uint32_t width) {
 }
 
 // Returns 1/2, or 0 for a row of zeros.
-static vec to_unit_length(vec *duo, uint32_t width) {
+NOINLINE vec to_unit_length(vec *duo, uint32_t width) {
   const vec length = vsqrt(sd_duo_sum(DOT_PRODUCT, duo, duo, width, 0));
   sd_duo_scale(duo, width, only(length != 0, 1 / length));
   return only(length != 0, splat(0.5));
 }
 
 // Scales each row to sum to `total`. What was positive stays so. Returns the factor, in two parts.
-static extras to_shares(const sd_measure_job *job, vec *duo, double total) {
+NOINLINE extras to_shares(const sd_measure_job *job, vec *duo, double total) {
   const uint32_t width = job->width;
   const vec scale = job->dtype == SD_FLOAT32
                         ? splat(1)
@@ -38,16 +38,23 @@ static extras to_shares(const sd_measure_job *job, vec *duo, double total) {
 }
 
 // x keeps its values, with their logs after them; y has only the logs.
-static void take_logs(sd_side side, vec *duo, uint32_t width, double of_zero) {
+NOINLINE void take_logs(const sd_measure_job *job, sd_side side, vec *duo, double of_zero) {
+  const uint32_t width = job->width;
   vec *logs = side == X_SIDE ? duo + width : duo;
-  for (uint32_t i = 0; i < width; i++) logs[i] = vlog(duo[i], of_zero);
+  if (job->dtype == SD_FLOAT64) {
+    for (uint32_t i = 0; i < width; i++) logs[i] = vlog(duo[i], of_zero);
+    return;
+  }
+  // Nothing from float32 is subnormal here. The last term keeps NaN.
+  for (uint32_t i = 0; i < width; i++)
+    logs[i] = pick(duo[i] == 0, splat(of_zero), log_normal(duo[i]) + duo[i] * 0);
 }
 
-static void to_shares_and_logs(const sd_measure_job *job, sd_side side, const double *first,
-                               const double *second, vec *duo) {
+NOINLINE void to_shares_and_logs(const sd_measure_job *job, sd_side side, const double *first,
+                                 const double *second, vec *duo) {
   const uint32_t width = job->width;
   const extras factor = to_shares(job, duo, width);
-  take_logs(side, duo, width, LOG_OF_ZERO);
+  take_logs(job, side, duo, LOG_OF_ZERO);
   vec *logs = side == X_SIDE ? duo + width : duo;
   for (uint32_t i = 0; job->dtype == SD_FLOAT64 && i < width; i++) {
     // A share too small for float64 still has a log.
@@ -62,7 +69,7 @@ static void to_shares_and_logs(const sd_measure_job *job, sd_side side, const do
   }
 }
 
-static void to_sphere(vec *duo) {
+NOINLINE void to_sphere(vec *duo) {
   vec sine[2];
   vec cosine[2];
   for (int angle = 0; angle < 2; angle++) {
@@ -101,15 +108,18 @@ INLINE uint32_t word_of_bits(const sd_measure_job *job, const void *row, uint32_
   return bits;
 }
 
+// Returns how many are set.
+NOINLINE vec to_bits(const sd_measure_job *job, const void *first, const void *second, vec *duo) {
+  for (uint32_t i = 0; i < job->depth; i++) {
+    duo[i] = (vec)(ivec){word_of_bits(job, first, i), word_of_bits(job, second, i)};
+  }
+  return sd_duo_sum(COMMON_BITS, duo, duo, job->depth, 0);
+}
+
 vec sd_duo_prepare(const sd_measure_job *job, sd_side side, const void *first, const void *second,
                    vec *duo) {
   const uint32_t width = job->width;
-  if (job->spec->direct == COMMON_BITS) {
-    for (uint32_t i = 0; i < job->depth; i++) {
-      duo[i] = (vec)(ivec){word_of_bits(job, first, i), word_of_bits(job, second, i)};
-    }
-    return sd_duo_sum(COMMON_BITS, duo, duo, job->depth, 0);
-  }
+  if (job->spec->direct == COMMON_BITS) return to_bits(job, first, second, duo);
   sd_duo_load(job, first, second, duo);
   switch (job->spec->preparation) {
   case UNIT_LENGTH: bring_near_one(job, duo); return to_unit_length(duo, width);
@@ -124,7 +134,7 @@ vec sd_duo_prepare(const sd_measure_job *job, sd_side side, const void *first, c
   // Shares that average 1 have small logs, whose sums cancel less.
   case HALF_SHARES: to_shares(job, duo, width / 2.0); break;
   case SHARES_AND_LOGS: to_shares_and_logs(job, side, first, second, duo); break;
-  case VALUES_AND_LOGS: take_logs(side, duo, width, 0); break;
+  case VALUES_AND_LOGS: take_logs(job, side, duo, 0); break;
   case ON_SPHERE: to_sphere(duo); break;
   default: break;
   }

@@ -14,7 +14,8 @@
 #define LEAST_SHARE 0x1p-90
 #define INFINITE_DIVERGENCE 0x1p20
 
-// What a step takes besides a and b: ln a, the power p, the factors of a and b, or the tiny limit.
+// What a step takes besides a and b: ln a, the power p, the factors of a and b or of their gap, or
+// the tiny limit.
 typedef struct {
   vec first;
   vec second;
@@ -67,6 +68,10 @@ INLINE vec accumulate(sd_step step, vec sum, vec a, vec b, extras with) {
   case SCALED_GAP: {
     const vec scaled = a * with.first - b * with.second;
     return sum + scaled * scaled;
+  }
+  case WEIGHTED_GAP: {
+    const vec weighted = gap * with.first;
+    return sum + weighted * weighted;
   }
   case PLAIN_SUM: return sum + a;
   case MAGNITUDE_SUM: return sum + vabs(a * b);

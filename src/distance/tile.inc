@@ -100,74 +100,88 @@ typedef struct {
 
 // Writes a vector of distances. Returns the lanes that are not trusted.
 INLINE ivec finish_vector_of(sd_finish kind, bool fast, const sd_measure_job *job,
-                             row_constants row, const real *sum_at, const real *y_stats, real *out,
-                             uint32_t lanes) {
+                             row_constants row, const real *sum_at, const real *y_stats,
+                             real *out) {
   const vec y_bias = load(y_stats + BIAS * PANEL_LANES);
   vec sum = load(sum_at) * row.gain;
   if (fast) sum += row.x_bias + y_bias;
   const vec trust = row.x_trust + load(y_stats + (fast ? FAST_TRUST : DIRECT_TRUST) * PANEL_LANES);
-  const vec size = kind == AS_SUMMED ? vabs(sum) : (kind == DIVERGENCE && !fast ? vabs(sum) : sum);
+  const vec size = kind == AS_SUMMED || (kind == DIVERGENCE && !fast) ? vabs(sum) : sum;
   ivec doubtful = ~((size >= trust) & (size < row.ceiling));
   const vec second = kind == OVER_ABSOLUTE_SUM ? load(sum_at + SUMS) : sum;
   const vec distance = finish(kind, job, sum, second, row.x_bias, y_bias);
   if (kind == OVER_ABSOLUTE_SUM) doubtful |= is_nan(distance);
   if (kind == P_TH_ROOT) doubtful |= is_infinite(distance);
-  store_lanes(out, nan_where(doubtful, distance), lanes);
+  store(out, nan_where(doubtful, distance));
   return doubtful;
 }
 
-// Returns about how many distances are not trusted, and 0 only if none.
+// Returns how many distances are not trusted.
 INLINE uint32_t finish_tile(sd_finish kind, bool fast, const sd_measure_job *job,
                             const sd_tile *tile, const real *sums) {
   const uint32_t columns = tile->columns;
   const uint32_t panel_pitch = (job->depth + STATS) * PANEL_LANES;
   const real *x_stats =
       (const real *)tile->strip + plane_count_of(job, X_SIDE) * job->depth * STRIP_ROWS;
+  ALIGNED real last[PANEL_LANES]; // for a panel that is not full
   ivec doubtful = splat_int(0);
+  uint32_t doubtful_last = 0;
   for (uint32_t r = 0; r < tile->rows; r++, sums += MAX_BLOCK_COLUMNS) {
     const row_constants row = {splat(gain_of(job, fast)), splat(x_stats[BIAS * STRIP_ROWS + r]),
                                splat(x_stats[(fast ? FAST_TRUST : DIRECT_TRUST) * STRIP_ROWS + r]),
                                constant(kind == ARC ? 0.997 : INFINITY)};
     const real *y_stats = (const real *)tile->panels + job->depth * PANEL_LANES;
     real *out = (real *)tile->out + r * tile->pitch;
-    uint32_t j = 0;
-    for (; kind <= ROOT && j + PANEL_LANES <= columns; j += PANEL_LANES, y_stats += panel_pitch) {
-      doubtful -= finish_vector_of(kind, fast, job, row, sums + j, y_stats, out + j, LANES);
-      doubtful -= finish_vector_of(kind, fast, job, row, sums + j + LANES, y_stats + LANES,
-                                   out + j + LANES, LANES);
+    for (uint32_t j = 0; j < columns; j += PANEL_LANES, y_stats += panel_pitch) {
+      real *to = RARELY(j + PANEL_LANES > columns) ? last : out + j;
+      const ivec left = finish_vector_of(kind, fast, job, row, sums + j, y_stats, to);
+      const ivec right =
+          finish_vector_of(kind, fast, job, row, sums + j + LANES, y_stats + LANES, to + LANES);
+      if (to != last) doubtful -= left + right;
     }
-    for (; j < columns; j += LANES, y_stats += j % PANEL_LANES ? LANES : panel_pitch - LANES) {
-      const uint32_t lanes = min32(LANES, columns - j);
-      const ivec used = load_ints((const int32_t[]){0, 1, 2, 3}, LANES) < (lane_int)lanes;
-      doubtful -= used & finish_vector_of(kind, fast, job, row, sums + j, y_stats, out + j, lanes);
+    for (uint32_t j = columns / PANEL_LANES * PANEL_LANES; j < columns; j++) {
+      out[j] = last[j % PANEL_LANES];
+      doubtful_last += isnan(out[j]);
     }
   }
-  return (uint32_t)sum_lanes(ints_to_reals(doubtful));
+  return (uint32_t)sum_lanes(ints_to_reals(doubtful)) + doubtful_last;
 }
 
-NOINLINE uint32_t finish_sums(const sd_measure_job *job, bool fast, const sd_tile *tile,
-                              const real *sums) {
+#define EACH_FAST_FINISH(X)                                                                        \
+  X(AS_SUMMED, 1)                                                                                  \
+  X(ROOT, 1)                                                                                       \
+  X(UP_TO_TWO, 1)                                                                                  \
+  X(DIVERGENCE, 1)
+#define EACH_FINISH(X)                                                                             \
+  EACH_FAST_FINISH(X)                                                                              \
+  X(AS_SUMMED, 0)                                                                                  \
+  X(ROOT, 0)                                                                                       \
+  X(UP_TO_TWO, 0)                                                                                  \
+  X(DIVERGENCE, 0)                                                                                 \
+  X(P_TH_ROOT, 0)                                                                                  \
+  X(OVER_WIDTH, 0)                                                                                 \
+  X(OVER_ABSOLUTE_SUM, 0)                                                                          \
+  X(ARC, 0)                                                                                        \
+  X(FROM_BIT_COUNTS, 0)
+
+#define SPECIALISE(kind, fast)                                                                     \
+  NOINLINE uint32_t TYPED(finish_##kind##fast)(const sd_measure_job *job, const sd_tile *tile,     \
+                                               const real *sums) {                                 \
+    return finish_tile(kind, fast, job, tile, sums);                                               \
+  }
+EACH_FINISH(SPECIALISE)
+#undef SPECIALISE
+
+#define ENTRY(kind, fast) [kind][fast] = TYPED(finish_##kind##fast),
+static uint32_t (*const finish_of[][2])(const sd_measure_job *, const sd_tile *,
+                                        const real *) = {EACH_FINISH(ENTRY)};
+#undef ENTRY
+
+static uint32_t finish_sums(const sd_measure_job *job, bool fast, const sd_tile *tile,
+                            const real *sums) {
   const sd_finish kind =
       job->spec->finish == ROOT && tile->skip_root ? AS_SUMMED : job->spec->finish;
-#define BOTH_FORMS(name)                                                                           \
-  case name:                                                                                       \
-    return fast ? finish_tile(name, true, job, tile, sums)                                         \
-                : finish_tile(name, false, job, tile, sums);
-#define DIRECT_FORM(name)                                                                          \
-  case name: return finish_tile(name, false, job, tile, sums);
-  switch (kind) {
-    BOTH_FORMS(AS_SUMMED)
-    BOTH_FORMS(ROOT)
-    BOTH_FORMS(UP_TO_TWO)
-    BOTH_FORMS(DIVERGENCE)
-    DIRECT_FORM(P_TH_ROOT)
-    DIRECT_FORM(OVER_WIDTH)
-    DIRECT_FORM(OVER_ABSOLUTE_SUM)
-    DIRECT_FORM(ARC)
-    DIRECT_FORM(FROM_BIT_COUNTS)
-  }
-#undef BOTH_FORMS
-#undef DIRECT_FORM
+  return finish_of[kind][fast](job, tile, sums);
 }
 
 static bool measure_tile(const sd_measure_job *job, const sd_tile *tile, uint32_t *direct_turns) {

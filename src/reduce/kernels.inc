@@ -276,20 +276,11 @@ INLINE uint32_t scatter_rows(sd_family family, uint32_t width, sd_slots slots, s
 // ---- Each loop, specialised for each family ----
 
 typedef struct {
-  void (*run)(sd_slots *, const sd_rows *, uint32_t slot, uint32_t first, uint32_t end);
+  void (*wide)(sd_slots *, const sd_rows *, uint32_t slot, uint32_t first, uint32_t end);
+  void (*narrow)(sd_slots *, const sd_rows *, uint32_t slot, uint32_t first, uint32_t end);
   uint32_t (*short_runs)(sd_slots *, const sd_rows *, const sd_runs *, uint32_t run);
   uint32_t (*scatter)(sd_slots *, const sd_rows *, const int32_t *ids, uint32_t row, uint32_t end);
 } family_kernels;
-
-INLINE void fold_any_width(sd_family family, sd_slots *slots, const sd_rows *rows, uint32_t slot,
-                           uint32_t first, uint32_t end) {
-  if (family == ROWS) return;
-  if (slots->width >= WIDE) {
-    fold_wide(family, slots, *rows, slot, first, end);
-  } else {
-    fold_narrow(family, slots, *rows, slot, first, end);
-  }
-}
 
 INLINE uint32_t short_runs_by_width(sd_family family, sd_slots *slots, const sd_rows *rows,
                                     const sd_runs *runs, uint32_t run) {
@@ -307,9 +298,13 @@ INLINE uint32_t scatter_by_width(sd_family family, sd_slots *slots, const sd_row
 }
 
 #define SPECIALISE(F)                                                                              \
-  NOINLINE void TYPED(run_##F)(sd_slots * s, const sd_rows *r, uint32_t slot, uint32_t first,      \
-                               uint32_t end) {                                                     \
-    fold_any_width(F, s, r, slot, first, end);                                                     \
+  NOINLINE void TYPED(wide_##F)(sd_slots * s, const sd_rows *r, uint32_t slot, uint32_t first,     \
+                                uint32_t end) {                                                    \
+    if ((F) != ROWS) fold_wide(F, s, *r, slot, first, end);                                        \
+  }                                                                                                \
+  NOINLINE void TYPED(narrow_##F)(sd_slots * s, const sd_rows *r, uint32_t slot, uint32_t first,   \
+                                  uint32_t end) {                                                  \
+    if ((F) != ROWS) fold_narrow(F, s, *r, slot, first, end);                                      \
   }                                                                                                \
   NOINLINE uint32_t TYPED(short_runs_##F)(sd_slots * s, const sd_rows *r, const sd_runs *runs,     \
                                           uint32_t run) {                                          \
@@ -322,6 +317,7 @@ INLINE uint32_t scatter_by_width(sd_family family, sd_slots *slots, const sd_row
 EACH_FAMILY(SPECIALISE)
 #undef SPECIALISE
 
-#define ENTRY(F) [F] = {TYPED(run_##F), TYPED(short_runs_##F), TYPED(scatter_##F)},
+#define ENTRY(F)                                                                                   \
+  [F] = {TYPED(wide_##F), TYPED(narrow_##F), TYPED(short_runs_##F), TYPED(scatter_##F)},
 static const family_kernels kernels_of[] = {EACH_FAMILY(ENTRY)};
 #undef ENTRY

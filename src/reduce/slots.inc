@@ -117,7 +117,8 @@ static void fold_run(sd_slots *slots, const sd_rows *rows, uint32_t slot, uint32
                              rows_per_vector(slots->width));
     }
     const uint32_t count = min32(end - first, room);
-    kernels_of[family].run(slots, rows, slot, first, first + count);
+    (slots->width >= WIDE ? kernels_of[family].wide
+                          : kernels_of[family].narrow)(slots, rows, slot, first, first + count);
     slots->held[slot] += count;
     first += count;
   }

@@ -28,31 +28,46 @@ INLINE state merge_moments(context *c, state a, state b) {
   return combine(PRESENT_MOMENTS, c, recentre(c, a, mean), recentre(c, b, mean));
 }
 
+INLINE void merge_vector(sd_family family, bool compensated, context *c, sd_totals into,
+                         sd_totals from, uint32_t i, uint32_t lanes) {
+  const state a = load_state(family, into.at + i, into.stride, lanes);
+  const state b = load_state(family, from.at + i, from.stride, lanes);
+  const state merged = is_moments(family) ? merge_moments(c, a, b) : combine(family, c, a, b);
+  store_state(family, into.at + i, into.stride, merged, lanes);
+  UNROLLED_FOR (uint32_t p = 0; p < compensated_planes(family); p++) {
+    if (!compensated) break;
+    const uint32_t error_plane = plane_count(family) + p;
+    double *error = into.at + error_plane * into.stride + i;
+    vec high = a.plane[p];
+    vec low = load_lanes(error, lanes) + load_lanes(from.at + error_plane * from.stride + i, lanes);
+    add_compensated(&high, &low, b.plane[p]);
+    store_lanes(error, low, lanes);
+  }
+}
+
 INLINE bool merge(sd_family family, sd_accumulator of, sd_totals into, sd_totals from,
                   uint32_t cells) {
   context c = context_of(of);
-  for (uint32_t i = 0; i < cells; i += LANES) {
-    const uint32_t lanes = min32(LANES, cells - i);
-    const state a = load_state(family, into.at + i, into.stride, lanes);
-    const state b = load_state(family, from.at + i, from.stride, lanes);
-    const state merged = is_moments(family) ? merge_moments(&c, a, b) : combine(family, &c, a, b);
-    store_state(family, into.at + i, into.stride, merged, lanes);
-    for (uint32_t p = 0; of.compensated && p < compensated_planes(family); p++) {
-      const uint32_t error_plane = plane_count(family) + p;
-      double *error = into.at + error_plane * into.stride + i;
-      vec high = a.plane[p];
-      vec low =
-          load_lanes(error, lanes) + load_lanes(from.at + error_plane * from.stride + i, lanes);
-      add_compensated(&high, &low, b.plane[p]);
-      store_lanes(error, low, lanes);
-    }
-  }
+  uint32_t i = 0;
+  const bool frequent = family == SUM || is_moments(family);
+  for (; frequent && i + LANES <= cells; i += LANES)
+    merge_vector(family, of.compensated, &c, into, from, i, LANES);
+  for (; i < cells; i += LANES)
+    merge_vector(family, of.compensated, &c, into, from, i, frequent ? 1 : min32(LANES, cells - i));
   return any(c.overflow);
 }
 
+#define SPECIALISE(F)                                                                              \
+  NOINLINE bool merge_##F(const sd_accumulator *of, const sd_totals *into, const sd_totals *from,  \
+                          uint32_t cells) {                                                        \
+    return merge(total_family(F), *of, *into, *from, cells);                                       \
+  }
+EACH_FAMILY(SPECIALISE)
+#undef SPECIALISE
+
 bool sd_merge_totals(sd_accumulator of, sd_totals into, sd_totals from, uint32_t cells) {
 #define CASE(F)                                                                                    \
-  case F: return merge(total_family(F), of, into, from, cells);
+  case F: return merge_##F(&of, &into, &from, cells);
   switch (of.family) { EACH_FAMILY(CASE) }
 #undef CASE
 }

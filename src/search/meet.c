@@ -18,15 +18,14 @@ INLINE double value_limit(scale of, double bound) {
   return (of.root && limit > 0 ? limit * limit : limit) * of.gain;
 }
 
-// From bounds on a value to bounds on the key, which differ unless they are infinite.
+// From bounds on a value to bounds on the key. Without errors they may be equal, and so a score.
 INLINE vec key_bounds(scale of, vec values) {
   const ivec high_lane = ~real_parts();
   const ivec flip = high_lane & (ivec)constant(-0.0);
   const vec keys = of.root ? vsqrt(vmax(values, splat(0))) : values * (1 / of.gain);
   // Negating the upper bound lets one expression widen both.
   const vec outward = (vec)((ivec)keys ^ flip);
-  const vec widened =
-      vmin(outward * (1 - of.relative), outward * (1 + of.relative)) - (of.absolute + 0x1p-1022);
+  const vec widened = vmin(outward * (1 - of.relative), outward * (1 + of.relative)) - of.absolute;
   return (vec)((ivec)vmax(constant(-INFINITY), widened) ^ flip);
 }
 
@@ -92,6 +91,9 @@ void sd_meet_by_tiles(search_task *task, uint32_t rows) {
       job,
       &(sd_tile){strip, rows, task->packed, task->points.count, values, MAX_BLOCK_COLUMNS, true},
       &task->direct_turns);
+  // These count, or take a maximum, and round once: a tile gives what the single pair does.
+  const bool exact = spec->direct == UNEQUAL || spec->direct == LARGEST_GAP ||
+                     (spec->direct == COMMON_BITS && job->width <= 4096);
   // Below the normal range a relative bound says nothing.
   const double absolute =
       single ? spec->absolute_error + 0x1p-125 : spec->absolute_error * 1e-4 + 0x1p-1021;
@@ -100,8 +102,10 @@ void sd_meet_by_tiles(search_task *task, uint32_t rows) {
         value_at(job, strip, (plane_count_of(job, X_SIDE) * job->depth + SLACK) * STRIP_ROWS + r);
     const double slack =
         job->metric == SD_MAHALANOBIS ? own + task->point_slack : own * task->point_slack;
-    const scale of = {spec->finish == ROOT, 1, single ? 2.5e-4 + spec->relative_error : 1e-6,
-                      isnan(slack) ? INFINITY : absolute + slack};
+    const scale of =
+        exact ? (scale){false, 1, 0, 0}
+              : (scale){spec->finish == ROOT, 1, single ? 2.5e-4 + spec->relative_error : 1e-6,
+                        isnan(slack) ? INFINITY : absolute + slack};
     offer_row(task, &task->found[task->next + r],
               (char *)values + r * MAX_BLOCK_COLUMNS * dtype_bytes(job->dtype), false, of);
   }
@@ -111,7 +115,7 @@ void sd_meet_by_screen(search_task *task, uint32_t rows) {
   ALIGNED int32_t products[STRIP_ROWS * MAX_BLOCK_COLUMNS];
   const sd_measure_job *job = &task->scorer.search->measure;
   const bool cosine = job->metric == SD_COSINE;
-  const scale of = {job->metric == SD_EUCLIDEAN, cosine ? 2 : 1, 1e-6, cosine ? 1.5e-5 : 0};
+  const scale of = {job->metric == SD_EUCLIDEAN, cosine ? 2 : 1, 1e-6, cosine ? 1.5e-5 : 0x1p-1021};
   const uint32_t count = task->points.count;
   const char *strip = task->strips + queries_bytes(job, task->next);
   sd_code_products(job, strip, rows, task->packed, count, products);
