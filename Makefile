@@ -17,7 +17,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-init
 LANGUAGE := -std=c11 -Iinclude -Isrc -msimd128 -matomics -mbulk-memory -flax-vector-conversions=integer \
 	-ffp-contract=off -fno-strict-aliasing
 # The kernels are vectorised and unrolled by hand, and engines call out of line for memcpy.
-OPTIMISE := -O3 -fno-vectorize -fno-slp-vectorize \
+OPTIMISE := -O2 -fno-vectorize -fno-slp-vectorize \
 	-mllvm -unroll-runtime=false -mllvm -unroll-allow-partial=false -mllvm -disable-loop-idiom-all
 CFLAGS := $(LANGUAGE) $(WARNINGS) $(OPTIMISE)
 

@@ -1,3 +1,3 @@
 #include "core/simd.h"
 
-const ivec sd_hidden_zero = {0};
+const int32_t sd_hidden_zero = 0;

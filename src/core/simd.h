@@ -46,9 +46,9 @@ INLINE void store_i32(void *p, i32x4 v) { wasm_v128_store(p, (v128_t)v); }
 
 // A constant for a hot loop. V8 rebuilds a literal vector at each use, in three instructions, but
 // keeps one in a register if it cannot see what it is.
-extern const ivec sd_hidden_zero;
-INLINE ivec constant_bits(lane_int x) { return splat_int(x) ^ sd_hidden_zero; }
-INLINE vec constant(double x) { return (vec)((ivec)splat((real)x) ^ sd_hidden_zero); }
+extern const int32_t sd_hidden_zero;
+INLINE ivec constant_bits(lane_int x) { return splat_int(x ^ sd_hidden_zero); }
+INLINE vec constant(double x) { return (vec)constant_bits(((ivec)splat((real)x))[0]); }
 
 // The first `words` 32-bit words, 1 to 4; the rest are zero.
 INLINE v128_t load_words(const void *p, uint32_t words) {

@@ -98,6 +98,13 @@ INLINE uint32_t chain_count(sd_family family) {
 }
 INLINE uint32_t rows_per_vector(uint32_t width) { return width <= 2 ? LANES >> (width - 1) : 1; }
 
+// Chains are combined after a lap of 64 steps, so a partial that holds 48 laps is still no more
+// than a piece of additions deep. Moments take fewer, since they all keep one centre.
+INLINE uint32_t lap_rows(sd_family family, uint32_t width) {
+  return 64 * chain_count(family) * rows_per_vector(width);
+}
+INLINE uint32_t laps_per_piece(sd_family family) { return is_moments(family) ? 4 : 48; }
+
 INLINE item chain_item(sd_family family, const sd_rows *rows, uint32_t element, uint32_t row,
                        uint32_t together) {
   item in = dense_item(family, rows, element, row, LANES);
@@ -149,8 +156,8 @@ INLINE state fold_chains(sd_family family, context *c, state seed, const sd_rows
   return s[0];
 }
 
-// Gives the chains' moments one centre. With `afresh`, it is the mean of at least half of the rows,
-// so that a long run cancels no more than a short one.
+// Gives the chains' moments one centre. With `afresh`, it is the mean of at least a quarter of the
+// rows, so that a long run cancels no more than a short one.
 INLINE vec shared_centre(sd_family family, context *c, state s, const sd_rows *rows, uint32_t width,
                          uint32_t column, uint32_t first, uint32_t end, bool afresh) {
   const uint32_t lanes = min32(LANES, width - column);
@@ -161,7 +168,7 @@ INLINE vec shared_centre(sd_family family, context *c, state s, const sd_rows *r
   if (width <= 2)
     centre = width == 1 ? splat(centre[0]) : (LANES == 4 ? low_twice(centre) : centre);
   if (!afresh) return centre;
-  if (family == MOMENTS) end = first + round_up((end - first) / 2, LANES);
+  if (family == MOMENTS) end = first + round_up((end - first) / 4, LANES);
   const state sums = fold_chains(family, c, (state){{centre}}, rows, width, column, first, end);
   const vec samples = family == MOMENTS ? splat((real)(end - first)) : sums.plane[SAMPLES];
   const vec mean = centre + sums.plane[FIRST] / samples;
@@ -196,13 +203,15 @@ INLINE void fold_narrow(sd_family family, sd_slots *slots, sd_rows rows, uint32_
       if (is_moments(family)) {
         context unheeded = c;
         const double *total = total_at(slots, slot);
-        const bool knows_mean = family == MOMENTS && total && 2 * *total >= end - first;
+        const bool knows_mean = family == MOMENTS && total && 4 * *total >= end - first;
         const bool afresh = !rows_held(slots, slot) && !knows_mean;
         s.plane[CENTRE] = seed.plane[CENTRE] =
             shared_centre(family, &unheeded, s, &rows, width, column, first, chained, afresh);
       }
-      s = combine(family, &c, s,
-                  fold_chains(family, &c, seed, &rows, width, column, first, chained));
+      for (uint32_t row = first; row < chained; row += lap_rows(family, width)) {
+        const uint32_t stop = row + part_size(chained, row, lap_rows(family, width));
+        s = combine(family, &c, s, fold_chains(family, &c, seed, &rows, width, column, row, stop));
+      }
     }
     s = fold_singly(family, &c, s, &rows, width, column, lanes, chained, end);
     store_state(family, partial + column, width, s, lanes);

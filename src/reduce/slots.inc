@@ -112,9 +112,7 @@ static void fold_run(sd_slots *slots, const sd_rows *rows, uint32_t slot, uint32
     if (slots->held[slot] >= piece) flush(slots, slot);
     uint32_t room = piece - slots->held[slot];
     if (slots->width < WIDE && !rows_held(slots, slot)) {
-      // Each chain can take nearly a piece; the rest is for combining them.
-      room = max32(room, (clamp32(piece, PIECE, LONG_PIECE) - 16) * chain_count(family) *
-                             rows_per_vector(slots->width));
+      room = max32(room, laps_per_piece(family) * lap_rows(family, slots->width));
     }
     const uint32_t count = min32(end - first, room);
     (slots->width >= WIDE ? kernels_of[family].wide
@@ -162,7 +160,7 @@ NOINLINE void touch_slots(const sd_slots *slots, const int32_t *ids, uint32_t co
 // A float32 sum of one column has a total that is one vector, its rows and its sum. Adding to that
 // is cheaper than keeping count of a piece.
 NOINLINE void scatter_to_totals(f64x2 *totals, const real *x, const int32_t *ids, uint32_t count) {
-  const f64x2 one = (f64x2)(constant_bits(0) | (ivec)(f64x2){1, 1});
+  const f64x2 one = (f64x2)wasm_f64x2_splat(1 + sd_hidden_zero);
   uint32_t row = 0;
   for (; row + 4 <= count && !wasm_i32x4_bitmask((v128_t)load_i32(ids + row)); row += 4) {
     UNROLLED_FOR (uint32_t i = row; i < row + 4; i += 2) {
