@@ -6,7 +6,8 @@ import { broadcast, graphSoftmax, pool, propagate } from './verbs/messages.js';
 import { pointSet } from './verbs/point-set.js';
 import { reduce, reduceBy } from './verbs/reduce.js';
 import { knn, knnGraph, radius } from './verbs/search.js';
-import { gather, groups, scatter, scatterSoftmax, segment } from './verbs/segment.js';
+import { gather } from './verbs/gather.js';
+import { groups, scatter, scatterSoftmax, segment } from './verbs/segment.js';
 import { upload } from './verbs/upload.js';
 
 export { configure, info } from './runtime/settings.js';

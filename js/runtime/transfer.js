@@ -42,7 +42,7 @@ export function copyIn(data, dtype, at) {
 }
 
 /**
- * Fills elements `first` to `first + count` of `data` from the array at `at`.
+ * Fills elements `first` to `first + count` of `data` from those at `at`.
  * @param {number} at
  * @param {Dtype} dtype
  * @param {TypedArray} data
@@ -52,10 +52,10 @@ export function copyIn(data, dtype, at) {
 export function copyOut(at, dtype, data, first, count) {
   const size = dtype.bytes;
   if (count * size < SMALL_BYTES) {
-    const from = at / size + first;
+    const from = at / size;
     /** @type {Float64Array} */ (data).set(viewOf(dtype).subarray(from, from + count), first);
   } else {
-    const from = new Uint8Array(buffer, at + first * size, count * size);
+    const from = new Uint8Array(buffer, at, count * size);
     copyBytes(from, bytesOf(data, first * size, count * size));
   }
 }

@@ -140,7 +140,9 @@ function joinTypedRows(errors, name, rows, dtype) {
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i];
     if (row.constructor !== constructor && dtypeOfArray(row) !== dtype) return undefined;
-    data.set(/** @type {Float64Array} */ (usual ? row : storageOf(errors, name, row, dtype)), i * width);
+    const stored = /** @type {Float64Array} */ (usual ? row : storageOf(errors, name, row, dtype));
+    if (width > 4) data.set(stored, i * width);
+    else for (let j = 0; j < width; j++) data[i * width + j] = stored[j];
   }
   return data;
 }

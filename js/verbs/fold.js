@@ -117,22 +117,26 @@ function concatenate(call, operands, streams, dtype) {
  * Describes the inputs. JS arrays stream if one pass in memory order is all that is needed.
  * @param {Call} call
  * @param {Fold} fold
- * @param {boolean} selects
+ * @param {Output[]} outputs
  * @returns {Grouping | undefined} the grouping, if rows are to be visited in its order
  */
-function readSources(call, fold, selects) {
+function readSources(call, fold, outputs) {
   const { values, sources, index, weights } = fold;
   const real = realOf(fold.dtype);
-  const gathers = selects || Boolean(fold.grouping?.payload);
-  const streams = !gathers && values.some(isWorthStreaming);
+  const gathers = outputs.some(({ kind }) => kind === 'quantile') || Boolean(fold.grouping?.payload);
   const rowBytes = fold.width * fold.dtype.parts * real.bytes;
+  // Streaming by id needs a state for every segment, which for moments can outweigh the values.
+  const byId = index !== undefined || fold.grouping !== undefined;
+  const stateBytes = byId && outputs.some(({ kind }) => kind === 'spread') ? 4 * rowBytes * fold.segments : 0;
+  const streams =
+    !gathers && values.some(isWorthStreaming) && stateBytes <= values[0].dtype.bytes * fold.width * fold.rows;
   const cold =
     !streams &&
     !fold.outer.length &&
     values.length === 1 &&
     rowBytes >= 64 &&
     rowBytes * fold.segments > CACHE_BYTES;
-  const sorts = (gathers || cold) && (index !== undefined || fold.grouping !== undefined);
+  const sorts = byId && (gathers || cold);
   call.streaming ||= streams;
   sources.values = concatenate(call, values, streams, gathers ? real : undefined);
   if (weights) sources.weights = concatenate(call, weights, streams);
@@ -201,7 +205,7 @@ function describe(call, fold, { skipNaN, correction }, outputs, csr, arithmetic,
 export function* foldInto(call, fold, settings, outputs) {
   const folded = outputs.filter(({ kind }) => kind !== 'quantile');
   const selects = folded.length < outputs.length;
-  const grouping = readSources(call, fold, selects);
+  const grouping = readSources(call, fold, outputs);
   const csr = grouping && (yield* grouping.sorted(call));
   const real = realOf(fold.dtype);
   if (folded.length) {

@@ -164,3 +164,17 @@ export class Groups extends Handle {
     this.length = grouping.ids.length;
   }
 }
+
+/**
+ * The grouping behind an index that is a Groups.
+ * @param {Call} call
+ * @param {Groups} handle
+ * @param {Options} options
+ */
+export function useGroups(call, handle, options) {
+  const grouping = /** @type {Grouping} */ (call.use(handle, 'index'));
+  if (options.ignoreIndex !== undefined && ignoredId(call, options) !== grouping.ignored) {
+    throw call.typeError(`ignoreIndex is ${options.ignoreIndex}, but index is a Groups made without it`);
+  }
+  return grouping;
+}

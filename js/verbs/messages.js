@@ -2,10 +2,10 @@
 import { sizeOf } from '../tensor/dtypes.js';
 import { checkVector, operandAt, readOperand, readReal, sameShape } from '../tensor/operand.js';
 import { commonDtype, Fold, reduceAs } from './fold.js';
+import { pick } from './gather.js';
 import { computeOptions, readOptions, shown } from './options.js';
 import { PYG, readReduction, REDUCER_OPTIONS, TFGNN } from './reducers.js';
-import { deliver, makeResult, refuseOut } from './results.js';
-import { describeGather } from './segment.js';
+import { refuseOut } from './results.js';
 import { softmax } from './softmax.js';
 import { readGraph, totalOf } from './topology.js';
 
@@ -236,16 +236,13 @@ export function* broadcast(call, g, from, given) {
   const { topology, tag, sets, listed } = select(call, g, 'from', from, options);
   if (listed) refuseOut(call);
   const [value] = readValues(call, [topology.receiver(sets[0], tag)], false, options);
-  const results = sets.map(({ total }) =>
-    makeResult(call, [total, ...value.shape.slice(1)], value.dtype.read),
-  );
-  const source = call.resident(value, value.dtype.read);
-  const groupings = sets.map((set) => topology.grouping(call, [set], tag));
+  const dtype = value.dtype.read;
+  const table = { source: call.resident(value, dtype), shape: value.shape, dtype, axis: 0 };
   const delivered = [];
-  for (const [i, result] of results.entries()) {
+  for (const [i, set] of sets.entries()) {
+    const { ids } = topology.grouping(call, [set], tag);
     call.share = 0.95 / (sets.length - i);
-    yield describeGather(call, source, value.shape, 0, groupings[i].ids, result);
-    delivered.push(yield* deliver(call, result));
+    delivered.push(yield* pick(call, table, ids.at, ids.shape));
   }
   return listed ? delivered : delivered[0];
 }

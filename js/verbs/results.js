@@ -1,4 +1,6 @@
 // Making room for results, and handing them over as the call's options ask.
+import { checkLimit } from '../runtime/heap.js';
+import { Store } from '../runtime/store.js';
 import { copyOut } from '../runtime/transfer.js';
 import { dtypeOfArray, sizeOf } from '../tensor/dtypes.js';
 import { storageOf } from '../tensor/nested.js';
@@ -13,7 +15,7 @@ import { shown } from './options.js';
  */
 
 /** An async call copies out this much at a time: a few milliseconds, with the page faults. */
-const SLICE_BYTES = 4 << 20;
+export const SLICE_BYTES = 4 << 20;
 
 /**
  * @param {Call} call
@@ -48,6 +50,25 @@ export function refuseOut(call) {
 }
 
 /**
+ * The array for a result that is never whole in wasm memory. It has the same limit as any other.
+ * @param {Call} call
+ * @param {readonly number[]} shape
+ * @param {Dtype} dtype
+ */
+export function makeArray(call, shape, dtype) {
+  const room = new Store();
+  const length = sizeOf(shape) * dtype.parts;
+  try {
+    room.allocate(length * dtype.bytes);
+    checkLimit(call.verb);
+  } finally {
+    room.release();
+  }
+  if (call.out !== undefined) checkOut(call, call.out, dtype, length);
+  return call.out ?? new dtype.Array(length);
+}
+
+/**
  * Room for a result. Call it once the inputs are read.
  * @param {Call} call
  * @param {readonly number[]} shape
@@ -77,7 +98,7 @@ export function* deliver(call, result) {
   for (let first = 0; first < length; first += slice) {
     const count = Math.min(slice, length - first);
     if (length > slice / 2) yield;
-    copyOut(at, dtype, data, first, count);
+    copyOut(at + first * dtype.bytes, dtype, data, first, count);
   }
   return new Tensor(data, shape, dtype.name);
 }

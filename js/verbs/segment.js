@@ -1,29 +1,27 @@
 // Reductions by id and by offsets, and their kin.
 import { MAX_INDEX } from '../runtime/abi.js';
-import { wasm } from '../runtime/engine.js';
+
 import { sizeOf } from '../tensor/dtypes.js';
 import { checkVector, readOperand, readReal } from '../tensor/operand.js';
 import { Fold, reduceAs } from './fold.js';
-import { checkIds, Grouping, Groups, ignoredId, readIndex, segmentCount } from './ids.js';
+import { checkIds, Grouping, Groups, ignoredId, readIndex, segmentCount, useGroups } from './ids.js';
 import { axisOf, computeOptions, handleOptions, readOptions } from './options.js';
 import { PYG, readReduction, REDUCER_OPTIONS } from './reducers.js';
-import { deliver, makeResult } from './results.js';
+
 import { softmax } from './softmax.js';
 
 /**
  * @import { Call, Steps } from '../runtime/call.js'
  * @import { Operand } from '../tensor/operand.js'
- * @import { Placed } from '../tensor/resident.js'
+ 
  * @import { Options } from './options.js'
  */
 
 const SCATTER_OPTIONS = computeOptions('axis', 'size', 'ignoreIndex', ...REDUCER_OPTIONS);
 const SEGMENT_OPTIONS = computeOptions('axis', ...REDUCER_OPTIONS);
 const SOFTMAX_OPTIONS = computeOptions('axis', 'size', 'ignoreIndex');
-const GATHER_OPTIONS = computeOptions('axis', 'ignoreIndex');
+
 const GROUPS_OPTIONS = handleOptions('size', 'ignoreIndex');
-/** Fetching one row from a JS array costs about as much as copying this many bytes. */
-const FETCH_BYTES = 2048;
 
 /**
  * @param {Call} call
@@ -40,19 +38,6 @@ function foldAlong(call, x, axis, { weights }) {
     fold.repeat = fold.width;
   }
   return fold;
-}
-
-/**
- * @param {Call} call
- * @param {Groups} handle
- * @param {Options} options
- */
-function useGroups(call, handle, options) {
-  const grouping = /** @type {Grouping} */ (call.use(handle, 'index'));
-  if (options.ignoreIndex !== undefined && ignoredId(call, options) !== grouping.ignored) {
-    throw call.typeError(`ignoreIndex is ${options.ignoreIndex}, but index is a Groups made without it`);
-  }
-  return grouping;
 }
 
 /**
@@ -148,59 +133,6 @@ export function* scatterSoftmax(call, input, index, given) {
   if (fold.index) fold.grouping = Grouping.of(call, fold.index, fold.segments, fold.ignored);
   fold.index = undefined;
   return (yield* softmax(call, fold))[0];
-}
-
-/**
- * Describes the job that picks slices of x.
- * @param {Call} call
- * @param {number} source of x
- * @param {readonly number[]} shape of x
- * @param {number} axis
- * @param {{ at: number, length: number }} ids checked
- * @param {Pick<Placed, 'at' | 'dtype'>} result
- */
-export function describeGather(call, source, shape, axis, ids, { at, dtype }) {
-  const job = call.job();
-  const width = sizeOf(shape, axis + 1) * dtype.parts;
-  wasm.sd_gather(job, source, sizeOf(shape, 0, axis), shape[axis], width, ids.at, ids.length, at, dtype.code);
-  return job;
-}
-
-/**
- * @param {Call} call
- * @param {unknown} input
- * @param {unknown} picks
- * @param {unknown} given
- * @returns {Steps<unknown>}
- */
-export function* gather(call, input, picks, given) {
-  const options = readOptions(call, given, GATHER_OPTIONS);
-  const x = readOperand(call, 'x', input);
-  const axis = axisOf(call, options.axis ?? 0, x.shape.length);
-  const grouping = picks instanceof Groups ? useGroups(call, picks, options) : undefined;
-  const index = grouping ? Object.create(grouping.ids) : readIndex(call, 'index', picks);
-  const { shape, dtype } = x;
-  const result = makeResult(
-    call,
-    [...shape.slice(0, axis), ...index.shape, ...shape.slice(axis + 1)],
-    dtype.read,
-  );
-  const ids = { at: call.temporary(4 * index.length), length: index.length };
-  // A few rows of a large table are fetched from where they are.
-  call.streaming =
-    x.data !== undefined &&
-    sizeOf(shape, 0, axis) * index.length * FETCH_BYTES + sizeOf(result.shape) * dtype.bytes <
-      x.data.byteLength;
-  const source = call.streaming ? call.streamed(x) : call.resident(x, dtype.read);
-  index.limit =
-    shape[axis] > MAX_INDEX
-      ? `an id must lie in 0…${MAX_INDEX - 1}`
-      : `x has ${shape[axis]} slices along axis ${axis}`;
-  checkIds(call, index, Math.min(shape[axis], MAX_INDEX), ids.at, {
-    ignored: grouping ? -1 : ignoredId(call, options),
-  });
-  yield describeGather(call, source, shape, axis, ids, result);
-  return yield* deliver(call, result);
 }
 
 /**

@@ -4,9 +4,9 @@ import { runHere } from '../runtime/job.js';
 import { Handle } from '../runtime/store.js';
 import { int32 } from '../tensor/dtypes.js';
 import { Operand, operandAt } from '../tensor/operand.js';
+import { describeGather } from './gather.js';
 import { checkIds, Grouping } from './ids.js';
 import { shown } from './options.js';
-import { describeGather } from './segment.js';
 
 /**
  * @import { Call } from '../runtime/call.js'
@@ -81,13 +81,8 @@ export function edgeComponents(call, set, tag, out) {
     store: call,
   });
   expandSizes(call, nodes, ofNodes.at);
-  runHere(
-    call,
-    describeGather(call, call.resident(ofNodes), ofNodes.shape, 0, endIds(call, set, tag), {
-      at: out,
-      dtype: int32,
-    }),
-  );
+  const table = { source: call.resident(ofNodes), shape: ofNodes.shape, dtype: int32, axis: 0 };
+  runHere(call, describeGather(call, table, endOf(set, tag).ids, set.total, out));
 }
 
 export class Topology {
