@@ -18,7 +18,8 @@ LANGUAGE := -std=c11 -Iinclude -Isrc -msimd128 -matomics -mbulk-memory -flax-vec
 	-ffp-contract=off -fno-strict-aliasing
 # The kernels are vectorised and unrolled by hand, and engines call out of line for memcpy.
 OPTIMISE := -O2 -fno-vectorize -fno-slp-vectorize \
-	-mllvm -unroll-runtime=false -mllvm -unroll-allow-partial=false -mllvm -disable-loop-idiom-all
+	-mllvm -unroll-runtime=false -mllvm -unroll-allow-partial=false -mllvm -disable-loop-idiom-all \
+	-mllvm -max-store-memcpy=32 -mllvm -max-store-memset=32
 CFLAGS := $(LANGUAGE) $(WARNINGS) $(OPTIMISE)
 
 # emcc cannot link a standalone module with shared memory, so its linker is called directly.

@@ -67,11 +67,31 @@ static uint32_t repair(const sd_measure_job *job, sd_row_range x, sd_row_range y
   return repaired;
 }
 
+INLINE void transpose_four(const float *in, uint32_t in_pitch, float *out, uint32_t out_pitch) {
+  v128_t low[2];
+  v128_t high[2];
+  UNROLLED_FOR (uint32_t i = 0; i < 2; i++) {
+    const v128_t a = wasm_v128_load(in + 2 * i * in_pitch);
+    const v128_t b = wasm_v128_load(in + (2 * i + 1) * in_pitch);
+    low[i] = wasm_i32x4_shuffle(a, b, 0, 4, 1, 5);
+    high[i] = wasm_i32x4_shuffle(a, b, 2, 6, 3, 7);
+  }
+  wasm_v128_store(out, wasm_i64x2_shuffle(low[0], low[1], 0, 2));
+  wasm_v128_store(out + out_pitch, wasm_i64x2_shuffle(low[0], low[1], 1, 3));
+  wasm_v128_store(out + 2 * out_pitch, wasm_i64x2_shuffle(high[0], high[1], 0, 2));
+  wasm_v128_store(out + 3 * out_pitch, wasm_i64x2_shuffle(high[0], high[1], 1, 3));
+}
+
 // Copies the part of staged[row][column] that is above the diagonal to its place below it.
 INLINE void mirror(uint32_t size, const char *staged, sd_row_range x, sd_row_range y, uint32_t n,
                    char *out) {
   for (uint32_t j = 0; j < y.count; j++) {
     const uint32_t column = y.first + j;
+    if (size == 4 && x.count == 4 && column >= x.first + 4 && j + 4 <= y.count) {
+      transpose_four((const float *)staged + j, y.count, (float *)out + column * n + x.first, n);
+      j += 3;
+      continue;
+    }
     const uint32_t rows = column > x.first ? min32(x.count, column - x.first) : 0;
     char *to = out + (column * n + x.first) * size;
     for (uint32_t r = 0; r < rows; r++) {

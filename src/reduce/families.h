@@ -40,18 +40,25 @@ INLINE void store_state(sd_family family, real *at, uint32_t stride, state s, ui
   }
 }
 
-INLINE state identity(sd_family family) {
+INLINE vec identity_plane(sd_family family, uint32_t plane) {
+  if (plane > 0) return (vec)mask_of(family == ARG_EXTREME); // no POSITION yet
   switch (family) {
   case MOMENTS:
-  case PRESENT_MOMENTS: return (state){{[CENTRE] = splat(NAN)}};
+  case PRESENT_MOMENTS: return splat(NAN);
   case EXTREME:
-  case EXP_SUM: return (state){{[PEAK] = splat(-INFINITY)}};
-  case ARG_EXTREME: return (state){{[PEAK] = splat(-INFINITY), [POSITION] = (vec)splat_int(-1)}};
+  case ARG_EXTREME:
+  case EXP_SUM: return splat(-INFINITY);
   case PRODUCT:
-  case NARROW_PRODUCT: return (state){{[MANTISSA] = splat(1)}};
-  case COMPLEX_PRODUCT: return (state){{[MANTISSA] = {1, 0}}};
-  default: return (state){0};
+  case NARROW_PRODUCT: return splat(1);
+  case COMPLEX_PRODUCT: return only(real_parts(), splat(1));
+  default: return splat(0);
   }
+}
+
+INLINE state identity(sd_family family) {
+  state s;
+  UNROLLED_FOR (uint32_t p = 0; p < MAX_PLANES; p++) s.plane[p] = identity_plane(family, p);
+  return s;
 }
 
 // Moments are taken about a value of the data, which makes them exactly 0 for equal values.
@@ -139,7 +146,7 @@ INLINE state step(sd_family family, const context *c, state s, item in) {
   case NARROW_PRODUCT: return (state){{s.plane[MANTISSA] * x, s.plane[EXPONENT]}};
   case PRODUCT:
   case COMPLEX_PRODUCT: {
-    const vec factor = pick(kept, x, identity(family).plane[MANTISSA]);
+    const vec factor = pick(kept, x, identity_plane(family, MANTISSA));
     return multiply(family, s, split_factor(family, factor, splat(0)));
   }
   }

@@ -131,7 +131,8 @@ INLINE state fold_chains(sd_family family, context *c, state seed, const sd_rows
   const uint32_t chains = chain_count(family);
   const uint32_t together = rows_per_vector(width);
   const uint32_t pitch = together * width;
-  state s[4] = {seed, seed, seed, seed};
+  state s[4];
+  UNROLLED_FOR (uint32_t i = 0; i < chains; i++) s[i] = seed;
   uint32_t row = first;
   uint32_t element = first * width + column;
   const char *ahead = look_ahead(rows, (const real *)rows->values + element);

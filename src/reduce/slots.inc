@@ -6,15 +6,15 @@ static void reset_partials(sd_slots *slots, uint32_t first, uint32_t count) {
   const sd_family family = slots->of.family;
   const uint32_t planes = plane_count(family);
   const uint32_t width = slots->width;
-  const state empty = identity(family);
+
   real *partial = partial_at(family, slots, first);
   if (planes <= 1) {
-    fill_bytes(partial, empty.plane[0], count * planes * width * sizeof(real));
+    fill_bytes(partial, identity_plane(family, 0), count * planes * width * sizeof(real));
     return;
   }
   // One slot, then copies of twice as many each time.
   for (uint32_t p = 0; p < planes; p++) {
-    fill_bytes(partial + p * width, empty.plane[p], width * sizeof(real));
+    fill_bytes(partial + p * width, identity_plane(family, p), width * sizeof(real));
   }
   for (uint32_t done = 1; done < count; done *= 2) {
     copy_bytes(partial + done * planes * width, partial,
@@ -139,7 +139,7 @@ static void fold_runs(sd_slots *slots, const sd_rows *rows, const sd_runs *runs)
     return;
   }
   for (uint32_t run = 0; run < runs->count; run++) {
-    if (slots->width <= LANES) {
+    if (slots->width <= LANES && runs->ends[run] - (run ? runs->ends[run - 1] : 0) < SHORT_RUN) {
       run = kernels_of[slots->of.family].short_runs(slots, rows, runs, run);
       if (run == runs->count) break;
     }
@@ -188,7 +188,8 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
   if (LANES == 4 && slots->of.family == SUM && slots->width == 1 && slots->direct &&
       !slots->totals_used)
     give_each_a_total(slots);
-  cold = cold && slots->width >= WIDE;
+  // A short step overlaps its own cache misses.
+  cold = cold && (slots->width >= WIDE || plane_count(slots->of.family) > 1);
   // Short calls also let the engine swap in optimised code early in a first large job.
   const uint32_t batch = cold ? 64 : 2048;
   for (uint32_t row = 0; row < count;) {

@@ -2,9 +2,9 @@
 #include "reduce/families.h"
 
 void sd_clear_totals(sd_accumulator of, sd_totals totals, uint32_t cells) {
-  const state empty = identity(of.family);
+
   for (uint32_t p = 0; p < total_planes(of); p++) {
-    fill_bytes(totals.at + p * totals.stride, empty.plane[p], cells * sizeof(double));
+    fill_bytes(totals.at + p * totals.stride, identity_plane(of.family, p), cells * sizeof(double));
   }
 }
 

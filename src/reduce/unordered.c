@@ -6,7 +6,7 @@
 #include "core/simd.h"
 #include "reduce/fold.h"
 
-enum { MAX_PARTS = 16, PART_ELEMENTS = 1 << 20, PARTS_BYTES = 16 << 20, CACHE_BYTES = 1 << 19 };
+enum { MAX_PARTS = 16, PART_ELEMENTS = 1 << 20, PARTS_BYTES = 16 << 20, CACHE_BYTES = 1 << 20 };
 
 static uint64_t slot_bytes(const sd_fold_job *fold) {
   return (uint64_t)sd_summary_planes(fold) * fold->tile * dtype_bytes(fold->arithmetic);
