@@ -79,7 +79,7 @@ typedef enum {
   SD_FAULT_NEGATIVE,
   SD_FAULT_ZERO_ROW,
   SD_FAULT_LATITUDE,
-  SD_FAULT_NOT_POSITIVE,
+  SD_FAULT_TOO_LARGE, // for float32
 } sd_fault;
 
 double SD_API(sd_job_get)(const sd_job *job, sd_property property);
@@ -227,9 +227,9 @@ typedef enum {
 } sd_metric;
 
 // x is [m][width] and y is [n][width], both stored as `dtype` (SD_BITHAMMING: as bytes, with
-// float32 results). `p` is Minkowski's; `parameter` is V[width] or VI[width][width]. `prepared` is
-// NULL, or what sd_prepare made of y. y may be a stream if sd_can_stream(metric, m); in sd_paired,
-// both may if sd_can_stream(metric, 1).
+// float32 results). `p` is Minkowski's; `parameter` is a positive V[width], or VI[width][width].
+// `prepared` is NULL, or what sd_prepare made of y. y may be a stream if sd_can_stream(metric, m);
+// in sd_paired, both may if sd_can_stream(metric, 1).
 void SD_API(sd_measure)(sd_job *job, sd_metric metric, sd_dtype dtype, uint32_t width, double p,
                 const double *parameter, const sd_source *x, uint32_t m, const sd_source *y,
                 uint32_t n, void *prepared);

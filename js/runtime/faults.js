@@ -69,7 +69,7 @@ export function faultOf(call, job) {
       call.rangeError(
         `${is()}, but a latitude lies within ±π/2 radians; if it is in degrees, multiply by π/180`,
       ),
-    () => call.rangeError(`V[${position}] is ${value}, but a variance must be positive`),
+    () => call.rangeError(`${is()}, which float32, the dtype of the other operand, cannot hold`),
   ];
   return errors[fault - 1]();
 }

@@ -17,7 +17,8 @@ const gaps = [];
 
 /** @param {number} bytes */
 function padded(bytes) {
-  return Math.ceil((bytes || 1) / ALIGNMENT) * ALIGNMENT;
+  // Any request this large is refused, and the cap keeps the sums exact until it is.
+  return Math.ceil(Math.min(bytes || 1, 2 ** 44) / ALIGNMENT) * ALIGNMENT;
 }
 
 /** @param {number} bytes */

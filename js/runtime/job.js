@@ -4,7 +4,7 @@ import { FAULT, LANE_BYTES, PHASE_STEPS, PROGRESS, TASKS, WORKSPACE_BYTES } from
 import { wasm } from './engine.js';
 import { faultOf } from './faults.js';
 import { allocateSpare } from './heap.js';
-import { idleWorkers, startWorker, threadCount } from './pool.js';
+import { idleWorkers, listener, startWorker, threadCount } from './pool.js';
 import { Store } from './store.js';
 
 /** @import { Call } from './call.js' */
@@ -135,6 +135,8 @@ export function runPhaseBlocking(call, job) {
   } finally {
     lost = helpers.filter((helper) => !helper.join());
     store.release();
+    // An async call may have begun meanwhile, and found no worker free.
+    listener.onChange();
   }
   if (lost.length) throw workerLost(call);
 }

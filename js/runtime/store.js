@@ -21,8 +21,7 @@ export class Store {
    * @param {Store} other
    */
   hold(other) {
-    other.holders++;
-    (this.held ??= []).push(other);
+    (this.held ??= []).push(other.retain());
   }
 
   /** A new store that lives as long as this one, or longer if something else holds it. */
@@ -30,6 +29,11 @@ export class Store {
     const store = new Store();
     (this.held ??= []).push(store);
     return store;
+  }
+
+  retain() {
+    this.holders++;
+    return this;
   }
 
   release() {
@@ -57,7 +61,7 @@ export class Handle {
    */
   constructor(kind, state) {
     this.#kind = kind;
-    state.store.holders++;
+    state.store.retain();
     states.set(this, state);
     abandoned.register(this, state, this);
   }

@@ -1,8 +1,8 @@
 // tensor, fromBytes and factorize.
 import { checkKeys, errorsOf, shown } from '../verbs/options.js';
 import { convert } from './convert.js';
-import { dtypeOfArray, int32, sizeOf } from './dtypes.js';
-import { storageOf } from './nested.js';
+import { dtypeOfArray, sizeOf } from './dtypes.js';
+import { checkAttached } from './nested.js';
 import { dtypeNamed, readInput, readShape } from './operand.js';
 import { Resident } from './resident.js';
 import { Tensor } from './tensor.js';
@@ -63,9 +63,10 @@ export function fromBytes(bytes, options) {
   const dtype = dtypeNamed(errors, 'dtype', given.dtype);
   let view;
   if (ArrayBuffer.isView(bytes)) {
-    if (dtypeOfArray(bytes)) storageOf(errors, 'bytes', /** @type {TypedArray} */ (bytes), int32);
+    checkAttached(errors, 'bytes', bytes.buffer);
     view = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   } else if (/ArrayBuffer]$/.test(Object.prototype.toString.call(bytes))) {
+    checkAttached(errors, 'bytes', /** @type {ArrayBuffer} */ (bytes));
     view = new Uint8Array(/** @type {ArrayBuffer} */ (bytes));
   } else {
     throw errors.typeError(`bytes is ${shown(bytes)}, but must be an ArrayBuffer or a view of one`);
@@ -86,7 +87,7 @@ export function factorize(input) {
   }
   const iterable = /** @type {Iterable<unknown> & ArrayLike<unknown>} */ (input);
   const list = Array.isArray(input) || dtypeOfArray(input) ? iterable : [...iterable];
-  if (dtypeOfArray(list)) storageOf(errors, 'keys', /** @type {TypedArray} */ (list), int32);
+  if (ArrayBuffer.isView(list)) checkAttached(errors, 'keys', list.buffer);
   const index = new Int32Array(list.length);
   /** @type {unknown[]} */
   const keys = [];

@@ -11,6 +11,19 @@ import { dtypeOfArray, float16, float64, fromFloat16, sizeOf } from './dtypes.js
 const MAX_RANK = 32;
 
 /**
+ * @param {Errors} errors
+ * @param {string} name
+ * @param {ArrayBufferLike} buffer
+ */
+export function checkAttached(errors, name, buffer) {
+  try {
+    new Uint8Array(buffer, 0, 0);
+  } catch {
+    throw errors.typeError(`${name} has a detached buffer; it was transferred, or its memory has grown`);
+  }
+}
+
+/**
  * Checks a typed array, and gives Float16Array's bits as a Uint16Array.
  * @param {Errors} errors
  * @param {string} name
@@ -19,13 +32,7 @@ const MAX_RANK = 32;
  * @returns {TypedArray}
  */
 export function storageOf(errors, name, array, dtype) {
-  if (array.length === 0) {
-    try {
-      new Uint8Array(array.buffer, 0, 0);
-    } catch {
-      throw errors.typeError(`${name} has a detached buffer; it was transferred, or its memory has grown`);
-    }
-  }
+  if (array.length === 0) checkAttached(errors, name, array.buffer);
   return dtype === float16 ? new Uint16Array(array.buffer, array.byteOffset, array.length) : array;
 }
 
@@ -64,7 +71,7 @@ class Flattener {
       if ((Array.isArray(list) || ArrayBuffer.isView(list)) && list.length === length) continue;
       const name = elementName(this.name, this.shape.slice(0, axis), i);
       if (!isList(list) && typeof list !== 'number') this.numberOf(list, name);
-      if (ArrayBuffer.isView(list)) storageOf(this.errors, name, list, float64);
+      if (ArrayBuffer.isView(list)) checkAttached(this.errors, name, list.buffer);
       const found = isList(list) ? `has length ${list.length}` : `is ${shown(list)}`;
       throw this.errors.rangeError(`${name} ${found}, but the first row has length ${length}`);
     }

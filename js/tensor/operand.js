@@ -113,7 +113,11 @@ function readNested(errors, name, input) {
  */
 function readDescribed(errors, name, input) {
   const given = input.data;
-  const shape = readShape(errors, input.shape ? `${name}.shape` : `${name}.dims`, input.shape ?? input.dims);
+  const shape = readShape(
+    errors,
+    input.dims && !input.shape ? `${name}.dims` : `${name}.shape`,
+    input.shape ?? input.dims,
+  );
   const stated = input.dtype ?? input.type;
   const named =
     stated === undefined || STORAGE_NAMES.has(stated)

@@ -2,7 +2,7 @@
 import { wasm } from '../runtime/engine.js';
 import { METRIC_OPTIONS } from './metrics.js';
 import { computeOptions, readOptions } from './options.js';
-import { readSides } from './point-set.js';
+import { readSides } from './sides.js';
 import { deliver, makeResult } from './results.js';
 
 /**

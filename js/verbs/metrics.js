@@ -78,12 +78,12 @@ function readParameter(call, name, input) {
   const operand = readReal(call, name, input);
   const data = operand.data ?? download({ ...operand, store: call }).data;
   const { shape, dtype } = operand;
-  return new Operand(
-    name,
-    convert(call, new Operand(name, data, shape, dtype), float64).slice(),
-    shape,
-    float64,
+  const copy = /** @type {Float64Array} */ (
+    convert(call, new Operand(name, data, shape, dtype), float64).slice()
   );
+  const bad = name === 'V' ? copy.findIndex((variance) => !(variance > 0)) : -1;
+  if (bad >= 0) throw call.rangeError(`V[${bad}] is ${copy[bad]}, but a variance must be positive`);
+  return new Operand(name, copy, shape, float64);
 }
 
 /**

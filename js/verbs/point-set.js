@@ -6,7 +6,7 @@ import { blocking } from '../runtime/run.js';
 import { Handle, stateOf } from '../runtime/store.js';
 import { float64 } from '../tensor/dtypes.js';
 import { operandAt, readReal } from '../tensor/operand.js';
-import { checkRows, countOf, measuredAs, Measurement, readRows, storedAs, widthOf } from './measure.js';
+import { checkRows, countOf, measuredAs, Measurement, storedAs, widthOf } from './measure.js';
 import { METRIC_OPTIONS, readMetric } from './metrics.js';
 import { handleOptions, readOptions } from './options.js';
 
@@ -16,13 +16,12 @@ import { handleOptions, readOptions } from './options.js';
  * @import { Dtype } from '../tensor/dtypes.js'
  * @import { Operand } from '../tensor/operand.js'
  * @import { Metric } from './metrics.js'
- * @import { Options } from './options.js'
  */
 
 const OPTIONS = handleOptions('metric', ...METRIC_OPTIONS);
 
 /** The rows only grow, so a call that holds `store` and knows `size` is undisturbed by `append`. */
-class Points {
+export class Points {
   size = 0;
   capacity = 0;
   /** 0 and undefined until there have been rows. */
@@ -127,9 +126,9 @@ const addRows = blocking(
     const added = readAdded(call, points.metric, 'rows', input, true);
     if (added) {
       const store = yield* points.append(call, added);
-      store.holders++;
-      points.store.release();
-      points.store = store;
+      const outgrown = points.store;
+      points.store = store.retain();
+      outgrown.release();
     }
     return first;
   },
@@ -179,27 +178,4 @@ export function* pointSet(call, input, given) {
   const added = readAdded(call, points.metric, 'points', input, false);
   if (added) points.store = yield* points.append(call, added);
   return call.give(new PointSet(points));
-}
-
-/**
- * Reads the two sides of a distance or search verb. The second may be a PointSet.
- * @param {Call} call
- * @param {[name: string, input: unknown] | undefined} first undefined if it is the second again
- * @param {[name: string, input: unknown, lone: boolean]} second `lone` allows a 1-D row
- * @param {unknown} metricName
- * @param {Options} options
- */
-export function readSides(call, first, [name, input, lone], metricName, options) {
-  const points = input instanceof PointSet ? /** @type {Points} */ (call.use(input, name)) : undefined;
-  const metric = readMetric(call, metricName, options, points?.metric);
-  let x = first && readRows(call, metric, first[0], first[1], true);
-  let y;
-  if (points) y = points.rows(name, x ? widthOf(x) : 1);
-  else
-    y =
-      x && first?.[1] === input
-        ? checkRows(call, metric, x, lone)
-        : readRows(call, metric, name, input, lone);
-  x ??= y;
-  return { measurement: new Measurement(call, metric, x, y, points), stats: points?.stats };
 }

@@ -3,7 +3,7 @@ import { checkLimit } from '../runtime/heap.js';
 import { Store } from '../runtime/store.js';
 import { copyOut } from '../runtime/transfer.js';
 import { dtypeOfArray, sizeOf } from '../tensor/dtypes.js';
-import { storageOf } from '../tensor/nested.js';
+import { checkAttached } from '../tensor/nested.js';
 import { Resident } from '../tensor/resident.js';
 import { Tensor } from '../tensor/tensor.js';
 import { shown } from './options.js';
@@ -27,7 +27,7 @@ function checkOut(call, out, dtype, length) {
   if (dtypeOfArray(out)?.code !== dtype.code) {
     throw call.typeError(`out is ${shown(out)}, but a result of ${dtype.name} needs a ${dtype.Array.name}`);
   }
-  storageOf(call, 'out', out, dtype);
+  if (out.length === 0) checkAttached(call, 'out', out.buffer);
   if (out.length !== length)
     throw call.rangeError(`out has length ${out.length}, but the result has ${length}`);
   const { buffer, byteOffset, byteLength } = out;

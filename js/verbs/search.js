@@ -11,7 +11,7 @@ import { describeMatrix, FULL } from './distance.js';
 import { Grouping, intAt, readIndex } from './ids.js';
 import { METRIC_OPTIONS } from './metrics.js';
 import { computeOptions, flag, number, readOptions, wholeNumber } from './options.js';
-import { readSides } from './point-set.js';
+import { readSides } from './sides.js';
 import { deliverNamed, makeResult, refuseOut } from './results.js';
 
 /**

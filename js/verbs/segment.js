@@ -5,7 +5,7 @@ import { sizeOf } from '../tensor/dtypes.js';
 import { checkVector, readOperand, readReal } from '../tensor/operand.js';
 import { Fold, reduceAs } from './fold.js';
 import { checkIds, Grouping, Groups, ignoredId, readIndex, segmentCount, useGroups } from './ids.js';
-import { axisOf, computeOptions, handleOptions, readOptions } from './options.js';
+import { axisOf, computeOptions, handleOptions, readOptions, wholeNumber } from './options.js';
 import { PYG, readReduction, REDUCER_OPTIONS } from './reducers.js';
 
 import { softmax } from './softmax.js';
@@ -56,7 +56,7 @@ function groupBy(call, fold, input, options) {
   }
   const grouping = useGroups(call, input, options);
   checkVector(call, grouping.ids, fold.rows, 'slices of x');
-  if (options.size !== undefined && options.size !== grouping.size) {
+  if (options.size !== undefined && wholeNumber(call, 'size', options.size, 0, MAX_INDEX) !== grouping.size) {
     throw call.typeError(`size is ${options.size}, but index is a Groups of size ${grouping.size}`);
   }
   fold.grouping = grouping;

@@ -25,6 +25,18 @@ static const void *read_stored(const sd_source *piece, uint64_t first, uint32_t 
   return piece->data + (size_t)first * dtype_bytes(piece->dtype);
 }
 
+static void check_narrowing(sd_job *job, const sd_source *piece, uint64_t first, const double *x,
+                            uint32_t count) {
+  for (uint32_t i = 0; i < count; i += LANES) {
+    const vec value = load_lanes(x + i, min32(LANES, count - i));
+    const ivec lost = (vabs(value) >= constant(0x1.ffffffp127)) & is_finite(value);
+    if (!RARELY(any(lost))) continue;
+    const uint32_t at = i + !lost[0];
+    sd_job_fail(job, SD_FAULT_TOO_LARGE, piece, first + at, x[at]);
+    return;
+  }
+}
+
 static void read_piece(sd_job *job, const sd_source *piece, uint64_t first, uint32_t count,
                        sd_dtype as, char *out) {
 
@@ -39,6 +51,8 @@ static void read_piece(sd_job *job, const sd_source *piece, uint64_t first, uint
       const double value = sd_big_integer(stored, piece->dtype, good);
       sd_job_fail(job, SD_FAULT_BIG_INTEGER, piece, first + done + good, value);
     }
+    if (piece->dtype == SD_FLOAT64 && as == SD_FLOAT32)
+      check_narrowing(job, piece, first + done, stored, n);
   }
 }
 

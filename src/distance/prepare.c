@@ -84,7 +84,7 @@ static bool invert_variances(sd_job *job, uint32_t task, uint32_t step, void *sc
   *self->basis.indefinite = false;
   for (uint32_t i = 0; i < self->width; i++) {
     const double variance = self->parameter[i];
-    if (!(variance > 0)) sd_job_fail(job, SD_FAULT_NOT_POSITIVE, NULL, i, variance);
+
     self->basis.factor[i] = 1 / sqrt(variance);
     set_value(self, self->basis.weights, i, variance < 0x1p240 ? self->basis.factor[i] : NAN);
   }

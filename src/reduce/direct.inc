@@ -71,8 +71,11 @@ void TYPED(sd_finish_directly)(sd_fold_job *fold, const sd_output *output, const
     CASE(EXTREME)
     CASE(ARG_EXTREME)
     CASE(EXP_SUM)
-  default:
+  case PRODUCT:
+  case NARROW_PRODUCT:
     if (LANES == 2) finish_partials(PRODUCT, fold, output, slots, cells, out);
+    break;
+  default: __builtin_trap(); // sd_plan_fold turns `direct` off for the others
   }
 #undef CASE
   if (out != staged) return;

@@ -190,7 +190,8 @@ void sd_carve_slots(const sd_fold_job *fold, sd_arena *arena, sd_slots *slots, u
     const uint32_t first_piece = piece_rows(of.family, fold->arithmetic) - head_start(of.family);
     const uint64_t totals = longest > first_piece ? min64(count, rows / first_piece) : 0;
     const uint64_t partial_bytes = plane_count(of.family) * columns * dtype_bytes(fold->arithmetic);
-    sd_slots carved = {.of = of, .width = columns, .direct = totals == count ? fold->window : 0};
+    sd_slots carved = {
+        .of = of, .width = columns, .slots_with_room = totals == count ? fold->window : 0};
     carved.partials = partials ? partials : sd_carve(arena, count * partial_bytes);
     carved.held = sd_carve(arena, count * sizeof(uint32_t));
     if (totals) {

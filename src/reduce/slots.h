@@ -105,8 +105,8 @@ typedef struct {
   uint32_t *total_of; // [slot]: which total is the slot's, from 1; NULL if none can be needed
   double *totals;     // each a row count, then [plane][width]
   uint32_t totals_used;
-  uint32_t direct; // the number of slots, if there is room for a total for each; else 0
-  bool in_order;   // each slot has the total of its own number
+  uint32_t slots_with_room; // the number of slots, if there is room for a total for each; else 0
+  bool in_order;            // each slot has the total of its own number
   bool overflowed;
 } sd_slots;
 

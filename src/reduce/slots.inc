@@ -177,15 +177,15 @@ NOINLINE void scatter_to_totals(f64x2 *totals, const real *x, const int32_t *ids
 }
 
 static void give_each_a_total(sd_slots *slots) {
-  for (uint32_t slot = 0; slot < slots->direct; slot++) slots->total_of[slot] = slot + 1;
-  zero_bytes(slots->totals, slots->direct * sizeof(f64x2));
-  slots->totals_used = slots->direct;
+  for (uint32_t slot = 0; slot < slots->slots_with_room; slot++) slots->total_of[slot] = slot + 1;
+  zero_bytes(slots->totals, slots->slots_with_room * sizeof(f64x2));
+  slots->totals_used = slots->slots_with_room;
   slots->in_order = true;
 }
 
 static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, uint32_t count,
                     bool cold) {
-  if (LANES == 4 && slots->of.family == SUM && slots->width == 1 && slots->direct &&
+  if (LANES == 4 && slots->of.family == SUM && slots->width == 1 && slots->slots_with_room &&
       !slots->totals_used)
     give_each_a_total(slots);
   // A short step overlaps its own cache misses.

@@ -103,10 +103,10 @@ void sd_offer(sd_scorer *scorer, sd_candidates *found, const uint32_t *points, c
     const double high = bounds[i][1];
     if (!(low <= found->bound) || points[i] == left_out || (groups && groups[points[i]] < 0))
       continue;
-    // Points come in order, so one that at best ties with k others is not among them.
-    if (found->heap_size == search->kept && search->kept && low >= found->heap[0] &&
-        points[i] != found->query)
-      continue;
+    // Points come in order, so one that at best ties with k others is not among them. An infinite
+    // upper bound does not count: it may stand for a NaN.
+    const bool full = search->kept && found->heap_size == search->kept && found->heap[0] < INFINITY;
+    if (full && low >= found->heap[0] && points[i] != found->query) continue;
     found->hits[found->count++] =
         (sd_hit){low, (int32_t)points[i], low == high ? NAN : (float)high};
     tighten(found, search->kept, high);
