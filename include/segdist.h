@@ -55,7 +55,10 @@ __attribute__((import_name("read_stream"))) const void *sd_host_read(uint32_t st
 
 typedef struct sd_job sd_job;
 typedef struct sd_lane sd_lane;
-enum { SD_JOB_BYTES = 2048, SD_STACK_BYTES = 1 << 20 }; // for a job, and for each thread
+enum {
+  SD_JOB_BYTES = 2048,
+  SD_STACK_BYTES = 1 << 20
+}; // for a job, and for each thread (0.8 is used)
 
 typedef enum {
   SD_WORKSPACE_BYTES, // what sd_job_start needs, 16-byte aligned

@@ -241,6 +241,19 @@ const RANGE_ERRORS = [
   ],
   ['a value that the dtype cannot hold', 'tensor', [[1, 256], { dtype: 'uint8' }], /\[1\] is 256.*uint8/],
   ['a part of an element', 'fromBytes', [new Uint8Array(5), { dtype: 'float32' }], /5.*4/],
+  [
+    'a number beyond the float32 beside it',
+    'cdist',
+    [[1, 1e39], Float32Array.of(1, 2)],
+    /x\[1\] is 1e\+39.*float32/,
+  ],
+  ['a bad V for an empty set', 'pointSet', [[], { metric: 'seuclidean', V: [1, -2] }], /V\[1\] is -2/],
+  [
+    'a result beyond any count of bytes',
+    'sum',
+    [{ data: new Float32Array(0), shape: [0, ...Array(25).fill(2 ** 50)] }, { axis: 0 }],
+    /needs at least \d+ bytes/,
+  ],
   ['no threads', 'configure', [{ threads: 0 }], /threads is 0/],
 ];
 

@@ -243,3 +243,11 @@ test.each(['float32', 'float64'])(
     }
   },
 );
+
+test('knn finds neighbours at an infinite distance behind rows of NaN', () => {
+  const queries = Array(32).fill([1, 1, 1, 1]);
+  const points = Array.from({ length: 40 }, (_, i) => Float32Array.of(i < 3 ? NaN : 0, 1, 1, 1));
+  const { indices, distances } = knn(queries, points, 3, { metric: 'kl' });
+  expect(indices.toArray()).toEqual(Array(32).fill([3, 4, 5]));
+  expect(distances.toArray()).toEqual(Array(32).fill([Infinity, Infinity, Infinity]));
+});

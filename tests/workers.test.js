@@ -39,3 +39,10 @@ describe.each(ENTRIES)('%s', (entry) => {
 test('a call finishes or rejects, and the next works, if its workers are terminated', async () => {
   expectRecovery(await runScenario('workers', 'terminateMidJob'));
 });
+
+test('an async call begun while sync ones hold every worker still finishes', async () => {
+  expect(await runScenario('workers', 'beginWithinSyncCalls')).toEqual({
+    outcomes: ['right', 'right', 'right'],
+    leaked: 0,
+  });
+});

@@ -80,3 +80,21 @@ export async function terminateMidJob() {
   });
   return { outcomes: [outcome], next: await attempt('segdist'), leaked: leaked() };
 }
+
+/** Starts an async call from within two sync ones, which have taken both workers. */
+export async function beginWithinSyncCalls() {
+  const { attempt, leaked } = await load('works');
+  for (let i = 0; i < 3; i++) await attempt('segdist');
+  const outcomes = [];
+  const nest = ([entry, ...rest]) => {
+    let next = rest.length ? () => nest(rest) : undefined;
+    const onProgress = () => {
+      const begin = next;
+      next = undefined;
+      begin?.();
+    };
+    outcomes.push(attempt(entry, { onProgress }));
+  };
+  nest(['segdist/sync', 'segdist/sync', 'segdist']);
+  return { outcomes: await Promise.all(outcomes), leaked: leaked() };
+}
