@@ -1,3 +1,33 @@
 #include "core/simd.h"
 
 const int32_t sd_hidden_zero = 0;
+
+// The fewer instructions between two loads, the more of them the CPU has in flight.
+INLINE void touch_lines(uint32_t lines, size_t last, const char *base, size_t pitch,
+                        const int32_t *rows, uint32_t count) {
+  for (const int32_t *end = rows + count; rows != end; rows++) {
+    const char *row = base + (size_t)(*rows < 0 ? 0 : *rows) * pitch;
+    UNROLLED_FOR (uint32_t line = 0; line + 1 < lines; line++) touch(row + 64 * line);
+    touch(row + last);
+  }
+}
+
+void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
+                   uint32_t count) {
+  const size_t bytes = min32(row_bytes, 512);
+  // Rows that are not whole lines reach into one more.
+  const uint32_t lines = ceil_div(bytes, 64) + (bytes > 16 && bytes < 512 && pitch % 64 != 0);
+#define CASE(n)                                                                                    \
+  case n: touch_lines(n, bytes - 1, base, pitch, rows, count); break;
+  switch (lines) {
+    CASE(1)
+    CASE(2)
+    CASE(3)
+    CASE(4)
+    CASE(5)
+    CASE(6)
+    CASE(7)
+  default: touch_lines(8, bytes - 1, base, pitch, rows, count);
+  }
+#undef CASE
+}

@@ -159,8 +159,10 @@ INLINE void fill_doubles(double *to, double x, size_t count) {
 }
 
 // WebAssembly has no prefetch, but a burst of plain loads overlaps its cache misses just as well.
-INLINE void touch(const void *p, size_t bytes) {
-  for (size_t i = 0; i < bytes; i += 64) (void)((const volatile char *)p)[i];
-}
+INLINE void touch(const void *p) { (void)*(const volatile char *)p; }
+
+// Touches the start of each row `base + rows[i] * pitch`; a row of -1 counts as 0.
+void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
+                   uint32_t count);
 
 #endif

@@ -165,11 +165,8 @@ static void point_at_rows(const void **pointers, const real *first, uint32_t pit
 
 NOINLINE void point_at_gathered(const void **pointers, const real *base, uint32_t pitch,
                                 const int32_t *rows, uint32_t count, uint32_t columns) {
-  const uint32_t bytes = min32(columns * sizeof(real), 512);
-  for (uint32_t i = 0; i < count; i++) {
-    pointers[i] = base + (uint32_t)rows[i] * pitch;
-    touch(pointers[i], bytes);
-  }
+  sd_touch_rows(base, pitch * sizeof(real), columns * sizeof(real), rows, count);
+  for (uint32_t i = 0; i < count; i++) pointers[i] = base + (uint32_t)rows[i] * pitch;
 }
 
 sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {

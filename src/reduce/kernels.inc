@@ -36,7 +36,7 @@ INLINE const char *look_ahead(const sd_rows *rows, const void *at) {
 }
 
 INLINE uint32_t touch_ahead(const char *ahead, uint32_t line) {
-  touch(ahead + line, 1);
+  touch(ahead + line);
   line += AHEAD_BLOCK / 4;
   return line >= AHEAD_BLOCK ? line - (AHEAD_BLOCK - LINE) : line;
 }

@@ -149,14 +149,6 @@ static void fold_runs(sd_slots *slots, const sd_rows *rows, const sd_runs *runs)
   }
 }
 
-NOINLINE void touch_slots(const sd_slots *slots, const int32_t *ids, uint32_t count) {
-  const sd_family family = slots->of.family;
-  const uint32_t bytes = min32(plane_count(family) * slots->width * sizeof(real), 512);
-  for (uint32_t i = 0; i < count; i++) {
-    if (ids[i] >= 0) touch(partial_at(family, slots, (uint32_t)ids[i]), bytes);
-  }
-}
-
 // A float32 sum of one column has a total that is one vector, its rows and its sum. Adding to that
 // is cheaper than keeping count of a piece.
 NOINLINE void scatter_to_totals(f64x2 *totals, const real *x, const int32_t *ids, uint32_t count) {
@@ -189,9 +181,11 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
       !slots->totals_used)
     give_each_a_total(slots);
   // A short step overlaps its own cache misses.
-  cold = cold && (slots->width >= WIDE || plane_count(slots->of.family) > 1);
+  const uint32_t planes = plane_count(slots->of.family);
+  const size_t slot_bytes = planes * slots->width * sizeof(real);
+  cold = cold && planes > (slots->width < WIDE);
   // Short calls also let the engine swap in optimised code early in a first large job.
-  const uint32_t batch = cold ? 64 : 2048;
+  const uint32_t batch = cold ? 128 : 2048;
   for (uint32_t row = 0; row < count;) {
     const uint32_t end = row + part_size(count, row, batch);
     if (LANES == 4 && slots->in_order) {
@@ -200,7 +194,7 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
       row = end;
       continue;
     }
-    if (cold) touch_slots(slots, ids + row, end - row);
+    if (cold) sd_touch_rows(slots->partials, slot_bytes, slot_bytes, ids + row, end - row);
     while ((row = kernels_of[slots->of.family].scatter(slots, rows, ids, row, end)) < end) {
       flush(slots, (uint32_t)ids[row]);
     }

@@ -37,6 +37,7 @@ static void score_hits(sd_scorer *scorer, sd_candidates *found, float highest) {
   const sd_measure_job *job = &scorer->search->measure;
   const void *xs[BATCH];
   const void *ys[BATCH];
+  int32_t rows[BATCH];
   sd_hit *batch[BATCH];
   ALIGNED double distances[BATCH];
   for (uint32_t i = 0; i < found->count;) {
@@ -47,10 +48,11 @@ static void score_hits(sd_scorer *scorer, sd_candidates *found, float highest) {
       xs[count] = job->x->data + found->query * job->row_bytes;
       ys[count] = job->y->data + (uint32_t)hit->index * job->row_bytes;
 
+      rows[count] = hit->index;
       batch[count++] = hit;
     }
     if (count == 0) break;
-    for (uint32_t j = 0; j < count; j++) touch(ys[j], min32(job->row_bytes, 512));
+    sd_touch_rows(job->y->data, job->row_bytes, job->row_bytes, rows, count);
     job->kernels->pairs(job, xs, ys, count, distances, scorer->duos);
     scorer->scored += count;
     for (uint32_t j = 0; j < count; j++) {
