@@ -122,9 +122,8 @@ void sd_cut_columns(sd_fold_job *fold, uint32_t most) {
   const uint32_t even = ceil_div(fold->width, ceil_div(fold->width, most));
   fold->tile = fold->width <= most ? fold->width : min32(most, round_up(even, WIDE));
   fold->tiles = ceil_div(fold->width, fold->tile);
-  // Gathered rows are touched ahead of their use, so a block of them must fit the first-level
-  // cache.
-  const uint32_t bytes = fold->order ? BLOCK_BYTES / 8 : BLOCK_BYTES;
+  // Gathered rows are touched ahead of their use, and must still be in the cache by then.
+  const uint32_t bytes = fold->order ? BLOCK_BYTES / 2 : BLOCK_BYTES;
   fold->block_rows =
       !fold->needs_values
           ? MAX_BLOCK_ROWS
