@@ -1,6 +1,6 @@
 // What the runtime needs of Node. host/browser.js has the same for every other place.
 import { Buffer } from 'node:buffer';
-import { createRequire } from 'node:module';
+import modules from 'node:module';
 import { execPath, hrtime } from 'node:process';
 import { clearInterval, setImmediate, setInterval } from 'node:timers';
 
@@ -9,6 +9,8 @@ import { workerText } from '#embedded';
 /** @import { Thread, WorkerSetup } from '../runtime/protocol.js' */
 
 // Loading these takes longer than all the rest of the import, so it waits until they are needed.
+// webpack removes a call of createRequire that it recognises and cannot follow.
+const { createRequire } = modules;
 const load = createRequire(execPath);
 
 export const hasThreads = /** @type {boolean} */ (true);

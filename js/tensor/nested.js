@@ -148,8 +148,7 @@ function joinTypedRows(errors, name, rows, dtype) {
     const row = rows[i];
     if (row.constructor !== constructor && dtypeOfArray(row) !== dtype) return undefined;
     const stored = /** @type {Float64Array} */ (usual ? row : storageOf(errors, name, row, dtype));
-    if (width > 4) data.set(stored, i * width);
-    else for (let j = 0; j < width; j++) data[i * width + j] = stored[j];
+    data.set(stored, i * width);
   }
   return data;
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expected } from '../browser/support/exercise.js';
 import { IMPORTS, IN_BROWSER, IN_NODE, MIXED, nodeModule, nodeScript, REQUIRES } from './support/programs.js';
-import { node, project, ROOT_TOOLS, run } from './support/project.js';
+import { node, project, ROOT_TOOLS, run, TOOLS } from './support/project.js';
 
 test.each([
   ['import', 'main.mjs', nodeModule(IMPORTS)],
@@ -33,6 +33,12 @@ test.each(['esm', 'cjs'])(
     expect(await node(folder, bundle)).toEqual(expected(2));
   },
 );
+
+test('a webpack bundle for Node has threads', async () => {
+  const folder = project({ 'main.js': nodeModule(IMPORTS) });
+  await run(folder, join(TOOLS, '.bin/webpack'), '--mode=production', '--target=node', './main.js');
+  expect(await node(folder, 'dist/main.js')).toEqual(expected(2));
+});
 
 /** Whether default Jest passes a test that the outcome of `program` is that for so many threads. */
 async function passesInJest(environment, opening, program, threads) {
