@@ -3,12 +3,11 @@ import { Buffer } from 'node:buffer';
 import modules from 'node:module';
 import { execPath, hrtime } from 'node:process';
 import { clearInterval, setImmediate, setInterval } from 'node:timers';
-
 import { workerText } from '#embedded';
 
 /** @import { Thread, WorkerSetup } from '../runtime/protocol.js' */
 
-// Loading these takes longer than all the rest of the import, so it waits until they are needed.
+// Loading node:worker_threads takes as long as all the rest of the import, so it waits until needed.
 // webpack removes a call of createRequire that it recognises and cannot follow.
 const { createRequire } = modules;
 const load = createRequire(execPath);

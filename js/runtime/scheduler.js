@@ -46,7 +46,6 @@ class Phase {
     this.job = job;
     this.resolve = resolve;
     this.reject = reject;
-
     this.paused.push(call.lane);
     call.signal?.addEventListener('abort', this.onAbort);
   }
@@ -183,7 +182,6 @@ export function schedulePhase(call, job) {
   return new Promise((resolve, reject) => {
     call.checkAbort();
     phases.add(new Phase(call, job, resolve, reject));
-
     dispatch();
   });
 }

@@ -114,6 +114,17 @@ function concatenate(call, operands, streams, dtype) {
 }
 
 /**
+ * Has rows find their segments by a grouping's ids, rather than in its order.
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {Grouping} grouping
+ */
+function foldByIds(call, fold, grouping) {
+  fold.sources.ids = call.resident(grouping.ids);
+  fold.ignored = -1;
+}
+
+/**
  * Describes the inputs. JS arrays stream if one pass in memory order is all that is needed.
  * @param {Call} call
  * @param {Fold} fold
@@ -144,10 +155,7 @@ function readSources(call, fold, outputs) {
   if (sorts)
     return fold.grouping ?? Grouping.of(call, /** @type {Operand} */ (index), fold.segments, fold.ignored);
   if (index) sources.ids = streams ? call.streamed(index) : call.resident(index);
-  if (fold.grouping) {
-    sources.ids = call.resident(fold.grouping.ids);
-    fold.ignored = -1;
-  }
+  if (fold.grouping) foldByIds(call, fold, fold.grouping);
   return undefined;
 }
 
@@ -195,6 +203,33 @@ function describe(call, fold, { skipNaN, correction }, outputs, csr, arithmetic,
 }
 
 /**
+ * Folds again the outputs that may have left the range of the arithmetic: in float64, then scaled.
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {Pick<Reduction, 'skipNaN' | 'correction'>} settings
+ * @param {Output[]} outputs
+ * @param {Csr | undefined} csr
+ * @param {Dtype} arithmetic of the job that raised the alarm
+ * @param {number} job where the call describes each job, so always the latest
+ * @returns {Steps<void>}
+ */
+function* refold(call, fold, settings, outputs, csr, arithmetic, job) {
+  const affected = outputs.filter(({ kind }) => fold.multiply || SCALED_KINDS.includes(kind));
+  if (arithmetic === float32 && affected.length)
+    yield describe(call, fold, settings, affected, csr, float64, 0);
+  // Float32 values alone cannot leave the range of float64.
+  if (realOf(fold.dtype) === float32 && !fold.weights && !fold.centre) return;
+  const alarms = wasm.sd_job_get(job, OUTCOME);
+  for (const kind of SCALED_KINDS) {
+    const scaled = outputs.filter((output) => output.kind === kind);
+    for (const rescue of [OVERFLOWED, UNDERFLOWED]) {
+      if (alarms & rescue && scaled.length)
+        yield describe(call, fold, settings, scaled, csr, float64, rescue);
+    }
+  }
+}
+
+/**
  * Fills the outputs, of which none is empty.
  * @param {Call} call
  * @param {Fold} fold
@@ -211,32 +246,14 @@ export function* foldInto(call, fold, settings, outputs) {
   if (folded.length) {
     // Quantiles read an order across outer axes, which a fold reads by ids.
     const order = fold.outer.length ? undefined : csr;
-    if (grouping && !order) {
-      fold.sources.ids = call.resident(grouping.ids);
-      fold.ignored = -1;
-    }
+    if (grouping && !order) foldByIds(call, fold, grouping);
     // The spread of weighted messages would not survive rounding each to float32.
     const widens = folded.some(({ kind }) => kind === 'product' || (kind === 'spread' && fold.multiply));
     const arithmetic = widens ? float64 : real;
     if (selects) call.share = 0.2;
     const job = describe(call, fold, settings, folded, order, arithmetic, 0);
     yield job;
-    let alarms = wasm.sd_job_get(job, OUTCOME);
-    if (alarms && arithmetic === float32) {
-      const affected = folded.filter(({ kind }) => fold.multiply || SCALED_KINDS.includes(kind));
-      if (affected.length) yield describe(call, fold, settings, affected, order, float64, 0);
-      alarms = wasm.sd_job_get(job, OUTCOME);
-    }
-    // Float32 values alone cannot leave the range of float64.
-    if (alarms && (real === float64 || fold.weights || fold.centre)) {
-      for (const kind of SCALED_KINDS) {
-        const scaled = folded.filter((output) => output.kind === kind);
-        for (const rescue of [OVERFLOWED, UNDERFLOWED]) {
-          if (alarms & rescue && scaled.length)
-            yield describe(call, fold, settings, scaled, order, float64, rescue);
-        }
-      }
-    }
+    if (wasm.sd_job_get(job, OUTCOME)) yield* refold(call, fold, settings, folded, order, arithmetic, job);
   }
   if (selects) {
     yield describe(
