@@ -25,8 +25,10 @@ CFLAGS := $(LANGUAGE) $(WARNINGS) $(OPTIMISE)
 # emcc cannot link a standalone module with shared memory, so its linker is called directly.
 LINK = "$$(em-config LLVM_ROOT)/wasm-ld" --no-entry --import-memory --shared-memory --max-memory=4294967296
 # Nothing lies below 1024, which lets Binaryen fold constant offsets into loads and stores.
+# Kernels of like names are alike, and gzip better side by side, and without Binaryen's other passes.
 # NAMES=1 keeps function names, for profilers.
-SHRINK := node $(EM_BINARYEN_ROOT)/bin/wasm-opt -O3 --low-memory-unused --one-caller-inline-max-function-size=0 \
+SHRINK := node $(EM_BINARYEN_ROOT)/bin/wasm-opt --low-memory-unused --simplify-locals-nostructure \
+	--optimize-added-constants-propagate --vacuum --duplicate-function-elimination --reorder-functions-by-name \
 	$(if $(NAMES),-g,--strip-debug) --strip-producers --strip-target-features
 
 .PHONY: all toolchain lint format clean

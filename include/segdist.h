@@ -158,11 +158,12 @@ typedef enum {
   SD_SOFTMAX_SCALE,
 } sd_reducer;
 
-enum { SD_SKIP_NAN = 1, SD_COMPLEX = 2 };
+enum { SD_SKIP_NAN = 1, SD_COMPLEX = 2, SD_GUARD_PRODUCTS = 4 };
 enum { SD_MAX_OUTPUTS = 24, SD_MAX_AXES = 32 };
 
 // A fold's outcome. If it is not 0, a sum or a variance may have left the range of the arithmetic:
-// fold those again, in float64, and from float64 with the matching `rescue`.
+// fold those again, in float64, and from float64 with the matching `rescue`. After
+// SD_OVERFLOWED so may a product: fold it again with SD_GUARD_PRODUCTS.
 enum { SD_OVERFLOWED = 1, SD_UNDERFLOWED = 2 };
 
 // `arithmetic` is float32 or float64, and float64 for SD_PROD. With SD_COMPLEX, `width` counts
@@ -238,6 +239,10 @@ void SD_API(sd_measure)(sd_job *job, sd_metric metric, sd_dtype dtype, uint32_t 
                 uint32_t n, void *prepared);
 // Whether m queries take only about one pass over y.
 bool SD_API(sd_can_stream)(sd_metric metric, uint32_t m);
+
+// Supplied by the host, for SD_HAVERSINE's angles beyond a million radians.
+__attribute__((import_name("host_sin"))) double sd_host_sin(double x);
+__attribute__((import_name("host_cos"))) double sd_host_cos(double x);
 
 double SD_API(sd_prepared_bytes)(sd_metric metric, sd_dtype dtype, uint32_t width, double capacity);
 // Checks and prepares rows `first` to n of y. What was made of the earlier rows stays valid

@@ -11,9 +11,20 @@ function spell(byte) {
 }
 
 /**
+ * The 256 byte values, the commonest first, and then each byte's place among them.
+ * @param {Buffer} bytes
+ */
+function ranked(bytes) {
+  const counts = new Uint32Array(256);
+  for (const byte of bytes) counts[byte]++;
+  const alphabet = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
+  return [...alphabet, ...bytes.map((byte) => alphabet.indexOf(byte))];
+}
+
+/**
  * @param {Buffer} bytes
  * @param {'node' | 'browser'} platform
  */
 export function encode(bytes, platform) {
-  return platform === 'node' ? bytes.toString('base64') : Array.from(bytes, spell).join('');
+  return platform === 'node' ? bytes.toString('base64') : ranked(bytes).map(spell).join('');
 }

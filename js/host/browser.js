@@ -22,7 +22,9 @@ export function decode(text) {
     const digit = text.charCodeAt(i) - 35;
     bytes[length++] = digit < 90 ? digit : 90 * (digit - 89) + text.charCodeAt(++i) - 35;
   }
-  return bytes.subarray(0, length);
+  // The first 256 are the alphabet.
+  for (let i = 256; i < length; i++) bytes[i] = bytes[bytes[i]];
+  return bytes.subarray(256, length);
 }
 
 /**

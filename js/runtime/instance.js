@@ -11,7 +11,13 @@ export function instantiate(module, relaxed, memory, readStream = unreachable) {
     ? new WebAssembly.Instance(relaxed, { env: { memory } }).exports.relaxed_products
     : unreachable;
   const { exports } = new WebAssembly.Instance(module, {
-    env: { memory, read_stream: readStream, relaxed_products: relaxedProducts },
+    env: {
+      memory,
+      read_stream: readStream,
+      relaxed_products: relaxedProducts,
+      host_sin: Math.sin,
+      host_cos: Math.cos,
+    },
   });
   return {
     kernels: /** @type {import('./abi.js').Kernels} */ (exports),

@@ -18,10 +18,13 @@ import { deliver, deliverNamed, makeResult, refuseOut } from './results.js';
 
 const OVERFLOWED = 1;
 const UNDERFLOWED = 2;
+const GUARD_PRODUCTS = 4;
 /** The results that scale with the values, and can leave their range on the way. */
 const SCALED_KINDS = ['sum', 'spread'];
 /** Beyond this many bytes of results, resident rows are faster sorted than scattered. */
 const CACHE_BYTES = 1 << 20;
+/** Segments of this many rows on average begin to outgrow the first piece of a float32 variance. */
+const LONG_SEGMENT = 24;
 
 /** What a verb wants folded: its values as [...outer, rows, width], and how rows find segments. */
 export class Fold {
@@ -79,6 +82,8 @@ export class Fold {
  * @property {number} nothing
  * @property {number} missing
  */
+
+/** @typedef {Pick<Reduction, 'skipNaN' | 'correction'> & { guardsProducts?: boolean }} Settings */
 
 /**
  * The dtype that several operands are read as together.
@@ -162,17 +167,17 @@ function readSources(call, fold, outputs) {
 /**
  * @param {Call} call
  * @param {Fold} fold
- * @param {Pick<Reduction, 'skipNaN' | 'correction'>} settings
+ * @param {Settings} settings
  * @param {Output[]} outputs
  * @param {Csr | undefined} csr
  * @param {Dtype} arithmetic
  * @param {number} rescue
  */
-function describe(call, fold, { skipNaN, correction }, outputs, csr, arithmetic, rescue) {
+function describe(call, fold, { skipNaN, correction, guardsProducts }, outputs, csr, arithmetic, rescue) {
   const job = call.job();
   const { sources, segments } = fold;
   const { parts } = fold.dtype;
-  const flags = Number(skipNaN) | (parts & 2);
+  const flags = Number(skipNaN) | (parts & 2) | (guardsProducts ? GUARD_PRODUCTS : 0);
   wasm.sd_fold(job, sources.values, fold.rows, fold.width * parts, arithmetic.code, flags, rescue);
   for (const size of fold.outer) wasm.sd_fold_axis(job, Math.abs(size), Number(size < 0));
   const offsets = csr?.offsets ?? fold.offsets;
@@ -203,10 +208,23 @@ function describe(call, fold, { skipNaN, correction }, outputs, csr, arithmetic,
 }
 
 /**
+ * @param {Fold} fold
+ * @param {Output[]} outputs
+ */
+function arithmeticOf(fold, outputs) {
+  // The spread of weighted messages would not survive rounding each to float32. And one column by id
+  // fills no vector, so it may as well have the longer pieces of float64.
+  const widensSpread =
+    fold.multiply || (fold.sources.ids !== 0 && fold.width === 1 && fold.rows > LONG_SEGMENT * fold.segments);
+  const widens = outputs.some(({ kind }) => kind === 'product' || (kind === 'spread' && widensSpread));
+  return widens ? float64 : realOf(fold.dtype);
+}
+
+/**
  * Folds again the outputs that may have left the range of the arithmetic: in float64, then scaled.
  * @param {Call} call
  * @param {Fold} fold
- * @param {Pick<Reduction, 'skipNaN' | 'correction'>} settings
+ * @param {Settings} settings
  * @param {Output[]} outputs
  * @param {Csr | undefined} csr
  * @param {Dtype} arithmetic of the job that raised the alarm
@@ -217,9 +235,12 @@ function* refold(call, fold, settings, outputs, csr, arithmetic, job) {
   const affected = outputs.filter(({ kind }) => fold.multiply || SCALED_KINDS.includes(kind));
   if (arithmetic === float32 && affected.length)
     yield describe(call, fold, settings, affected, csr, float64, 0);
-  // Float32 values alone cannot leave the range of float64.
-  if (realOf(fold.dtype) === float32 && !fold.weights && !fold.centre) return;
   const alarms = wasm.sd_job_get(job, OUTCOME);
+  const products = outputs.filter(({ kind }) => kind === 'product');
+  if (alarms & OVERFLOWED && products.length)
+    yield describe(call, fold, { ...settings, guardsProducts: true }, products, csr, float64, 0);
+  // Sums of float32 values alone cannot leave the range of float64.
+  if (realOf(fold.dtype) === float32 && !fold.weights && !fold.centre) return;
   for (const kind of SCALED_KINDS) {
     const scaled = outputs.filter((output) => output.kind === kind);
     for (const rescue of [OVERFLOWED, UNDERFLOWED]) {
@@ -233,7 +254,7 @@ function* refold(call, fold, settings, outputs, csr, arithmetic, job) {
  * Fills the outputs, of which none is empty.
  * @param {Call} call
  * @param {Fold} fold
- * @param {Pick<Reduction, 'skipNaN' | 'correction'>} settings
+ * @param {Settings} settings
  * @param {Output[]} outputs
  * @returns {Steps<void>}
  */
@@ -247,9 +268,7 @@ export function* foldInto(call, fold, settings, outputs) {
     // Quantiles read an order across outer axes, which a fold reads by ids.
     const order = fold.outer.length ? undefined : csr;
     if (grouping && !order) foldByIds(call, fold, grouping);
-    // The spread of weighted messages would not survive rounding each to float32.
-    const widens = folded.some(({ kind }) => kind === 'product' || (kind === 'spread' && fold.multiply));
-    const arithmetic = widens ? float64 : real;
+    const arithmetic = arithmeticOf(fold, folded);
     if (selects) call.share = 0.2;
     const job = describe(call, fold, settings, folded, order, arithmetic, 0);
     yield job;

@@ -31,3 +31,14 @@ void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32
   }
 #undef CASE
 }
+
+void sd_touch_ahead(const void *array, size_t array_bytes, size_t first, size_t bytes) {
+  // Several distant streams keep more lines in flight than one does.
+  enum { STREAMS = 4, STREAM_BYTES = 1 << 17, BURST = STREAMS * STREAM_BYTES, CACHED = 8 << 20 };
+  const size_t start = round_up(first, BURST);
+  if (array_bytes < CACHED || start - first >= bytes || array_bytes - start < BURST) return;
+  for (const char *line = (const char *)array + start, *end = line + STREAM_BYTES; line != end;
+       line += 64) {
+    UNROLLED_FOR (uint32_t i = 0; i < STREAMS; i++) touch(line + i * STREAM_BYTES);
+  }
+}

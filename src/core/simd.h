@@ -81,8 +81,18 @@ INLINE vec vsqrt(vec x) { return (vec)FLOAT_OP(sqrt)((v128_t)x); }
 INLINE vec vmin(vec a, vec b) { return (vec)FLOAT_OP(pmin)((v128_t)a, (v128_t)b); }
 INLINE vec vmax(vec a, vec b) { return (vec)FLOAT_OP(pmax)((v128_t)a, (v128_t)b); }
 
+INLINE u32x4 min_u32(u32x4 a, u32x4 b) { return (u32x4)wasm_u32x4_min((v128_t)a, (v128_t)b); }
+INLINE u32x4 max_u32(u32x4 a, u32x4 b) { return (u32x4)wasm_u32x4_max((v128_t)a, (v128_t)b); }
+
+// Hides that a vector is a mask, or the compiler turns logic on it into longer selections and
+// shifts.
+INLINE ivec opaque(ivec mask) {
+  __asm__("" : "+r"(mask));
+  return mask;
+}
+
 INLINE vec pick(ivec where, vec yes, vec no) {
-  return (vec)wasm_v128_bitselect((v128_t)yes, (v128_t)no, (v128_t)where);
+  return (vec)(((ivec)yes & where) | ((ivec)no & ~where));
 }
 INLINE vec only(ivec where, vec x) { return (vec)(where & (ivec)x); }
 INLINE vec nan_where(ivec where, vec x) { return (vec)(where | (ivec)x); }
@@ -95,6 +105,21 @@ INLINE uint32_t lane_bits(ivec m) { return INT_OP(bitmask)((v128_t)m); }
 INLINE vec swap_halves(vec x) { return (vec)wasm_i64x2_shuffle((v128_t)x, (v128_t)x, 1, 0); }
 INLINE vec low_twice(vec x) { return (vec)wasm_i64x2_shuffle((v128_t)x, (v128_t)x, 0, 0); }
 INLINE vec swap_words(vec x) { return (vec)wasm_i32x4_shuffle((v128_t)x, (v128_t)x, 1, 0, 3, 2); }
+
+// Exchanges lane j of v[i] and lane i of v[j].
+INLINE void transpose(vec *v) {
+  v128_t rows[4];
+  UNROLLED_FOR (uint32_t i = 0; i < LANES; i += 2) {
+    const v128_t a = (v128_t)v[i];
+    const v128_t b = (v128_t)v[i + 1];
+    rows[i] = LANES == 4 ? wasm_i32x4_shuffle(a, b, 0, 4, 1, 5) : a;
+    rows[i + 1] = LANES == 4 ? wasm_i32x4_shuffle(a, b, 2, 6, 3, 7) : b;
+  }
+  UNROLLED_FOR (uint32_t i = 0; i < LANES / 2; i++) {
+    v[2 * i] = (vec)wasm_i64x2_shuffle(rows[i], rows[i + LANES / 2], 0, 2);
+    v[2 * i + 1] = (vec)wasm_i64x2_shuffle(rows[i], rows[i + LANES / 2], 1, 3);
+  }
+}
 
 // For lanes that hold `re, im` pairs.
 INLINE vec other_parts(vec x) { return LANES == 4 ? swap_words(x) : swap_halves(x); }
@@ -113,10 +138,10 @@ INLINE f32x4 demote(f64x2 low, f64x2 high) {
   return (f32x4)wasm_i64x2_shuffle((v128_t)demote_low(low), (v128_t)demote_low(high), 0, 2);
 }
 
-// `lanes` int32 values, one a lane.
-INLINE ivec load_ints(const int32_t *p, uint32_t lanes) {
-  v128_t words = load_words(p, lanes);
-  return (ivec)(LANES == 4 ? words : wasm_i64x2_extend_low_i32x4(words));
+// LANES int32 values, each in all the words of its lane.
+INLINE ivec load_ints(const void *p) {
+  const v128_t words = load_words(p, LANES);
+  return (ivec)(LANES == 4 ? words : wasm_i32x4_shuffle(words, words, 0, 0, 1, 1));
 }
 
 // Whole numbers below 2^31, one a lane, as reals.
@@ -164,5 +189,9 @@ INLINE void touch(const void *p) { (void)*(const volatile char *)p; }
 // Touches the start of each row `base + rows[i] * pitch`; a row of -1 counts as 0.
 void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
                    uint32_t count);
+
+// For a reader that goes through a large array part by part, but jumps about within each part,
+// which the CPU cannot foresee. Call it before reading the `bytes` from `first` on.
+void sd_touch_ahead(const void *array, size_t array_bytes, size_t first, size_t bytes);
 
 #endif

@@ -76,8 +76,8 @@ NOINLINE void to_sphere(vec *duo) {
     vsincos(duo[angle], &sine[angle], &cosine[angle]);
     for (int lane = 0; lane < 2 && RARELY(any(vabs(duo[angle]) >= 1e6)); lane++) {
       if (fabs(duo[angle][lane]) < 1e6) continue;
-      sine[angle][lane] = sin(duo[angle][lane]);
-      cosine[angle][lane] = cos(duo[angle][lane]);
+      sine[angle][lane] = sd_host_sin(duo[angle][lane]);
+      cosine[angle][lane] = sd_host_cos(duo[angle][lane]);
     }
   }
   duo[0] = cosine[0] * cosine[1];

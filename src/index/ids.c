@@ -2,8 +2,6 @@
 
 #include "core/simd.h"
 
-INLINE u32x4 max_u32(u32x4 a, u32x4 b) { return (u32x4)wasm_u32x4_max((v128_t)a, (v128_t)b); }
-
 INLINE uint32_t max_lane(u32x4 a) { return max32(max32(a[0], a[1]), max32(a[2], a[3])); }
 
 // The largest of id + lift, as unsigned.
@@ -94,8 +92,12 @@ typedef struct {
 enum { INDEX_BLOCK = 1 << 14, BLOCKS_PER_STEP = 16 };
 
 static void check_ascending(index_job *self, const int32_t *ids, uint64_t first, uint32_t count) {
+  uint32_t i = 0;
+  while (ids[0] >= self->previous && i + 4 < count &&
+         !any((ivec)(load_i32(ids + i + 1) < load_i32(ids + i))))
+    i += 4;
   int32_t previous = self->previous;
-  for (uint32_t i = 0; i < count; previous = ids[i++]) {
+  for (; i < count; previous = ids[i++]) {
     if (ids[i] < previous) {
       sd_job_fail(&self->job, SD_FAULT_ORDER, self->ids.source, first + i, ids[i]);
       return;

@@ -2,50 +2,86 @@
 #include "core/convert.h"
 #include "reduce/results.h"
 
-INLINE vec finish_cell(sd_family family, finishing *f, state s, vec rows) {
-  return result_of(family, false, f, (cell){s, rows, rows});
+// Buffers of cells have room for one more vector, so that short rows are written as whole ones.
+enum { STAGED_CELLS = FINISH_CELLS + 4 };
+
+static void count_rows(const sd_slots *slots, sd_cells cells, int32_t *out) {
+  const int32_t start = (int32_t)slots->head_start;
+  const int32_t *held = (const int32_t *)slots->held + cells.slot;
+  uint32_t slot = 0;
+  for (; cells.columns == 1 && slot + 4 <= cells.slots; slot += 4) {
+    store_i32(out + slot, load_i32(held + slot) - start);
+  }
+  for (; slot < cells.slots; slot++) {
+    const i32x4 rows = (i32x4)wasm_i32x4_splat(held[slot] - start);
+    for (uint32_t i = 0; i < cells.columns; i += 4) store_i32(out + slot * cells.columns + i, rows);
+  }
 }
 
-// The states of LANES slots of one column, one a lane.
-INLINE state load_across(sd_family family, const real *at) {
-  const uint32_t planes = plane_count(family);
-  if (planes == 1) return load_state(family, at, 0, LANES);
-  state s = {0};
-  UNROLLED_FOR (uint32_t i = 0; i < planes * LANES; i++) {
-    ((ivec *)s.plane)[i % planes][i / planes] = ((const lane_int *)at)[i];
+// Makes the cells of each plane adjacent.
+NOINLINE void gather_planes(const sd_slots *slots, sd_cells cells, const real *in, real *out) {
+  const uint32_t pitch = slots->slot_pitch;
+  for (uint32_t p = 0; p < plane_count(slots->of.family);
+       p++, in += slots->plane_pitch, out += STAGED_CELLS) {
+    if (cells.columns == 1) {
+      for (uint32_t s = 0; s < cells.slots; s++)
+        ((lane_int *)out)[s] = ((const lane_int *)in)[s * pitch];
+      continue;
+    }
+    for (uint32_t s = 0; s < cells.slots; s++) {
+      copy_bytes(out + s * cells.columns, in + s * pitch, cells.columns * sizeof(real));
+    }
   }
-  return s;
+}
+
+typedef struct {
+  const real *planes;
+  uint32_t stride;
+  const int32_t *rows;
+  uint32_t count;
+} partial_cells;
+
+INLINE void finish_vector(sd_family family, finishing *f, partial_cells in, uint32_t at,
+                          uint32_t lanes, real *out) {
+  const vec rows = ints_to_reals(load_ints(in.rows + at));
+  const cell here = {load_state(family, in.planes + at, in.stride, lanes), rows, rows};
+  store_lanes(out + at, result_of(family, false, f, here), lanes);
 }
 
 INLINE void finish_partials(sd_family family, sd_fold_job *fold, const sd_output *output,
-                            const sd_slots *slots, sd_cells cells, real *out) {
+                            partial_cells in, real *out) {
   finishing f = begin_finishing(fold, output);
   f.has_centre = f.rescues = false;
-  const uint32_t width = slots->width;
-  const uint32_t pitch = plane_count(family) * width;
-  const int32_t start = (int32_t)head_start(slots->of.family);
-  const int32_t *held = (const int32_t *)slots->held + cells.slot;
-  const real *in = (const real *)slots->partials + cells.slot * pitch + cells.column;
-  uint32_t slot = 0;
-  for (; width == 1 && slot + LANES <= cells.slots; slot += LANES, out += LANES) {
-    const vec rows = ints_to_reals(load_ints(held + slot, LANES) - start);
-    store(out, finish_cell(family, &f, load_across(family, in + slot * pitch), rows));
-  }
-  for (; slot < cells.slots; slot++, out += cells.columns) {
-    const vec rows = splat((real)(held[slot] - start));
-    const real *at = in + slot * pitch;
-    uint32_t i = 0;
-    for (; plane_count(family) <= 1 && i + LANES <= cells.columns; i += LANES) {
-      store(out + i, finish_cell(family, &f, load_state(family, at + i, width, LANES), rows));
-    }
-    for (; i < cells.columns; i += LANES) {
-      const uint32_t lanes = min32(LANES, cells.columns - i);
-      store_lanes(out + i, finish_cell(family, &f, load_state(family, at + i, width, lanes), rows),
-                  lanes);
-    }
-  }
+  uint32_t at = 0;
+  for (; family != EXP_SUM && at + LANES <= in.count; at += LANES)
+    finish_vector(family, &f, in, at, LANES, out);
+  for (; at < in.count; at += LANES)
+    finish_vector(family, &f, in, at, min32(LANES, in.count - at), out);
   raise_alarms(fold, &f);
 }
+
+#define EACH_DIRECT_FAMILY(X)                                                                      \
+  X(SUM)                                                                                           \
+  X(MOMENTS)                                                                                       \
+  X(EXTREME)                                                                                       \
+  X(ARG_EXTREME)                                                                                   \
+  X(EXP_SUM)                                                                                       \
+  X(QUICK_PRODUCT)
+
+typedef void finish_fn(sd_fold_job *, const sd_output *, const partial_cells *, real *out);
+
+#define SPECIALISE(F)                                                                              \
+  NOINLINE void TYPED(finish_##F)(sd_fold_job * fold, const sd_output *output,                     \
+                                  const partial_cells *in, real *out) {                            \
+    if ((F) != QUICK_PRODUCT || LANES == 2) finish_partials(F, fold, output, *in, out);            \
+  }
+EACH_DIRECT_FAMILY(SPECIALISE)
+#undef SPECIALISE
+
+// sd_plan_fold turns `direct` off for the other families.
+#define ENTRY(F) [F] = TYPED(finish_##F),
+static finish_fn *const finish_of[] = {EACH_DIRECT_FAMILY(ENTRY)};
+#undef ENTRY
 
 // From whole numbers in float32.
 static void reals_to_ints(const real *in, uint32_t count, int32_t *out) {
@@ -55,34 +91,48 @@ static void reals_to_ints(const real *in, uint32_t count, int32_t *out) {
   }
 }
 
-void TYPED(sd_finish_directly)(sd_fold_job *fold, const sd_output *output, const sd_slots *slots,
-                        sd_cells cells, uint32_t first) {
-  ALIGNED real staged[FINISH_CELLS];
+static void write_staged(sd_fold_job *fold, const sd_output *output, const void *staged,
+                         sd_dtype dtype, uint32_t count, uint32_t first) {
   ALIGNED double values[FINISH_CELLS];
+  if (writes_densely(fold, output) && output->dtype == SD_INT32 && dtype != SD_FLOAT64) {
+    int32_t *out = (int32_t *)output->out + first;
+    if (dtype == SD_INT32) {
+      copy_bytes(out, staged, count * sizeof(int32_t));
+    } else {
+      reals_to_ints(staged, count, out);
+    }
+  } else if (writes_densely(fold, output) && dtype == SD_FLOAT64) {
+    sd_narrow_block(staged, count, output->out + first * dtype_bytes(output->dtype), output->dtype);
+  } else {
+    sd_convert_block(staged, dtype, count, values, SD_FLOAT64);
+    sd_write_results(fold, output, values, count, first);
+  }
+}
+
+void TYPED(
+    sd_finish_directly)(sd_fold_job *fold, const sd_slots *slots, sd_cells cells, uint32_t first) {
+  ALIGNED int32_t rows[STAGED_CELLS];
+  ALIGNED real planes[MAX_PLANES * STAGED_CELLS];
+  ALIGNED real staged[FINISH_CELLS];
   const uint32_t count = cells.slots * cells.columns;
-  const bool dense = writes_densely(fold, output);
-  real *out = dense && output->dtype == (sd_dtype)REAL_DTYPE ? (real *)output->out + first : staged;
-#define CASE(F)                                                                                    \
-  case F: finish_partials(F, fold, output, slots, cells, out); break;
-  switch (output->reducer == SD_COUNT ? (int)ROWS : (int)slots->of.family) {
-    CASE(ROWS)
-    CASE(SUM)
-    CASE(MOMENTS)
-    CASE(EXTREME)
-    CASE(ARG_EXTREME)
-    CASE(EXP_SUM)
-  case PRODUCT:
-  case NARROW_PRODUCT:
-    if (LANES == 2) finish_partials(PRODUCT, fold, output, slots, cells, out);
-    break;
-  default: __builtin_trap(); // sd_plan_fold turns `direct` off for the others
+  fold->kernels->settle(slots, cells);
+  count_rows(slots, cells, rows);
+  store_i32(rows + count, (i32x4){0});
+  for (uint32_t i = 0; i < fold->output_count; i++) {
+    const sd_output *output = &fold->outputs[i];
+    if (output->reducer == SD_COUNT) {
+      write_staged(fold, output, rows, SD_INT32, count, first);
+      continue;
+    }
+    const sd_slots *own = &slots[output->accumulator];
+    partial_cells in = {(const real *)own->partials + cells.slot * own->slot_pitch + cells.column,
+                        own->plane_pitch, rows, count};
+    if (cells.slots > 1 && own->slot_pitch != cells.columns) {
+      gather_planes(own, cells, in.planes, planes);
+      in = (partial_cells){planes, STAGED_CELLS, rows, count};
+    }
+    const bool in_place = writes_densely(fold, output) && output->dtype == (sd_dtype)REAL_DTYPE;
+    finish_of[own->of.family](fold, output, &in, in_place ? (real *)output->out + first : staged);
+    if (!in_place) write_staged(fold, output, staged, (sd_dtype)REAL_DTYPE, count, first);
   }
-#undef CASE
-  if (out != staged) return;
-  if (LANES == 4 && dense && output->dtype == SD_INT32) {
-    reals_to_ints(staged, count, (int32_t *)output->out + first);
-    return;
-  }
-  if (LANES == 4) sd_convert_block(staged, REAL_DTYPE, count, values, SD_FLOAT64);
-  sd_write_results(fold, output, LANES == 4 ? values : (double *)staged, count, first);
 }

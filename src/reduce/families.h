@@ -13,43 +13,50 @@ typedef struct {
 typedef struct {
   vec x;
   vec weight;
-  ivec position;
+  ivec position; // from 1, in each 32-bit word
+  ivec absent;   // lanes that have no value
 } item;
 
 typedef struct {
-  ivec sign;     // flips the values, for a minimum
   ivec keep_nan; // all ones unless NaNs are skipped
-  ivec overflow; // set by combine
+  ivec sign;     // flips the values, for a minimum
+  ivec overflow; // the lanes that may have left the range
 } context;
 
 INLINE context context_of(sd_accumulator of) {
-  return (context){(ivec)splat(of.negate ? -(real)0 : 0), mask_of(!of.skip_nan), mask_of(false)};
+  return (context){mask_of(!of.skip_nan), (ivec)splat(of.negate ? -(real)0 : 0), mask_of(false)};
+}
+
+// Whether steps use a plane.
+INLINE bool is_stepped(sd_family family, uint32_t plane) {
+  return family != STATISTICS || plane != MOVED;
 }
 
 INLINE state load_state(sd_family family, const real *at, uint32_t stride, uint32_t lanes) {
   state s = {0};
   UNROLLED_FOR (uint32_t p = 0; p < plane_count(family); p++) {
-    s.plane[p] = load_lanes(at + p * stride, lanes);
+    if (is_stepped(family, p)) s.plane[p] = load_lanes(at + p * stride, lanes);
   }
   return s;
 }
 
 INLINE void store_state(sd_family family, real *at, uint32_t stride, state s, uint32_t lanes) {
   UNROLLED_FOR (uint32_t p = 0; p < plane_count(family); p++) {
-    store_lanes(at + p * stride, s.plane[p], lanes);
+    if (is_stepped(family, p)) store_lanes(at + p * stride, s.plane[p], lanes);
   }
 }
 
 INLINE vec identity_plane(sd_family family, uint32_t plane) {
-  if (plane > 0) return (vec)mask_of(family == ARG_EXTREME); // no POSITION yet
+  if (plane > 0) return splat(family == STATISTICS && plane >= HIGHEST ? -INFINITY : 0);
   switch (family) {
   case MOMENTS:
-  case PRESENT_MOMENTS: return splat(NAN);
+  case PRESENT_MOMENTS:
+  case STATISTICS: return splat(NAN);
+  case ARG_EXTREME: return (vec)mask_of(true);
   case EXTREME:
-  case ARG_EXTREME:
   case EXP_SUM: return splat(-INFINITY);
   case PRODUCT:
-  case NARROW_PRODUCT: return splat(1);
+  case QUICK_PRODUCT: return splat(1);
   case COMPLEX_PRODUCT: return only(real_parts(), splat(1));
   default: return splat(0);
   }
@@ -61,18 +68,40 @@ INLINE state identity(sd_family family) {
   return s;
 }
 
-// Moments are taken about a value of the data, which makes them exactly 0 for equal values.
-INLINE state anchor(sd_family family, state s, vec x) {
-  if (is_moments(family)) s.plane[CENTRE] = pick(is_nan(s.plane[CENTRE]), x, s.plane[CENTRE]);
+// Goes before the first step of a run. Moments are taken about a value of the data, which makes
+// them exactly 0 for equal values.
+INLINE state anchor(sd_family family, state s, item in) {
+  // Beside a finite centre, SECOND is NaN only if a value is.
+  if (family == STATISTICS)
+    s.plane[CENTRE] =
+        pick(is_finite(s.plane[CENTRE]), s.plane[CENTRE], only(is_finite(in.x), in.x));
+  else if (has_moments(family))
+    s.plane[CENTRE] = pick(is_nan(s.plane[CENTRE]), in.x, s.plane[CENTRE]);
   return s;
 }
 
-// Whether a is a greater extreme than b. NaN is the greatest.
-INLINE ivec beats(vec a, vec b) { return ~(a <= b) & ~is_nan(b); }
-INLINE ivec has_none(state s) { return (ivec)s.plane[POSITION] < 0; }
+// Passes over NaN.
+INLINE vec raise_peak(vec peak, vec x, ivec absent) { return vmax(peak, nan_where(absent, x)); }
 
-INLINE state replace_where(ivec where, state s, vec peak, vec position) {
-  return (state){{pick(where, peak, s.plane[PEAK]), pick(where, position, s.plane[POSITION])}};
+// Rows come in order, so a new extreme has the greatest POSITION so far. That of a NaN is inverted,
+// which makes the first of them the greatest of all. PEAK is all ones until there is a number.
+INLINE state raise_position(const context *c, state s, vec x, item in) {
+  const ivec nan = opaque(is_nan(x));
+  const ivec stays = opaque(x <= s.plane[PEAK]) | (nan & ~c->keep_nan) | in.absent;
+  const u32x4 offered = (u32x4)((in.position ^ nan) & ~stays);
+  x = nan_where(nan | in.absent, x);
+  return (state){{(vec)((ivec)vmax(x, s.plane[PEAK]) & (ivec)vmax(s.plane[PEAK], x)),
+                  (vec)max_u32((u32x4)s.plane[POSITION], offered)}};
+}
+
+INLINE state combine_positions(state a, state b) {
+  const u32x4 p = (u32x4)a.plane[POSITION];
+  const u32x4 q = (u32x4)b.plane[POSITION];
+  const vec earlier = (vec)(min_u32(p - 1, q - 1) + 1);
+  const vec by_peak = pick(a.plane[PEAK] > b.plane[PEAK], (vec)p,
+                           pick(b.plane[PEAK] > a.plane[PEAK], (vec)q, earlier));
+  return (state){{pick(is_nan(a.plane[PEAK]), b.plane[PEAK], vmax(a.plane[PEAK], b.plane[PEAK])),
+                  pick((ivec)((i32x4)(p | q) < 0), (vec)max_u32(p, q), by_peak)}};
 }
 
 // The state is POWERS * e^PEAK. Equal peaks may be infinite, so they are not subtracted.
@@ -91,13 +120,6 @@ INLINE state split_factor(sd_family family, vec x, vec exponent) {
   return (state){{x * scale, exponent + (constant(EXPONENT_BIAS) - exponent_field((ivec)scale))}};
 }
 
-// Six values of float32's range can be multiplied within that of float64. So NARROW_PRODUCT steps
-// without splitting them, and the kernels tidy its state at least that often, and before they store
-// it.
-INLINE state tidy(sd_family family, state s) {
-  return family == NARROW_PRODUCT ? split_factor(family, s.plane[MANTISSA], s.plane[EXPONENT]) : s;
-}
-
 INLINE state multiply(sd_family family, state a, state b) {
   const vec x = a.plane[MANTISSA];
   const vec y = b.plane[MANTISSA];
@@ -105,6 +127,35 @@ INLINE state multiply(sd_family family, state a, state b) {
                           ? x * y
                           : x * splat(y[0]) + swap_halves(x) * splat(y[1]) * (vec){-1, 1};
   return (state){{product, a.plane[EXPONENT] + b.plane[EXPONENT]}};
+}
+
+// Overflow stays in the mantissa, to be seen later. Underflow may not.
+INLINE state multiply_quickly(context *c, state s, vec x) {
+  const vec before = s.plane[MANTISSA];
+  s.plane[MANTISSA] *= x;
+  c->overflow |= opaque(vabs(s.plane[MANTISSA]) < constant(SMALLEST_NORMAL)) &
+                 opaque(before != constant(0)) & opaque(x != constant(0));
+  return s;
+}
+
+NOINLINE vec scale_apart(vec *exponent, vec a, vec b) {
+  const state product =
+      multiply(PRODUCT, split_factor(PRODUCT, a, *exponent), split_factor(PRODUCT, b, splat(0)));
+  *exponent = only(product.plane[MANTISSA] != 0, product.plane[EXPONENT]);
+  return product.plane[MANTISSA];
+}
+
+// Leaves the exponent alone if it can.
+INLINE state combine_quickly(state a, state b) {
+  const vec x = a.plane[MANTISSA];
+  const vec y = b.plane[MANTISSA];
+  const state plain = multiply(PRODUCT, a, b);
+  const vec size = vabs(plain.plane[MANTISSA]);
+  if (!any(((size < constant(0x1p-500)) & (x != 0) & (y != 0)) | (size > constant(0x1p500))))
+    return plain;
+  vec exponent = plain.plane[EXPONENT];
+  const vec mantissa = scale_apart(&exponent, x, y);
+  return (state){{mantissa, exponent}};
 }
 
 INLINE state add_moment(state s, vec deviation) {
@@ -115,35 +166,41 @@ INLINE state add_moment(state s, vec deviation) {
   return s;
 }
 
-INLINE state step(sd_family family, const context *c, state s, item in) {
+INLINE state step(sd_family family, context *c, state s, item in) {
   const vec x = in.x;
   const vec one = constant(1);
-  const ivec present = x == x;
-  const ivec kept = present | c->keep_nan;
+
+  const ivec present = (x == x) & ~in.absent;
+  const ivec kept = ((x == x) | c->keep_nan) & ~in.absent;
   const vec signed_x = (vec)((ivec)x ^ c->sign);
   switch (family) {
   case ROWS: return s;
-  case SUM: return (state){{s.plane[TOTAL] + x}};
+  case SUM: return (state){{s.plane[TOTAL] + only(~in.absent, x)}};
   case PRESENT_SUM:
     return (state){{s.plane[TOTAL] + only(present, x), s.plane[PRESENT] + only(present, one)}};
   case WEIGHTED_SUM: {
-    const ivec weighed = in.weight != 0;
+    const ivec weighed = (in.weight != 0) & ~in.absent;
     const ivec counts = weighed & kept;
     return (state){{s.plane[TOTAL] + only(counts, in.weight * x),
                     s.plane[WEIGHT] + only(counts, in.weight), s.plane[KEPT] + only(counts, one),
                     s.plane[WEIGHED] + only(weighed, one)}};
   }
-  case MOMENTS: return add_moment(s, x - s.plane[CENTRE]);
+  case STATISTICS:
+    s.plane[SUMMED] += only(~in.absent, x);
+    s.plane[HIGHEST] = raise_peak(s.plane[HIGHEST], x, in.absent);
+    s.plane[LOWEST] = raise_peak(s.plane[LOWEST], -x, in.absent);
+    // fall through
+  case MOMENTS: return add_moment(s, only(~in.absent, x - s.plane[CENTRE]));
   case PRESENT_MOMENTS:
-    s = anchor(family, s, x);
+    s = anchor(family, s, in);
     s.plane[SAMPLES] += only(present, one);
     return add_moment(s, only(present, x - s.plane[CENTRE]));
-  case EXTREME: return (state){{nan_where(is_nan(x) & c->keep_nan, vmax(s.plane[PEAK], signed_x))}};
-  case ARG_EXTREME:
-    return replace_where(kept & (has_none(s) | beats(signed_x, s.plane[PEAK])), s, signed_x,
-                         (vec)in.position);
-  case EXP_SUM: return add_powers(s, pick(kept, x, constant(-INFINITY)), one);
-  case NARROW_PRODUCT: return (state){{s.plane[MANTISSA] * x, s.plane[EXPONENT]}};
+  case EXTREME:
+    return (state){{nan_where(is_nan(x) & ~in.absent & c->keep_nan,
+                              raise_peak(s.plane[PEAK], signed_x, in.absent))}};
+  case ARG_EXTREME: return raise_position(c, s, signed_x, in);
+  case EXP_SUM: return add_powers(s, pick(kept, x, constant(-INFINITY)), only(~in.absent, one));
+  case QUICK_PRODUCT: return multiply_quickly(c, s, pick(in.absent, one, x));
   case PRODUCT:
   case COMPLEX_PRODUCT: {
     const vec factor = pick(kept, x, identity_plane(family, MANTISSA));
@@ -156,37 +213,48 @@ INLINE state step(sd_family family, const context *c, state s, item in) {
 // value's NaN has other bits, as on x64, it raises no alarm and so costs no second pass.
 INLINE ivec has_left_range(vec sum) {
   const vec invalid = constant(INFINITY) + constant(-INFINITY);
-  return is_infinite(sum) | ((ivec)sum == (ivec)invalid);
+  return opaque(is_infinite(sum)) | ((ivec)sum == (ivec)invalid);
 }
 
 INLINE ivec overflows(sd_family family, state s) {
   if (family == WEIGHTED_SUM) return has_left_range(s.plane[TOTAL]) | is_infinite(s.plane[WEIGHT]);
   if (family == SUM || family == PRESENT_SUM) return has_left_range(s.plane[TOTAL]);
-  return is_moments(family) ? has_left_range(s.plane[SECOND]) : mask_of(false);
+  if (total_family(family) == PRODUCT) return has_left_range(s.plane[MANTISSA]);
+  if (family == STATISTICS)
+    return has_left_range(s.plane[SECOND]) | has_left_range(s.plane[SUMMED]);
+  return has_moments(family) ? has_left_range(s.plane[SECOND]) : mask_of(false);
+}
+
+// Gives STATISTICS the NaNs of its extremes, and its MOVED, which its steps have no registers for.
+INLINE void settle_statistics(real *at, uint32_t stride, uint32_t lanes) {
+  const state s = load_state(STATISTICS, at, stride, lanes);
+  const ivec missing = is_nan(s.plane[SECOND]);
+  store_lanes(at + HIGHEST * stride, nan_where(missing, s.plane[HIGHEST]), lanes);
+  store_lanes(at + LOWEST * stride, nan_where(missing, s.plane[LOWEST]), lanes);
+  store_lanes(at + MOVED * stride, s.plane[HIGHEST] + s.plane[LOWEST], lanes);
 }
 
 // Moments must be about the same centre.
 INLINE state combine(sd_family family, context *c, state a, state b) {
   c->overflow |= overflows(family, a) | overflows(family, b);
   switch (family) {
+  case STATISTICS:
+    a.plane[HIGHEST] = vmax(a.plane[HIGHEST], b.plane[HIGHEST]);
+    a.plane[LOWEST] = vmax(a.plane[LOWEST], b.plane[LOWEST]);
+    // fall through
   case MOMENTS:
   case PRESENT_MOMENTS:
     a.plane[FIRST] += b.plane[FIRST];
     a.plane[SECOND] += b.plane[SECOND];
     a.plane[MOVED] = (vec)((ivec)a.plane[MOVED] | (ivec)b.plane[MOVED]);
-    a.plane[SAMPLES] += b.plane[SAMPLES];
+    a.plane[SAMPLES] += b.plane[SAMPLES]; // or SUMMED
     return a;
   case EXTREME:
     return (state){{nan_where(is_nan(b.plane[PEAK]), vmax(a.plane[PEAK], b.plane[PEAK]))}};
-  case ARG_EXTREME: {
-    const ivec earlier = (ivec)b.plane[POSITION] < (ivec)a.plane[POSITION];
-    const ivec wins =
-        beats(b.plane[PEAK], a.plane[PEAK]) | (earlier & ~beats(a.plane[PEAK], b.plane[PEAK]));
-    return replace_where(~has_none(b) & (has_none(a) | wins), a, b.plane[PEAK], b.plane[POSITION]);
-  }
+  case ARG_EXTREME: return combine_positions(a, b);
   case EXP_SUM: return add_powers(a, b.plane[PEAK], b.plane[POWERS]);
+  case QUICK_PRODUCT: return combine_quickly(a, b);
   case PRODUCT:
-  case NARROW_PRODUCT:
   case COMPLEX_PRODUCT: {
     const state product = multiply(family, a, b);
     return split_factor(family, product.plane[MANTISSA], product.plane[EXPONENT]);

@@ -27,28 +27,34 @@ void sd_odometer_advance(const sd_fold_job *fold, sd_odometer *at) {
 
 static void number_rows(const sd_fold_job *fold, sd_block block, int32_t *out) {
   const uint32_t rows = (uint32_t)fold->rows;
+  const u32x4 four = (u32x4)wasm_i32x4_splat(4 + sd_hidden_zero);
   sd_odometer at;
   sd_odometer_set(fold, &at, block.first / rows);
   uint32_t row = (uint32_t)(block.first % rows);
   for (uint32_t done = 0; done < block.count; row = 0) {
     const uint32_t end = done + min32(block.count - done, rows - row);
-    u32x4 next = (u32x4){0, 1, 2, 3} + (at.reduced * rows + row);
-    for (; done < end; done += 4, next += 4) {
-      store_words(out + done, (v128_t)next, min32(4, block.count - done));
+    u32x4 next = (u32x4){1, 2, 3, 4} + (at.reduced * rows + row);
+    for (; done < end; done += 8, next += four + four) {
+      store_i32(out + done, (i32x4)next);
+      store_i32(out + done + 4, (i32x4)(next + four));
     }
     done = end;
     if (fold->reduced_axes) sd_odometer_advance(fold, &at);
   }
 }
 
+static void number_entries(const sd_fold_job *fold, sd_block block, int32_t *out) {
+  for (uint32_t i = 0; i < block.count; i += 4) {
+    store_i32(out + i,
+              (i32x4)load_words(fold->order + block.first + i, min32(4, block.count - i)) + 1);
+  }
+}
+
 sd_rows sd_feed_rows(sd_fold_job *fold, sd_feed *feed, sd_block block) {
   if (!fold->needs_values || !block.count) return (sd_rows){0};
   sd_rows rows = (fold->arithmetic == SD_FLOAT32 ? sd_feed_f32 : sd_feed_f64)(fold, feed, block);
-  if (fold->order) {
-    rows.positions = fold->order + block.first;
-  } else if (fold->needs_positions) {
-    number_rows(fold, block, feed->positions);
-    rows.positions = feed->positions;
-  }
+  if (!fold->needs_positions) return rows;
+  (fold->order ? number_entries : number_rows)(fold, block, feed->positions);
+  rows.positions = feed->positions;
   return rows;
 }

@@ -193,10 +193,10 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
       adjust(fold, (real *)feed->weights, block.count * block.columns, (real *)feed->weights);
     *(fold->multiply ? &rows.values : &rows.weights) = feed->weights;
   }
-  // Several long rows at a time are streams enough.
-  if (in_place && !fold->order && !fold->weights && !adjusts && fold->width <= 256 &&
-      fold->values->length > 1 << 20) {
-    rows.last_byte = (const char *)(in_place + fold->values->length) - 1;
+  if (in_place && !fold->order && fold->tiles == 1) {
+    sd_touch_ahead(in_place, fold->values->length * sizeof(real),
+                   block.first * fold->width * sizeof(real),
+                   block.count * fold->width * sizeof(real));
   }
   if (rows.values && block.columns >= WIDE) {
     point_at_rows(feed->pointers, rows.values, block.columns, block.count);

@@ -23,7 +23,7 @@ INLINE void evaluate(sd_family family, sd_fold_job *fold, const sd_output *outpu
       const double *error = in.totals.at + (plane_count(family) + p) * in.totals.stride + i;
       at.s.plane[p] = compensated_sum(at.s.plane[p], load_lanes(error, lanes));
     }
-    if (is_moments(family) && in.centre) at.centre = load_lanes(in.centre + i, lanes);
+    if (has_moments(family) && in.centre) at.centre = load_lanes(in.centre + i, lanes);
     store(out + i, result_of(family, true, &f, at));
   }
   raise_alarms(fold, &f);
@@ -52,7 +52,10 @@ static void finish_output(sd_fold_job *fold, const sd_output *output, sd_totals 
                                : total_family(fold->accumulators[output->accumulator].family);
 #define CASE(F)                                                                                    \
   case F: evaluate(total_family(F), fold, output, in, count, values); break;
-  switch (family) { EACH_FAMILY(CASE) }
+  switch (family) {
+    EACH_FAMILY(CASE)
+  default: __builtin_trap();
+  }
 #undef CASE
   sd_write_results(fold, output, values, count, first);
 }

@@ -14,6 +14,7 @@ void sd_fold(sd_job *job, const sd_source *values, double rows, uint32_t width, 
   fold->arithmetic = arithmetic;
   fold->skip_nan = flags & SD_SKIP_NAN;
   fold->complex = flags & SD_COMPLEX;
+  fold->guards_products = flags & SD_GUARD_PRODUCTS;
   fold->rescue = rescue;
   fold->scale = rescue == SD_OVERFLOWED ? 0x1p-600 : (rescue == SD_UNDERFLOWED ? 0x1p600 : 1);
   fold->kernels = arithmetic == SD_FLOAT32 ? &sd_fold_kernels_f32 : &sd_fold_kernels_f64;
@@ -81,10 +82,7 @@ static sd_family family_of(const sd_fold_job *fold, sd_reducer reducer) {
   case SD_ARGMIN: return ARG_EXTREME;
   case SD_PROD:
     if (fold->complex) return COMPLEX_PRODUCT;
-    return fold->values->dtype == SD_FLOAT64 || fold->values->next || fold->skip_nan ||
-                   fold->weights
-               ? PRODUCT
-               : NARROW_PRODUCT;
+    return fold->skip_nan || fold->guards_products ? PRODUCT : QUICK_PRODUCT;
   case SD_COUNT: return fold->skip_nan ? PRESENT_SUM : ROWS;
   default: return EXP_SUM;
   }
@@ -118,6 +116,22 @@ static void choose_accumulators(sd_fold_job *fold, bool counts) {
   }
 }
 
+// The moments and two more of its members are enough for STATISTICS to pay.
+static void choose_statistics(sd_fold_job *fold) {
+  uint32_t wanted = 0;
+  for (uint32_t i = 0; i < fold->output_count; i++) {
+    const sd_reducer reducer = fold->outputs[i].reducer;
+    wanted |= 1U << (reducer == SD_MEAN ? SD_SUM : (reducer == SD_STD ? SD_VAR : reducer));
+  }
+  const int others = __builtin_popcount(wanted & (1U << SD_SUM | 1U << SD_MAX | 1U << SD_MIN));
+  fold->statistics = wanted >> SD_VAR & 1 && others >= 2 && !fold->skip_nan;
+  if (!fold->statistics) return;
+  accumulator_for(fold, MOMENTS, false);
+  accumulator_for(fold, SUM, false);
+  accumulator_for(fold, EXTREME, false);
+  accumulator_for(fold, EXTREME, true);
+}
+
 void sd_cut_columns(sd_fold_job *fold, uint32_t most) {
   const uint32_t even = ceil_div(fold->width, ceil_div(fold->width, most));
   fold->tile = fold->width <= most ? fold->width : min32(most, round_up(even, WIDE));
@@ -132,20 +146,22 @@ void sd_cut_columns(sd_fold_job *fold, uint32_t most) {
 
 void sd_plan_fold(sd_job *job) {
   sd_fold_job *fold = (sd_fold_job *)job;
+  choose_statistics(fold);
   choose_accumulators(fold, false);
   choose_accumulators(fold, true);
   sd_cut_columns(fold, MAX_TILE);
   fold->direct =
       !fold->skip_nan && !fold->rescue && !fold->centre && (!fold->weights || fold->multiply);
   for (uint32_t i = 0; i < fold->output_count; i++) {
-    // Float32 cannot hold every count or position.
+    const sd_reducer reducer = fold->outputs[i].reducer;
+    // Float32 cannot hold every position.
     const bool too_many = fold->arithmetic == SD_FLOAT32 &&
                           fold->outer * fold->rows > (uint64_t)fold->kept_outer << 24;
-    if (fold->outputs[i].reducer == SD_PROD ? fold->complex
-                                            : fold->outputs[i].dtype == SD_INT32 && too_many)
+    if (reducer == SD_PROD ? family_of(fold, reducer) != QUICK_PRODUCT
+                           : (reducer == SD_ARGMAX || reducer == SD_ARGMIN) && too_many)
       fold->direct = false;
   }
-  (fold->ids.source || fold->reduced_axes ? sd_plan_unordered : sd_plan_ordered)(fold);
+  (is_unordered(fold) ? sd_plan_unordered : sd_plan_ordered)(fold);
 }
 
 void sd_plan_quantiles(sd_job *job, double longest) {
@@ -183,20 +199,37 @@ sd_cursor sd_cursor_at(const sd_fold_job *fold, uint64_t place) {
 
 void sd_carve_slots(const sd_fold_job *fold, sd_arena *arena, sd_slots *slots, uint32_t columns,
                     uint64_t longest, uint64_t rows, void *partials) {
+  // Planes that lie a power of two apart would compete for a few sets of the cache.
+  enum { PLANE_GAP = 16 };
   const uint64_t count = fold->window;
+  const uint32_t size = dtype_bytes(fold->arithmetic);
+  sd_slots carved = {0};
   for (uint32_t i = 0; i < fold->accumulator_count; i++) {
     const sd_accumulator of = fold->accumulators[i];
-    const uint32_t first_piece = piece_rows(of.family, fold->arithmetic) - head_start(of.family);
-    const uint64_t totals = longest > first_piece ? min64(count, rows / first_piece) : 0;
-    const uint64_t partial_bytes = plane_count(of.family) * columns * dtype_bytes(fold->arithmetic);
-    sd_slots carved = {
-        .of = of, .width = columns, .slots_with_room = totals == count ? fold->window : 0};
-    carved.partials = partials ? partials : sd_carve(arena, count * partial_bytes);
-    carved.held = sd_carve(arena, count * sizeof(uint32_t));
-    if (totals) {
-      carved.total_of = sd_carve(arena, count * sizeof(uint32_t));
-      carved.totals = sd_carve(arena, totals * (1 + total_planes(of) * columns) * sizeof(double));
+    const sd_family folded_as = fold->statistics && i < STATISTICS_MEMBERS ? STATISTICS : of.family;
+    if (i > 0 && folded_as == STATISTICS) {
+      if (slots)
+        carved.partials =
+            (char *)carved.partials + plane_count(carved.of.family) * carved.plane_pitch * size;
+    } else {
+      const uint32_t planes = plane_count(folded_as);
+      carved.slot_pitch = is_unordered(fold) ? planes * columns : columns;
+      carved.plane_pitch = is_unordered(fold) ? columns : fold->window * columns + PLANE_GAP;
+      const uint64_t values =
+          is_unordered(fold) ? count * carved.slot_pitch : planes * carved.plane_pitch;
+      carved.partials = partials ? partials : sd_carve(arena, values * size);
+      carved.held = sd_carve(arena, count * sizeof(uint32_t));
     }
+    const uint32_t first_piece =
+        first_piece_rows(of.family == EXTREME ? EXTREME : folded_as, fold->arithmetic);
+    const uint64_t totals = longest > first_piece ? min64(count, rows / first_piece) : 0;
+    carved.of = of;
+    carved.folded_as = folded_as;
+    carved.width = columns;
+    carved.head_start = head_start(folded_as, fold->arithmetic);
+    carved.slots_with_room = totals == count ? fold->window : 0;
+    carved.total_of = totals ? sd_carve(arena, count * sizeof(uint32_t)) : NULL;
+    carved.totals = sd_carve(arena, totals * (1 + total_planes(of) * columns) * sizeof(double));
     if (slots) slots[i] = carved;
   }
 }

@@ -31,6 +31,7 @@ typedef struct {
   sd_dtype arithmetic;
   bool skip_nan;
   bool complex;
+  bool guards_products;
   uint32_t rescue;
   double scale; // of the values, in a rescue
 
@@ -59,6 +60,7 @@ typedef struct {
   uint32_t window; // slots in a task's state
   void *state;     // the driver's own, in the workspace
   bool direct;     // a partial that is all of its segment gives its results by itself
+  bool statistics; // the first accumulators are folded together, as STATISTICS
   bool needs_values;
   bool needs_positions;
 
@@ -82,6 +84,13 @@ INLINE uint32_t step_rows(const sd_fold_job *fold) {
   return min32(STEP_ELEMENTS / fold->tile, MAX_STEP_ROWS);
 }
 
+INLINE bool is_unordered(const sd_fold_job *fold) { return fold->ids.source || fold->reduced_axes; }
+
+// The accumulator after `i` that is folded by itself.
+INLINE uint32_t next_folded(const sd_fold_job *fold, uint32_t i) {
+  return i == 0 && fold->statistics ? STATISTICS_MEMBERS : i + 1;
+}
+
 void sd_cut_columns(sd_fold_job *fold, uint32_t most);
 
 // ---- feed.c: from the source to the kernels ----
@@ -91,7 +100,7 @@ typedef struct {
   ALIGNED char values[BLOCK_BYTES + READ_SLACK];
   ALIGNED char weights[BLOCK_BYTES];
   const void *pointers[BLOCK_BYTES / (WIDE * sizeof(float))];
-  int32_t positions[MAX_BLOCK_ROWS];
+  int32_t positions[MAX_BLOCK_ROWS + 8];
 } sd_feed;
 
 // Some columns of rows `first` to `first + count`, counted across `outer`; or of those entries of
@@ -136,10 +145,10 @@ void sd_finish_summary(sd_fold_job *fold, sd_totals summary, uint32_t cells, uin
 void sd_finish_slots(sd_fold_job *fold, const sd_slots *slots, uint32_t parts, uint32_t first,
                      uint32_t count, uint32_t segment, uint32_t column);
 // The results of cells that have no totals, where the plan says `direct`.
-void sd_finish_directly_f32(sd_fold_job *fold, const sd_output *output, const sd_slots *slots,
-                            sd_cells cells, uint32_t first);
-void sd_finish_directly_f64(sd_fold_job *fold, const sd_output *output, const sd_slots *slots,
-                            sd_cells cells, uint32_t first);
+void sd_finish_directly_f32(sd_fold_job *fold, const sd_slots *slots, sd_cells cells,
+                            uint32_t first);
+void sd_finish_directly_f64(sd_fold_job *fold, const sd_slots *slots, sd_cells cells,
+                            uint32_t first);
 
 enum { FINISH_CELLS = 512 }; // are finished at a time
 

@@ -54,10 +54,10 @@ static void reset_slots(const sd_fold_job *fold, task_state *task, uint32_t coun
 
 static void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, const sd_runs *runs) {
   sd_feed feed;
-  const sd_block block = {first, runs->ends[runs->count - 1], task->tile * fold->tile,
+  const sd_block block = {first, runs->bounds[runs->count], task->tile * fold->tile,
                           task->slots->width};
   const sd_rows rows = sd_feed_rows(fold, &feed, block);
-  for (uint32_t i = 0; i < fold->accumulator_count; i++) {
+  for (uint32_t i = 0; i < fold->accumulator_count; i = next_folded(fold, i)) {
     fold->kernels->fold_runs(&task->slots[i], &rows, runs);
   }
 }
@@ -80,7 +80,9 @@ static uint32_t segments_within(const int32_t *offsets, uint32_t most, uint32_t 
 
 // Folds and finishes as many whole segments as fit one block. Returns the places that they took.
 static uint32_t fold_window(sd_fold_job *fold, task_state *task) {
-  uint32_t ends[WINDOW_CELLS + 3];
+  uint32_t bounds[1 + WINDOW_CELLS + 3];
+  uint32_t *ends = bounds + 1;
+  bounds[0] = 0;
   const sd_cursor start = task->at;
   sd_cursor at = start;
   uint32_t count = 0;
@@ -113,7 +115,7 @@ static uint32_t fold_window(sd_fold_job *fold, task_state *task) {
   }
   task->at = at;
   reset_slots(fold, task, count);
-  fold_block(fold, task, start.row, &(sd_runs){ends, NULL, count});
+  fold_block(fold, task, start.row, &(sd_runs){bounds, NULL, count});
   sd_finish_slots(fold, task->slots, 1, 0, count, start.number, task->tile * fold->tile);
   return rows + count;
 }
@@ -127,7 +129,7 @@ static void begin_long(const sd_fold_job *fold, task_state *task, uint64_t skipp
 
 static uint32_t continue_long(sd_fold_job *fold, task_state *task) {
   const uint32_t rows = part_size(task->rows_left, 0, fold->block_rows);
-  fold_block(fold, task, task->row, &(sd_runs){&rows, NULL, 1});
+  fold_block(fold, task, task->row, &(sd_runs){(uint32_t[]){0, rows}, NULL, 1});
   task->row += rows;
   task->rows_left -= rows;
   if (task->rows_left) return rows;
@@ -212,7 +214,9 @@ void sd_plan_ordered(sd_fold_job *fold) {
   sd_job *job = &fold->job;
   const uint64_t places = place_count(fold);
   const uint64_t most_tasks = max64(1, CARRY_BYTES / (carry_bytes(fold) * 2 * fold->tiles));
-  fold->task_rows = clamp32(TASK_ELEMENTS / fold->tile, MIN_TASK_ROWS, MAX_STEP_ROWS);
+  // Each part of a segment ends in merging, which costs as much as folding dozens of rows.
+  const uint32_t least_rows = clamp32(places / 8, MIN_TASK_ROWS, 8 * MIN_TASK_ROWS);
+  fold->task_rows = clamp32(TASK_ELEMENTS / fold->tile, least_rows, MAX_STEP_ROWS);
   if (has_parts(fold))
     fold->task_rows = max64(fold->task_rows, (places + most_tasks - 1) / most_tasks);
   fold->row_tasks = ceil_div(places, fold->task_rows);

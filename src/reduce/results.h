@@ -79,6 +79,7 @@ INLINE vec power_of_two(vec exponent) {
 }
 
 INLINE vec product(sd_family family, state s) {
+
   s = split_factor(family, s.plane[MANTISSA], s.plane[EXPONENT]);
   const vec exponent = vmin(vmax(s.plane[EXPONENT], constant(-2000)), constant(2000));
   const vec half = exponent * constant(0.5) + constant(0x1.8p52) - constant(0x1.8p52);
@@ -108,14 +109,18 @@ INLINE vec value_of(sd_family family, finishing *f, cell *at) {
     return (f->reducer == SD_STD ? vsqrt(spread) : spread * f->unscale) * f->unscale;
   }
   case EXTREME: return f->reducer == SD_MIN ? -s.plane[PEAK] : s.plane[PEAK];
-  case ARG_EXTREME: return ints_to_reals((ivec)s.plane[POSITION]);
+  case ARG_EXTREME: {
+    const i32x4 position = (i32x4)s.plane[POSITION];
+    return ints_to_reals((ivec)((position ^ position >> 31) - 1));
+  }
   case EXP_SUM:
     if (f->reducer == SD_LOGSUMEXP) return s.plane[PEAK] + vlog(s.plane[POWERS], 0);
     if (f->reducer == SD_SOFTMAX_SHIFT) return s.plane[PEAK];
     return nan_where((s.plane[PEAK] == constant(INFINITY)) | is_nan(s.plane[POWERS]),
                      only(s.plane[PEAK] != constant(-INFINITY), constant(1) / s.plane[POWERS]));
+  case QUICK_PRODUCT: return s.plane[MANTISSA];
   case PRODUCT:
-  case NARROW_PRODUCT:
+
   case COMPLEX_PRODUCT: return product(family, s);
   case ROWS: return at->present;
   default: {

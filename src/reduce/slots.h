@@ -25,7 +25,7 @@
 #else
 #define EACH_FLOAT64_FAMILY(X)                                                                     \
   X(PRODUCT)                                                                                       \
-  X(NARROW_PRODUCT)                                                                                \
+  X(QUICK_PRODUCT)                                                                                 \
   X(COMPLEX_PRODUCT)
 #endif
 
@@ -40,8 +40,10 @@ typedef enum {
   ARG_EXTREME,
   EXP_SUM,
   PRODUCT,
-  NARROW_PRODUCT, // of values within float32's range
+  QUICK_PRODUCT, // stores no EXPONENT, and raises the alarm if a piece needs one
   COMPLEX_PRODUCT,
+  // Only for kernels: MOMENTS, SUM and both EXTREMEs at once, with their planes in that order.
+  STATISTICS,
 } sd_family;
 
 // A state has a few planes, each with one number per column.
@@ -50,16 +52,18 @@ enum { WEIGHT = 1, KEPT = 2, WEIGHED = 3 };                         // WEIGHTED_
 enum { CENTRE = 0, FIRST = 1, SECOND = 2, MOVED = 3, SAMPLES = 4 }; // the moments
 enum { PEAK = 0, POSITION = 1, POWERS = 1 };                        // the extremes and EXP_SUM
 enum { MANTISSA = 0, EXPONENT = 1 };                                // the products
-enum { MAX_PLANES = 6 };
+enum { SUMMED = 4, HIGHEST = 5, LOWEST = 6 };                       // STATISTICS, after the moments
+enum { MAX_PLANES = 7, STATISTICS_MEMBERS = 4 };
 
 INLINE uint32_t plane_count(sd_family family) {
-  static const uint8_t planes[] = {0, 1, 2, 4, 4, 5, 1, 2, 2, 2, 2, 2};
+  static const uint8_t planes[] = {0, 1, 2, 4, 4, 5, 1, 2, 2, 2, 1, 2, 7};
   return planes[family];
 }
 
 // A total counts its samples, which a partial of MOMENTS leaves to its slot.
 INLINE sd_family total_family(sd_family family) {
-  if (family == NARROW_PRODUCT) return PRODUCT;
+
+  if (family == QUICK_PRODUCT) return PRODUCT;
   return family == MOMENTS ? PRESENT_MOMENTS : family;
 }
 
@@ -68,28 +72,41 @@ INLINE uint32_t compensated_planes(sd_family family) {
   return family == WEIGHTED_SUM ? 2 : family == SUM || family == PRESENT_SUM;
 }
 
-INLINE bool is_moments(sd_family family) { return total_family(family) == PRESENT_MOMENTS; }
+// Whether every row is a sample of the moments.
+INLINE bool has_plain_moments(sd_family family) {
+  return family == MOMENTS || family == STATISTICS;
+}
+INLINE bool has_moments(sd_family family) {
+  return has_plain_moments(family) || family == PRESENT_MOMENTS;
+}
 
 // 128 additions lose at most 7.7e-6 in float32, and 512 lose 5.7e-14 in float64. Moments about an
-// arbitrary value lose that times the number of rows, so their pieces are short until the mean is
-// known.
-enum { PIECE = 128, SHORT_PIECE = 32, LONG_PIECE = 512 };
+// arbitrary value lose that times the number of rows, so in float32 their pieces are short until
+// the mean is known.
+enum { PIECE = 128, SHORT_PIECE = 32, LONG_PIECE = 512, PRODUCT_PIECE = 64 };
 
 INLINE uint32_t piece_rows(sd_family family, sd_dtype arithmetic) {
   if (family == ROWS || family == EXTREME || family == ARG_EXTREME) return 1U << 30;
-  if (arithmetic == SD_FLOAT64 && compensated_planes(family)) return LONG_PIECE;
+  if (family == QUICK_PRODUCT) return PRODUCT_PIECE;
+  if (arithmetic == SD_FLOAT64 && (compensated_planes(family) || has_moments(family)))
+    return LONG_PIECE;
   return family == PRESENT_MOMENTS ? SHORT_PIECE : PIECE;
 }
 
 // What a new slot's `held` starts at, so that its first piece is short.
-INLINE uint32_t head_start(sd_family family) { return family == MOMENTS ? PIECE - SHORT_PIECE : 0; }
+INLINE uint32_t head_start(sd_family family, sd_dtype arithmetic) {
+  return has_plain_moments(family) && arithmetic == SD_FLOAT32 ? PIECE - SHORT_PIECE : 0;
+}
+
+INLINE uint32_t first_piece_rows(sd_family family, sd_dtype arithmetic) {
+  return piece_rows(family, arithmetic) - head_start(family, arithmetic);
+}
 
 typedef struct {
   sd_family family;
   bool negate; // the extremes find the minimum
   bool skip_nan;
   bool compensated;
-
 } sd_accumulator;
 
 INLINE uint32_t total_planes(sd_accumulator of) {
@@ -97,10 +114,15 @@ INLINE uint32_t total_planes(sd_accumulator of) {
          (of.compensated ? compensated_planes(of.family) : 0);
 }
 
+// Slots that are folded as STATISTICS follow each other, and share the first one's `held`.
 typedef struct {
   sd_accumulator of;
+  sd_family folded_as;
   uint32_t width;
-  void *partials;     // [slot][plane][width]
+  void *partials; // [slot][plane][width] for `scatter`, else [plane][slot][width]
+  uint32_t slot_pitch;
+  uint32_t plane_pitch;
+  uint32_t head_start;
   uint32_t *held;     // [slot]: rows in the partial
   uint32_t *total_of; // [slot]: which total is the slot's, from 1; NULL if none can be needed
   double *totals;     // each a row count, then [plane][width]
@@ -116,7 +138,7 @@ INLINE double *total_at(const sd_slots *slots, uint32_t slot) {
 }
 
 INLINE uint32_t rows_held(const sd_slots *slots, uint32_t slot) {
-  const uint32_t start = head_start(slots->of.family);
+  const uint32_t start = slots->head_start;
   return slots->held[slot] - (start && !total_at(slots, slot) ? start : 0);
 }
 
@@ -127,6 +149,8 @@ typedef struct {
 } sd_totals;
 
 void sd_clear_totals(sd_accumulator of, sd_totals totals, uint32_t cells);
+// The total of a slot that has more than a piece of rows, made if need be.
+double *sd_open_total(sd_slots *slots, uint32_t slot);
 // Adds `from` to `into`. Returns whether a sum was infinite.
 bool sd_merge_totals(sd_accumulator of, sd_totals into, sd_totals from, uint32_t cells);
 
@@ -137,13 +161,13 @@ typedef struct {
   const void *values;
   const void *const *pointers;
   const void *weights;      // dense, one per value, for WEIGHTED_SUM
-  const int32_t *positions; // one per row, for ARG_EXTREME
-  const char *last_byte;    // of the array that the rows lie in, if it is read in order; else NULL
+  const int32_t *positions; // from 1, one per row and a spare vector, for ARG_EXTREME
 } sd_rows;
 
-// Run i is rows ends[i - 1] to ends[i], and goes to slot slots[i] (-1: none; NULL: slot i).
+// Run i is rows bounds[i] to bounds[i + 1], and goes to slot slots[i] (-1: none). If `slots` is
+// NULL it goes to slot i, which is new unless there is only one.
 typedef struct {
-  const uint32_t *ends;
+  const uint32_t *bounds;
   const int32_t *slots;
   uint32_t count;
 } sd_runs;
@@ -162,6 +186,8 @@ typedef struct {
   // Row i goes to slot ids[i] (-1: none). `cold` says that the slots do not fit the cache.
   void (*scatter)(sd_slots *slots, const sd_rows *rows, const int32_t *ids, uint32_t count,
                   bool cold);
+  // Completes the planes that the kernels of STATISTICS leave out, before they are read.
+  void (*settle)(const sd_slots *slots, sd_cells cells);
   // Writes partials as totals.
   void (*widen)(const sd_slots *slots, sd_cells cells, sd_totals out);
 } sd_fold_kernels;

@@ -4,30 +4,40 @@
 
 static void reset_partials(sd_slots *slots, uint32_t first, uint32_t count) {
   const sd_family family = slots->of.family;
-  const uint32_t planes = plane_count(family);
   const uint32_t width = slots->width;
-
-  real *partial = partial_at(family, slots, first);
-  if (planes <= 1) {
-    fill_bytes(partial, identity_plane(family, 0), count * planes * width * sizeof(real));
-    return;
-  }
-  // One slot, then copies of twice as many each time.
-  for (uint32_t p = 0; p < planes; p++) {
-    fill_bytes(partial + p * width, identity_plane(family, p), width * sizeof(real));
-  }
-  for (uint32_t done = 1; done < count; done *= 2) {
-    copy_bytes(partial + done * planes * width, partial,
-               min32(done, count - done) * planes * width * sizeof(real));
+  const bool adjacent = slots->slot_pitch == width;
+  for (uint32_t p = 0; p < plane_count(family); p++) {
+    const vec blank = identity_plane(family, p);
+    real *at = partial_at(slots, first) + p * slots->plane_pitch;
+    for (uint32_t i = 0; i < (adjacent ? 1 : count); i++, at += slots->slot_pitch) {
+      if (width == 1 && !adjacent) {
+        *at = blank[0];
+      } else {
+        fill_bytes(at, blank, (adjacent ? count : 1) * width * sizeof(real));
+      }
+    }
   }
 }
 
 static void reset(sd_slots *slots, uint32_t first, uint32_t count) {
   reset_partials(slots, first, count);
-  const vec held = (vec)wasm_u32x4_splat(head_start(slots->of.family));
+  const vec held = (vec)wasm_u32x4_splat(slots->head_start);
   fill_bytes(slots->held + first, held, count * sizeof(uint32_t));
   if (slots->total_of) zero_bytes(slots->total_of + first, count * sizeof(uint32_t));
   slots->totals_used = 0;
+}
+
+static void settle(const sd_slots *slots, sd_cells cells) {
+  if (slots->folded_as != STATISTICS) return;
+  real *first = partial_at(slots, cells.slot) + cells.column;
+  if (slots->slot_pitch == cells.columns)
+    cells = (sd_cells){.slots = 1, .columns = cells.slots * cells.columns};
+  for (uint32_t slot = 0; slot < cells.slots; slot++, first += slots->slot_pitch) {
+    uint32_t i = 0;
+    for (; i + LANES <= cells.columns; i += LANES)
+      settle_statistics(first + i, slots->plane_pitch, LANES);
+    for (; i < cells.columns; i++) settle_statistics(first + i, slots->plane_pitch, 1);
+  }
 }
 
 static void widen_plane(const real *in, uint32_t pitch, sd_cells cells, double *out) {
@@ -47,17 +57,18 @@ static void widen_plane(const real *in, uint32_t pitch, sd_cells cells, double *
 
 static void widen_positions(const lane_int *in, uint32_t pitch, sd_cells cells, int64_t *out) {
   for (uint32_t c = 0; c < cells.columns; c++) {
-    for (uint32_t s = 0; s < cells.slots; s++) out[s * cells.columns + c] = in[s * pitch + c];
+    for (uint32_t s = 0; s < cells.slots; s++)
+      out[s * cells.columns + c] = (int64_t)((uint32_t)in[s * pitch + c] * 0x100000001ULL);
   }
 }
 
 static void widen(const sd_slots *slots, sd_cells cells, sd_totals out) {
   const sd_family family = slots->of.family;
   const uint32_t planes = plane_count(family);
-  const uint32_t pitch = planes * slots->width;
-  const real *partial = partial_at(family, slots, cells.slot) + cells.column;
+  const uint32_t pitch = slots->slot_pitch;
+  const real *partial = partial_at(slots, cells.slot) + cells.column;
   for (uint32_t p = 0; p < total_planes(slots->of); p++) {
-    const real *in = partial + p * slots->width;
+    const real *in = partial + p * slots->plane_pitch;
     double *to = out.at + p * out.stride;
     if (family == MOMENTS && p == SAMPLES) {
       for (uint32_t s = 0; s < cells.slots; s++) {
@@ -73,18 +84,12 @@ static void widen(const sd_slots *slots, sd_cells cells, sd_totals out) {
   }
 }
 
-// Moves a slot's partial into its total.
-NOINLINE void flush(sd_slots *slots, uint32_t slot) {
+NOINLINE void move_to_total(sd_slots *slots, uint32_t slot) {
   enum { CHUNK = 256 };
   ALIGNED double buffer[MAX_PLANES * CHUNK];
   const uint32_t width = slots->width;
-  slots->held[slot] = rows_held(slots, slot);
-  if (!total_at(slots, slot)) {
-    slots->total_of[slot] = ++slots->totals_used;
-    total_at(slots, slot)[0] = 0;
-    sd_clear_totals(slots->of, (sd_totals){total_at(slots, slot) + 1, width}, width);
-  }
-  double *total = total_at(slots, slot);
+
+  double *total = sd_open_total(slots, slot);
   for (uint32_t column = 0; column < width; column += CHUNK) {
     const sd_cells cells = {slot, 1, column, part_size(width, column, CHUNK)};
     const sd_totals piece = {buffer, CHUNK};
@@ -92,11 +97,9 @@ NOINLINE void flush(sd_slots *slots, uint32_t slot) {
     slots->overflowed |=
         sd_merge_totals(slots->of, (sd_totals){total + 1 + column, width}, piece, cells.columns);
   }
-  total[0] += slots->held[slot];
-  slots->held[slot] = 0;
   reset_partials(slots, slot, 1);
-  real *centre = partial_at(slots->of.family, slots, slot) + CENTRE * width;
-  if (!is_moments(slots->of.family)) return;
+  if (!has_moments(slots->of.family)) return;
+  real *centre = partial_at(slots, slot) + CENTRE * slots->plane_pitch;
   if (width == 1) {
     *centre = (real)total[1 + CENTRE];
   } else {
@@ -104,9 +107,19 @@ NOINLINE void flush(sd_slots *slots, uint32_t slot) {
   }
 }
 
+// Makes room for a new piece.
+static void flush(sd_slots *slots, uint32_t slot) {
+  const uint32_t rows = slots->held[slot] = rows_held(slots, slot);
+  settle(slots, (sd_cells){slot, 1, 0, slots->width});
+  move_to_total(slots, slot);
+  if (slots->folded_as == STATISTICS) move_to_total(slots + 1, slot); // the sum
+  *total_at(slots, slot) += rows;
+  slots->held[slot] = 0;
+}
+
 static void fold_run(sd_slots *slots, const sd_rows *rows, uint32_t slot, uint32_t first,
                      uint32_t end) {
-  const sd_family family = slots->of.family;
+  const sd_family family = slots->folded_as;
   const uint32_t piece = piece_rows(family, REAL_DTYPE);
   while (first < end) {
     if (slots->held[slot] >= piece) flush(slots, slot);
@@ -124,11 +137,10 @@ static void fold_run(sd_slots *slots, const sd_rows *rows, uint32_t slot, uint32
 
 // Counting takes only the runs' lengths.
 static void count_runs(uint32_t *held, const sd_runs *runs) {
-  held[0] += runs->ends[0];
-  for (uint32_t run = 1; run < runs->count; run += 4) {
+  for (uint32_t run = 0; run < runs->count; run += 4) {
     const uint32_t lanes = min32(4, runs->count - run);
-    const u32x4 lengths =
-        (u32x4)load_words(runs->ends + run, lanes) - (u32x4)load_words(runs->ends + run - 1, lanes);
+    const u32x4 lengths = (u32x4)load_words(runs->bounds + run + 1, lanes) -
+                          (u32x4)load_words(runs->bounds + run, lanes);
     store_words(held + run, (v128_t)((u32x4)load_words(held + run, lanes) + lengths), lanes);
   }
 }
@@ -138,14 +150,19 @@ static void fold_runs(sd_slots *slots, const sd_rows *rows, const sd_runs *runs)
     count_runs(slots->held, runs);
     return;
   }
+  const family_kernels *kernels = &kernels_of[slots->folded_as];
+  const uint32_t *bounds = runs->bounds;
+  const bool abreast = slots->width == 1 && !runs->slots;
   for (uint32_t run = 0; run < runs->count; run++) {
-    if (slots->width <= LANES && runs->ends[run] - (run ? runs->ends[run - 1] : 0) < SHORT_RUN) {
-      run = kernels_of[slots->of.family].short_runs(slots, rows, runs, run);
-      if (run == runs->count) break;
+    const uint32_t length = bounds[run + 1] - bounds[run];
+    if (abreast && length <= ABREAST_ROWS) {
+      run = kernels->abreast(slots, rows, runs, run);
+    } else if (slots->width < WIDE && length < SHORT_RUN) {
+      run = kernels->short_runs(slots, rows, runs, run);
     }
+    if (run == runs->count) break;
     const int32_t slot = runs->slots ? runs->slots[run] : (int32_t)run;
-    if (slot >= 0)
-      fold_run(slots, rows, (uint32_t)slot, run ? runs->ends[run - 1] : 0, runs->ends[run]);
+    if (slot >= 0) fold_run(slots, rows, (uint32_t)slot, bounds[run], bounds[run + 1]);
   }
 }
 
@@ -181,7 +198,7 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
       !slots->totals_used)
     give_each_a_total(slots);
   // A short step overlaps its own cache misses.
-  const uint32_t planes = plane_count(slots->of.family);
+  const uint32_t planes = plane_count(slots->folded_as);
   const size_t slot_bytes = planes * slots->width * sizeof(real);
   cold = cold && planes >= (slots->width >= WIDE ? 1 : 2);
   // Short calls also let the engine swap in optimised code early in a first large job.
@@ -195,10 +212,10 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
       continue;
     }
     if (cold) sd_touch_rows(slots->partials, slot_bytes, slot_bytes, ids + row, end - row);
-    while ((row = kernels_of[slots->of.family].scatter(slots, rows, ids, row, end)) < end) {
+    while ((row = kernels_of[slots->folded_as].scatter(slots, rows, ids, row, end)) < end) {
       flush(slots, (uint32_t)ids[row]);
     }
   }
 }
 
-const sd_fold_kernels TYPED(sd_fold_kernels) = {reset, fold_runs, scatter, widen};
+const sd_fold_kernels TYPED(sd_fold_kernels) = {reset, fold_runs, scatter, settle, widen};

@@ -17,6 +17,7 @@ static void raise_overflow(sd_fold_job *fold, bool overflowed) {
 }
 
 void sd_summarise(sd_fold_job *fold, const sd_slots *slots, sd_cells cells, sd_totals summary) {
+  fold->kernels->settle(slots, cells);
   for (uint32_t i = 0; i < fold->accumulator_count; i++) {
     const sd_slots *own = &slots[i];
     bool overflowed = own->overflowed;
@@ -64,12 +65,9 @@ static bool has_totals(const sd_fold_job *fold, const sd_slots *slots, sd_cells 
 
 static void finish_directly(sd_fold_job *fold, const sd_slots *slots, sd_cells cells,
                             uint32_t first) {
-  for (uint32_t i = 0; i < fold->output_count; i++) {
-    const sd_slots *own = &slots[fold->outputs[i].accumulator];
-    (fold->arithmetic == SD_FLOAT32 ? sd_finish_directly_f32 : sd_finish_directly_f64)(
-        fold, &fold->outputs[i], own, cells, first);
-    raise_overflow(fold, own->overflowed);
-  }
+  (fold->arithmetic == SD_FLOAT32 ? sd_finish_directly_f32 : sd_finish_directly_f64)(fold, slots,
+                                                                                     cells, first);
+  for (uint32_t i = 0; i < fold->accumulator_count; i++) raise_overflow(fold, slots[i].overflowed);
 }
 
 NOINLINE void finish_cells(sd_fold_job *fold, const sd_slots *slots, uint32_t parts, sd_cells cells,

@@ -2,16 +2,24 @@
 #include "reduce/families.h"
 
 void sd_clear_totals(sd_accumulator of, sd_totals totals, uint32_t cells) {
-
   for (uint32_t p = 0; p < total_planes(of); p++) {
     fill_bytes(totals.at + p * totals.stride, identity_plane(of.family, p), cells * sizeof(double));
   }
 }
 
+double *sd_open_total(sd_slots *slots, uint32_t slot) {
+  if (total_at(slots, slot)) return total_at(slots, slot);
+  slots->total_of[slot] = ++slots->totals_used;
+  double *total = total_at(slots, slot);
+  total[0] = 0;
+  sd_clear_totals(slots->of, (sd_totals){total + 1, slots->width}, slots->width);
+  return total;
+}
+
 INLINE state recentre(context *c, state s, vec centre) {
   const vec shift = only(s.plane[SAMPLES] > 0, s.plane[CENTRE] - centre);
   const vec shifted = s.plane[FIRST] + s.plane[SAMPLES] * shift;
-  c->overflow |= is_infinite(shift) | is_infinite(s.plane[SECOND]);
+  c->overflow |= opaque(is_infinite(shift)) | is_infinite(s.plane[SECOND]);
   s.plane[SECOND] += shift * (s.plane[FIRST] + shifted);
   s.plane[FIRST] = shifted;
   s.plane[MOVED] = (vec)((ivec)s.plane[MOVED] | (ivec)shift);
@@ -32,7 +40,7 @@ INLINE void merge_vector(sd_family family, bool compensated, context *c, sd_tota
                          sd_totals from, uint32_t i, uint32_t lanes) {
   const state a = load_state(family, into.at + i, into.stride, lanes);
   const state b = load_state(family, from.at + i, from.stride, lanes);
-  const state merged = is_moments(family) ? merge_moments(c, a, b) : combine(family, c, a, b);
+  const state merged = has_moments(family) ? merge_moments(c, a, b) : combine(family, c, a, b);
   store_state(family, into.at + i, into.stride, merged, lanes);
   UNROLLED_FOR (uint32_t p = 0; p < compensated_planes(family); p++) {
     if (!compensated) break;
@@ -49,7 +57,7 @@ INLINE bool merge(sd_family family, sd_accumulator of, sd_totals into, sd_totals
                   uint32_t cells) {
   context c = context_of(of);
   uint32_t i = 0;
-  const bool frequent = family == SUM || is_moments(family);
+  const bool frequent = family == SUM || has_moments(family);
   for (; frequent && i + LANES <= cells; i += LANES)
     merge_vector(family, of.compensated, &c, into, from, i, LANES);
   for (; i < cells; i += LANES)
@@ -68,6 +76,9 @@ EACH_FAMILY(SPECIALISE)
 bool sd_merge_totals(sd_accumulator of, sd_totals into, sd_totals from, uint32_t cells) {
 #define CASE(F)                                                                                    \
   case F: return merge_##F(&of, &into, &from, cells);
-  switch (of.family) { EACH_FAMILY(CASE) }
+  switch (of.family) {
+    EACH_FAMILY(CASE)
+  default: __builtin_trap();
+  }
 #undef CASE
 }

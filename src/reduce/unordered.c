@@ -18,7 +18,7 @@ static sd_slots *slots_of(const sd_fold_job *fold, uint32_t tile, uint32_t part)
 
 typedef struct {
   int32_t slots[MAX_BLOCK_ROWS];
-  uint32_t ends[MAX_BLOCK_ROWS];
+  uint32_t bounds[1 + MAX_BLOCK_ROWS];
 } run_buffer;
 
 static sd_runs runs_of_axes(const sd_fold_job *fold, sd_block block, run_buffer *buffer) {
@@ -27,8 +27,8 @@ static sd_runs runs_of_axes(const sd_fold_job *fold, sd_block block, run_buffer 
   uint32_t count = 0;
   for (uint64_t end = fold->rows - block.first % fold->rows;; end += fold->rows) {
     buffer->slots[count] = (int32_t)at.kept;
-    buffer->ends[count++] = (uint32_t)min64(end, block.count);
-    if (end >= block.count) return (sd_runs){buffer->ends, buffer->slots, count};
+    buffer->bounds[++count] = (uint32_t)min64(end, block.count);
+    if (end >= block.count) return (sd_runs){buffer->bounds, buffer->slots, count};
     sd_odometer_advance(fold, &at);
   }
 }
@@ -57,15 +57,15 @@ NOINLINE sd_runs runs_of_ids(const int32_t *ids, uint32_t count, run_buffer *buf
     for (; changes; changes &= changes - 1) {
       const uint32_t last = i + (uint32_t)__builtin_ctz(changes);
       buffer->slots[runs] = ids[last];
-      buffer->ends[runs++] = last + 1;
+      buffer->bounds[++runs] = last + 1;
     }
   }
   for (; i < count; i++) {
     buffer->slots[runs] = ids[i];
-    buffer->ends[runs] = i + 1;
+    buffer->bounds[runs + 1] = i + 1;
     runs += i + 1 == count || ids[i] != ids[i + 1];
   }
-  return (sd_runs){buffer->ends, buffer->slots, runs};
+  return (sd_runs){buffer->bounds, buffer->slots, runs};
 }
 
 // The slot of each row, or NULL after a bad id.
@@ -95,6 +95,7 @@ static void fold_block(sd_fold_job *fold, sd_slots *slots, sd_block block) {
   ALIGNED int32_t id_buffer[MAX_BLOCK_ROWS + READ_SLACK / sizeof(int32_t)];
   const int32_t *ids = NULL;
   sd_runs runs = {0};
+  buffer.bounds[0] = 0;
   if (fold->ids.source) {
     ids = read_slots(fold, block, id_buffer);
     if (!ids) return;
@@ -104,7 +105,7 @@ static void fold_block(sd_fold_job *fold, sd_slots *slots, sd_block block) {
   }
   const sd_rows rows = sd_feed_rows(fold, &feed, block);
   const bool cold = fold->window * slot_bytes(fold) > CACHE_BYTES;
-  for (uint32_t i = 0; i < fold->accumulator_count; i++) {
+  for (uint32_t i = 0; i < fold->accumulator_count; i = next_folded(fold, i)) {
     if (runs.count) {
       fold->kernels->fold_runs(&slots[i], &rows, &runs);
     } else {
