@@ -1,4 +1,4 @@
-// Matrices as JavaScript programs often hold them: one array a row.
+// Matrices as JavaScript programs often hold them: one array a row, or a transposed view.
 
 /** @import { Matrix } from './values.js' */
 
@@ -25,5 +25,24 @@ export function flatten(rows, like) {
     if (width >= 32 && ArrayBuffer.isView(row)) out.set(row, i * width);
     else for (let k = 0; k < width; k++) out[i * width + k] = row[k];
   }
+  return out;
+}
+
+/**
+ * The same matrix stored by columns, as a strided view.
+ * @param {Matrix} matrix of real values, with two axes
+ */
+export function toStrided({ data, shape, dtype }) {
+  const [rows, width] = shape;
+  const byColumns = data.map(
+    (/** @type {any} */ _, /** @type {number} */ i) => data[(i % rows) * width + Math.floor(i / rows)],
+  );
+  return { data: byColumns, shape, dtype, stride: [1, rows], offset: 0 };
+}
+
+/** @param {ReturnType<typeof toStrided>} view */
+export function densify({ data, shape: [rows, width] }) {
+  const out = new data.constructor(data.length);
+  for (let i = 0, at = 0; i < rows; i++) for (let k = 0; k < width; k++) out[at++] = data[k * rows + i];
   return out;
 }

@@ -1,7 +1,7 @@
 // Sets a workload up in one of the ways that a user can call the library.
 import * as asyncApi from 'segdist';
 import * as syncApi from 'segdist/sync';
-import { flatten, toNested, toRows } from '../data/nesting.js';
+import { densify, flatten, toNested, toRows, toStrided } from '../data/nesting.js';
 import { readable } from '../data/dtypes.js';
 import { specialise } from '../plain/specialise.js';
 import { buildWorkload } from '../workloads/index.js';
@@ -9,7 +9,7 @@ import { bestTime } from './timing.js';
 
 /** @import { Spec } from '../workloads/index.js' */
 
-export const FORMS = /** @type {const} */ (['async', 'sync', 'resident', 'nested', 'rows']);
+export const FORMS = /** @type {const} */ (['async', 'sync', 'resident', 'nested', 'rows', 'strided']);
 
 /**
  * The tensors or handles in a result, which is one of them or an object of them.
@@ -30,13 +30,13 @@ export async function openSession(spec) {
   const workload = await buildWorkload(spec);
   const { tensors, indexes = [], sample } = workload;
   const resident = spec.form === 'resident';
-  const nest = { nested: toNested, rows: toRows }[spec.form ?? ''];
+  const nest = { nested: toNested, rows: toRows, strided: toStrided }[spec.form ?? ''];
   const inputs = nest ? tensors.map(nest) : tensors;
   const args = workload.prepare(inputs, resident);
   const api = spec.form === 'sync' ? syncApi : asyncApi;
   const options = resident ? { keep: true } : {};
 
-  const flattenRows = specialise(flatten);
+  const flattenRows = specialise(spec.form === 'strided' ? densify : flatten);
   const flatInputs = () => tensors.map((tensor, i) => (nest ? flattenRows(inputs[i], tensor) : tensor.data));
   const readers = tensors.map(({ dtype }) => readable(dtype));
   /** @param {number} [rows] */
@@ -54,15 +54,17 @@ export async function openSession(spec) {
     /** @param {object} [control] such as a signal */
     call(control) {
       const result = workload.call(api, args, control ? { ...options, ...control } : options);
+      if (workload.use) return Promise.resolve(result).then((handle) => handle.dispose());
       return resident ? result.then((/** @type {any} */ kept) => disposeAll(partsOf(kept))) : result;
     },
 
     /** Throws unless the library agrees with the plain loop. */
     async check() {
-      const parts = partsOf(await workload.call(api, args, options));
-      const arrays = parts.map((part) => (part.download?.() ?? part).data);
+      const result = await workload.call(api, args, options);
+      const parts = workload.use ? [result] : partsOf(result);
+      const arrays = workload.use?.(result) ?? parts.map((part) => (part.download?.() ?? part).data);
       disposeAll(parts);
-      resultBytes = arrays.reduce((sum, array) => sum + array.byteLength, 0);
+      if (!workload.use) resultBytes = arrays.reduce((sum, array) => sum + array.byteLength, 0);
       workload.check(arrays, plain(sample?.rows));
     },
 
@@ -114,12 +116,15 @@ export async function withCheckedSession(spec, use) {
  * @param {number} budgetMs
  */
 export function compareWithPlain(spec, budgetMs) {
-  return withCheckedSession(spec, async (session) => ({
-    work: session.work,
-    ms: await bestTime(session.call, budgetMs),
-    plainMs: await session.timePlain(budgetMs),
-    copyMs: await session.timeCopy(budgetMs / 4),
-  }));
+  return withCheckedSession(spec, async (session) => {
+    const times = { ms: Infinity, plainMs: Infinity };
+    // By turns, since the cost of allocating a result depends on what was allocated before.
+    for (let turn = 0; turn < 2; turn++) {
+      times.ms = Math.min(times.ms, await bestTime(session.call, budgetMs / 2));
+      times.plainMs = Math.min(times.plainMs, await session.timePlain(budgetMs / 2));
+    }
+    return { work: session.work, ...times, copyMs: await session.timeCopy(budgetMs / 4) };
+  });
 }
 
 /**

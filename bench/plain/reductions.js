@@ -8,7 +8,7 @@ import { specialise } from './specialise.js';
  * or in runs of one `length`.
  * @typedef {{ size: number, width: number, ids?: Int32Array, source?: Int32Array, offsets?: Int32Array, length?: number }} Layout
  * @typedef {(total: number, value: number, slot: number, row: number, state: any) => number} Step
- * @typedef {(x: any) => any} Loop
+ * @typedef {(x: any, state?: any) => any} Loop
  */
 
 export const QUANTILE = 0.9;
@@ -228,6 +228,14 @@ export const REDUCERS = {
   logsumexp: logSumExp,
   median: (layout) => quantile(layout, 0.5),
   quantile: (layout) => quantile(layout, QUANTILE),
+};
+
+/** Sums under each option. The second argument of a loop is the weights. */
+export const SUMS_WITH = {
+  weights: (/** @type {Layout} */ layout) =>
+    folder(layout, 0, (total, value, _, row, weights) => total + weights[row] * value),
+  skipNaN: (/** @type {Layout} */ layout) =>
+    folder(layout, 0, (total, value) => (value === value ? total + value : total)),
 };
 
 /**

@@ -56,7 +56,7 @@ async function drawnCases(settings) {
 
 /** @param {Settings} settings */
 async function scaling({ quick, only, seed, threads }) {
-  /** @type {(spec: Spec, factor: number) => Promise<{ ms: number, bytes: number }>} */
+  /** @type {(spec: Spec, factor: number) => Promise<{ ms: number, plainMs: number, copyMs: number, bytes: number }>} */
   const footprint = (spec, factor) => {
     const scaled = { ...spec, rows: spec.rows * factor, size: spec.size && spec.size * factor };
     return inFreshProcess('footprint', { spec: scaled, threads, budgetMs: quick ? 0 : 100 });
@@ -74,6 +74,8 @@ async function scaling({ quick, only, seed, threads }) {
         ms: small.ms,
         'ms at 10×': large.ms,
         '× time': time,
+        '× plain': large.plainMs / small.plainMs,
+        '× copy': large.copyMs / small.copyMs,
         'wasm MiB': small.bytes / 2 ** 20,
         'MiB at 10×': large.bytes / 2 ** 20,
         '× memory': memory,

@@ -6,6 +6,7 @@ import { FORMS } from '../measure/session.js';
 import { METRICS } from '../plain/metrics.js';
 import { REDUCERS } from '../plain/reductions.js';
 import { DISTANCE_VERBS } from './distances.js';
+import { HANDLE_VERBS } from './handles.js';
 import { SEGMENT_VERBS } from './segments.js';
 
 /** @import { Spec } from './index.js' */
@@ -24,9 +25,11 @@ const DTYPES = [...Object.keys(STORAGE), ...Array(7).fill('float32'), ...Array(3
 /**
  * Whether the library takes this combination.
  * @param {string} dtype
- * @param {Pick<Spec, 'verb' | 'op' | 'form'>} spec
+ * @param {Pick<Spec, 'verb' | 'op' | 'form' | 'option'>} spec
  */
-function takes(dtype, { verb, op, form }) {
+function takes(dtype, { verb, op, form, option }) {
+  if (option === 'skipNaN' && dtype !== 'float32' && dtype !== 'float64') return false;
+  if (form === 'strided' && isComplex(dtype)) return false;
   if (form === 'nested') return dtype === 'float64';
   // Rows carry no dtype of their own.
   if (form === 'rows' && (isComplex(dtype) || dtype === 'float16' || isBigInt(dtype))) return false;
@@ -43,6 +46,7 @@ function takes(dtype, { verb, op, form }) {
 function segmentShape(random, verb, elements, width) {
   const rows = Math.max(2, Math.round(elements / width));
   const size = random.magnitude(1, rows);
+  if (verb === 'upload' || verb === 'pointSet') return { rows };
   if (verb !== 'reduce') return { rows, size };
   return width > 1 && random.next() < 0.6 ? { rows } : { size, rows: Math.max(2, Math.round(rows / size)) };
 }
@@ -72,9 +76,15 @@ export function drawSpecs({ seed, cases, maxElements }) {
   const verbs = random.dealer([
     ...Object.keys(SEGMENT_VERBS),
     ...Object.keys(DISTANCE_VERBS),
+    ...Object.keys(HANDLE_VERBS),
     ...REDUCING_VERBS,
   ]);
-  const reducers = random.dealer([...Object.keys(REDUCERS), 'mean,std,min,max']);
+  const reducers = random.dealer([
+    ...Object.keys(REDUCERS),
+    'mean,std,min,max',
+    'sum weights',
+    'sum skipNaN',
+  ]);
   const metrics = random.dealer(Object.keys(METRICS));
   const dtypes = random.dealer(DTYPES);
   const forms = random.dealer([...FORMS, 'async', 'sync']);
@@ -82,15 +92,21 @@ export function drawSpecs({ seed, cases, maxElements }) {
 
   return Array.from({ length: cases }, () => {
     const verb = verbs();
-    const measures = verb in DISTANCE_VERBS;
-    let op = measures ? metrics() : REDUCING_VERBS.includes(verb) ? reducers() : undefined;
+    const measures = verb in DISTANCE_VERBS || verb === 'pointSet';
+    const [drawn, option] = measures
+      ? [metrics()]
+      : REDUCING_VERBS.includes(verb)
+        ? reducers().split(' ')
+        : [];
+    let op = drawn;
     while (verb === 'pdist' && METRICS[op ?? ''].asymmetric) op = metrics();
     const metric = measures ? METRICS[op ?? ''] : undefined;
 
     let form = forms();
-    while (form === 'nested' && metric?.dtype) form = forms();
+    while ((form === 'nested' && metric?.dtype) || (form === 'resident' && verb in HANDLE_VERBS))
+      form = forms();
     let dtype = metric?.dtype ?? (form === 'nested' ? 'float64' : dtypes());
-    while (!takes(dtype, { verb, op, form })) dtype = dtypes();
+    while (!takes(dtype, { verb, op, form, option })) dtype = dtypes();
 
     const cap =
       form === 'nested' || form === 'rows' ? Math.min(maxElements, MAX_NESTED_ELEMENTS) : maxElements;
@@ -105,12 +121,15 @@ export function drawSpecs({ seed, cases, maxElements }) {
       random.next() < 0.5
         ? random.magnitude(1, widest)
         : random.pick(COMMON_WIDTHS.filter((w) => w <= widest));
-    const width = metric?.width ?? (data === 'mnist' ? DIGIT_WIDTH : anyWidth);
-    const shape = (measures ? distanceShape : segmentShape)(random, verb, elements, width);
-    // Arrays of rows have two axes.
-    if (verb === 'reduce' && (form === 'nested' || form === 'rows') && width > 1 && 'size' in shape) {
-      return { verb, op, dtype, data, form, width, rows: shape.rows * (shape.size ?? 1), seed };
+    const width =
+      verb === 'groups' || verb === 'graph'
+        ? 1
+        : (metric?.width ?? (data === 'mnist' ? DIGIT_WIDTH : anyWidth));
+    const shape = (verb in DISTANCE_VERBS ? distanceShape : segmentShape)(random, verb, elements, width);
+    // These forms have two axes.
+    if (verb === 'reduce' && ['nested', 'rows', 'strided'].includes(form) && width > 1 && 'size' in shape) {
+      return { verb, op, option, dtype, data, form, width, rows: shape.rows * (shape.size ?? 1), seed };
     }
-    return { verb, op, dtype, data, form, width, ...shape, seed };
+    return { verb, op, option, dtype, data, form, width, ...shape, seed };
   });
 }

@@ -1,5 +1,6 @@
 // A Spec says in plain data what to measure; a Workload is its inputs, its call and its plain loop.
 import { DISTANCE_VERBS } from './distances.js';
+import { HANDLE_VERBS } from './handles.js';
 import { SEGMENT_VERBS } from './segments.js';
 
 /**
@@ -9,6 +10,7 @@ import { SEGMENT_VERBS } from './segments.js';
  * @property {string} [dtype] float32 if absent
  * @property {string} [data] the distribution; uniform if absent
  * @property {string} [form] one of FORMS; async if absent
+ * @property {string} [option] 'weights' or 'skipNaN', with the reducer sum
  * @property {number} rows of values, of edges, or of points
  * @property {number} width
  * @property {number} [size] segments or nodes; in `reduce`, the length of an axis before the reduced one
@@ -26,13 +28,14 @@ import { SEGMENT_VERBS } from './segments.js';
  * @property {number} work elements, or pairs of them, that the call visits
  * @property {(inputs: any[], resident: boolean) => any[]} prepare the call's arguments, from the tensors in some form
  * @property {(api: any, args: any[], options: object) => any} call
+ * @property {(handle: any) => any[]} [use] where the call makes a handle: the arrays to check it by
  * @property {(arrays: any[], rows?: number) => any} plain
  * @property {{ rows: number, of: number }} [sample] the queries to which a slow plain loop is held
  * @property {(arrays: any[], expected: any) => void} check
  */
 
 /** @type {Record<string, (spec: Spec) => Promise<Workload>>} */
-const VERBS = { ...SEGMENT_VERBS, ...DISTANCE_VERBS };
+const VERBS = { ...SEGMENT_VERBS, ...DISTANCE_VERBS, ...HANDLE_VERBS };
 
 /** @param {Spec} spec */
 export function buildWorkload(spec) {
@@ -44,7 +47,7 @@ export function buildWorkload(spec) {
  * @param {Spec} spec
  */
 export function labelOf(spec) {
-  const words = [spec.verb, spec.op, spec.dtype, spec.data, spec.form];
+  const words = [spec.verb, spec.op, spec.option, spec.dtype, spec.data, spec.form];
   const sizes = /** @type {const} */ (['queries', 'rows', 'width', 'size', 'k', 'mask']);
   return [...words, ...sizes.map((name) => spec[name] && `${name}=${spec[name]}`)].filter(Boolean).join(' ');
 }

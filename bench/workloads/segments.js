@@ -2,10 +2,11 @@
 import { graph, groups, upload } from 'segdist/sync';
 import { isComplex } from '../data/dtypes.js';
 import { makeIds } from '../data/ids.js';
+import { noise } from '../data/random.js';
 import { makeMatrix } from '../data/values.js';
 import { checkArray } from '../measure/check.js';
 import { offsetsOf } from '../plain/csr.js';
-import { gatherRows, QUANTILE, REDUCERS, softmax } from '../plain/reductions.js';
+import { gatherRows, QUANTILE, REDUCERS, softmax, SUMS_WITH } from '../plain/reductions.js';
 import { specialise } from '../plain/specialise.js';
 
 /** @import { Spec, Workload } from './index.js' */
@@ -14,6 +15,8 @@ import { specialise } from '../plain/specialise.js';
 
 /** @type {Record<string, string>} */
 const SHORTHANDS = { sum: 'sum', mean: 'mean', var: 'variance', std: 'std' };
+
+const MISSING_SHARE = 0.1;
 
 const floatType = (/** @type {string} */ dtype) =>
   ['float32', 'float16', 'complex64'].includes(dtype) ? Float32Array : Float64Array;
@@ -30,7 +33,9 @@ const placed = (value, resident) => (resident ? upload(value) : value);
  */
 async function valuesOf(spec, rows) {
   const x = await makeMatrix(spec, rows, spec.width, spec.op === 'prod' ? 'factors' : 'unit');
-  return { x, width: x.data.length / rows };
+  const hole = (/** @type {number} */ value, /** @type {number} */ i) =>
+    noise(spec.seed + 4, i) < MISSING_SHARE ? NaN : value;
+  return { x: spec.option === 'skipNaN' ? { ...x, data: x.data.map(hole) } : x, width: x.data.length / rows };
 }
 
 /**
@@ -42,17 +47,34 @@ async function valuesOf(spec, rows) {
 async function reduction(spec, rows, grouping) {
   const { x, width } = await valuesOf(spec, rows);
   const names = (spec.op ?? 'sum').split(',');
-  const loops = names.map((name) => REDUCERS[name]({ ...grouping, width }, isComplex(x.dtype)));
+  const option = /** @type {keyof SUMS_WITH | undefined} */ (spec.option);
+  const loops = names.map((name) =>
+    (option ? SUMS_WITH[option] : REDUCERS[name])({ ...grouping, width }, isComplex(x.dtype)),
+  );
+  const slices = grouping.ids?.length ?? rows;
+  const weights =
+    option === 'weights'
+      ? Float32Array.from({ length: slices }, (_, i) => noise(spec.seed + 5, i))
+      : undefined;
   const Result = floatType(x.dtype);
   const stored = (/** @type {any} */ out) =>
     out instanceof Int32Array || out instanceof Result ? out : new Result(out);
   return {
     op: names.length > 1 ? names : names[0],
-    own: spec.op === 'quantile' ? { q: QUANTILE } : {},
+    own: {
+      ...(spec.op === 'quantile' && { q: QUANTILE }),
+      ...(option === 'skipNaN' && { skipNaN: true }),
+      ...(weights && {
+        weights: {
+          data: weights,
+          shape: grouping.length && grouping.size > 1 ? [grouping.size, grouping.length] : [slices],
+        },
+      }),
+    },
     tensors: [x],
     grouping,
-    work: (grouping.ids?.length ?? rows) * spec.width,
-    plain: (/** @type {any[]} */ [values]) => loops.map((loop) => stored(loop(values))),
+    work: slices * spec.width,
+    plain: (/** @type {any[]} */ [values]) => loops.map((loop) => stored(loop(values, weights))),
     check: checkEach,
   };
 }
@@ -122,7 +144,9 @@ export const SEGMENT_VERBS = {
       tensors: [{ ...tensors[0], shape }],
       prepare: ([x], resident) => [placed(x, resident)],
       call: (api, [x], options) =>
-        shorthand ? api[shorthand](x, { axis, ...options }) : api.reduce(x, op, { axis, ...own, ...options }),
+        shorthand
+          ? api[shorthand](x, { axis, ...own, ...options })
+          : api.reduce(x, op, { axis, ...own, ...options }),
     };
   },
 

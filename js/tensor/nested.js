@@ -1,7 +1,7 @@
 // Flattening what is not one dense typed array: nested arrays and strided views.
 import { elementName } from '../runtime/faults.js';
 import { shown } from '../verbs/options.js';
-import { dtypeOfArray, float16, float64, fromFloat16, sizeOf } from './dtypes.js';
+import { dtypeOfArray, float16, float32, float64, fromFloat16, sizeOf } from './dtypes.js';
 
 /**
  * @import { Errors } from '../verbs/options.js'
@@ -9,6 +9,8 @@ import { dtypeOfArray, float16, float64, fromFloat16, sizeOf } from './dtypes.js
  */
 
 const MAX_RANK = 32;
+/** Up to this width, the cost of a row is in reaching it, so rows are checked as they are copied. */
+const SHORT_ROW = 12;
 
 /**
  * @param {Errors} errors
@@ -123,7 +125,7 @@ class Flattener {
 function copyPlainRows(rows, first, width, data) {
   for (let i = first, at = first * width; i < rows.length; i++) {
     const row = rows[i];
-    if (!Array.isArray(row)) return i;
+    if (!Array.isArray(row) || row.length !== width) return i;
     for (let j = 0; j < width; j++) {
       const value = row[j];
       if (typeof value !== 'number') return i;
@@ -131,6 +133,41 @@ function copyPlainRows(rows, first, width, data) {
     }
   }
   return rows.length;
+}
+
+/**
+ * Copies short typed rows while they are like the first, and says whether all were.
+ * Only floats come here: the engine slows a loop tenfold once it has met more than four kinds of array.
+ * @param {Float64Array[]} rows
+ * @param {number} width
+ * @param {Float64Array} data
+ */
+function copyShortRows(rows, width, data) {
+  const { constructor } = rows[0];
+  for (let i = 0, at = 0; i < rows.length; i++) {
+    const row = rows[i];
+    if (row?.constructor !== constructor || row.length !== width) return false;
+    for (let j = 0; j < width; j++) data[at++] = row[j];
+  }
+  return true;
+}
+
+/**
+ * A matrix of short rows, in one pass; undefined unless they are all alike and hold only numbers.
+ * @param {any[]} rows
+ * @param {number[]} shape
+ */
+function flattenShortRows(rows, shape) {
+  const width = shape[1];
+  const typed = dtypeOfArray(rows[0]);
+  const dtype = typed ?? float64;
+  if (shape.length !== 2 || width === 0 || width > SHORT_ROW || (dtype !== float64 && dtype !== float32))
+    return undefined;
+  const data = /** @type {Float64Array} */ (new dtype.Array(rows.length * width));
+  const alike = typed
+    ? copyShortRows(rows, width, data)
+    : copyPlainRows(rows, 0, width, data) === rows.length;
+  return alike ? { data, shape, dtype, plain: !typed, booleans: false, rows } : undefined;
 }
 
 /**
@@ -164,6 +201,8 @@ export function flatten(errors, name, input) {
     if (shape.push(list.length) > MAX_RANK)
       throw errors.rangeError(`${name} is nested more than ${MAX_RANK} deep`);
   }
+  const short = flattenShortRows(input, shape);
+  if (short) return short;
   const flattener = new Flattener(errors, name, shape);
   /** @type {ArrayLike<unknown>[]} */
   let rows = [input];

@@ -134,11 +134,11 @@ function foldByIds(call, fold, grouping) {
  * @param {Call} call
  * @param {Fold} fold
  * @param {Output[]} outputs
+ * @param {Dtype} real the values' precision
  * @returns {Grouping | undefined} the grouping, if rows are to be visited in its order
  */
-function readSources(call, fold, outputs) {
+function readSources(call, fold, outputs, real) {
   const { values, sources, index, weights } = fold;
-  const real = realOf(fold.dtype);
   const gathers = outputs.some(({ kind }) => kind === 'quantile') || Boolean(fold.grouping?.payload);
   const rowBytes = fold.width * fold.dtype.parts * real.bytes;
   // Streaming by id needs a state for every segment, which for moments can outweigh the values.
@@ -208,16 +208,27 @@ function describe(call, fold, { skipNaN, correction, guardsProducts }, outputs, 
 }
 
 /**
+ * The dtype in which values are read: float32 also for small integers that are only picked or counted.
  * @param {Fold} fold
  * @param {Output[]} outputs
  */
-function arithmeticOf(fold, outputs) {
+function precisionOf({ dtype, multiply }, outputs) {
+  const isExact = (/** @type {Output} */ output) => output.kind === 'quantile' || output.dtype.range;
+  return dtype.bytes <= 2 && !multiply && outputs.every(isExact) ? float32 : realOf(dtype);
+}
+
+/**
+ * @param {Fold} fold
+ * @param {Output[]} outputs
+ * @param {Dtype} real the values' precision
+ */
+function arithmeticOf(fold, outputs, real) {
   // The spread of weighted messages would not survive rounding each to float32. And one column by id
   // fills no vector, so it may as well have the longer pieces of float64.
   const widensSpread =
     fold.multiply || (fold.sources.ids !== 0 && fold.width === 1 && fold.rows > LONG_SEGMENT * fold.segments);
   const widens = outputs.some(({ kind }) => kind === 'product' || (kind === 'spread' && widensSpread));
-  return widens ? float64 : realOf(fold.dtype);
+  return widens ? float64 : real;
 }
 
 /**
@@ -261,14 +272,14 @@ function* refold(call, fold, settings, outputs, csr, arithmetic, job) {
 export function* foldInto(call, fold, settings, outputs) {
   const folded = outputs.filter(({ kind }) => kind !== 'quantile');
   const selects = folded.length < outputs.length;
-  const grouping = readSources(call, fold, outputs);
+  const real = precisionOf(fold, outputs);
+  const grouping = readSources(call, fold, outputs, real);
   const csr = grouping && (yield* grouping.sorted(call));
-  const real = realOf(fold.dtype);
   if (folded.length) {
     // Quantiles read an order across outer axes, which a fold reads by ids.
     const order = fold.outer.length ? undefined : csr;
     if (grouping && !order) foldByIds(call, fold, grouping);
-    const arithmetic = arithmeticOf(fold, folded);
+    const arithmetic = arithmeticOf(fold, folded, real);
     if (selects) call.share = 0.2;
     const job = describe(call, fold, settings, folded, order, arithmetic, 0);
     yield job;

@@ -9,15 +9,18 @@ enum { MANTISSA_BITS = SD_BITS == 32 ? 23 : 52, EXPONENT_BIAS = SD_BITS == 32 ? 
 #define LN_2 0.693147180559945309417
 #define PI 3.14159265358979323846
 
-// c[0] + c[1] x + ... with `terms` terms. The even and odd ones are two chains, for half the
-// latency.
-INLINE vec polynomial(vec x, const double *c, int terms) {
+// c[0] + c[1] x + ... with `terms` terms, in interleaved chains for less latency.
+INLINE vec polynomial(vec x, const real *c, int terms) {
+  const int chains = terms > 8 ? 4 : 2;
   const vec square = x * x;
-  vec sums[2];
+  const vec stride = chains == 4 ? square * square : square;
+  vec sums[4];
+  c += sd_hidden_zero; // as in `constant`
   UNROLLED_FOR (int i = terms - 1; i >= 0; i--) {
-    sums[i % 2] = i + 2 < terms ? sums[i % 2] * square + constant(c[i]) : constant(c[i]);
+    sums[i % chains] = i + chains < terms ? sums[i % chains] * stride + c[i] : splat(c[i]);
   }
-  return sums[0] + sums[1] * x;
+  const vec low = sums[0] + sums[1] * x;
+  return chains == 4 ? low + (sums[2] + sums[3] * x) * square : low;
 }
 
 // bits >> MANTISSA_BITS. x64 has no signed 64-bit vector shift, so float64 shifts its high words.
@@ -25,33 +28,31 @@ INLINE vec exponent_field(ivec bits) {
   return ints_to_reals(LANES == 4 ? bits >> 23 : (ivec)swap_words((vec)((i32x4)bits >> 20)));
 }
 
-// Splits a positive normal x into 2^exponent times a mantissa within a factor of sqrt(2) of 1.
-INLINE vec split_exponent(vec x, vec *exponent) {
-  const ivec root_half = (ivec)constant(0.70710678118654752);
-  const ivec shifted = (ivec)x - root_half;
-  *exponent = exponent_field(shifted);
-  return (vec)((shifted & constant_bits(((lane_int)1 << MANTISSA_BITS) - 1)) + root_half);
-}
+// The unit of logarithms in which an exponent's bits are their own logarithm.
+#define BIT_LOG (LN_2 / (LANES == 4 ? 0x1p23 : 1))
+// Float32 saves a multiplication by working in it.
+#define QUICK_LOG_UNIT (LANES == 4 ? BIT_LOG : 1)
 
-// ln m = 2 atanh s, where s = (m - 1) / (m + 1). This is ln m / s, for m from split_exponent.
-INLINE vec log_over(vec s) {
-  static const double series[] = {2,       2. / 3,  2. / 5,  2. / 7,  2. / 9,
-                                  2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19};
+// ln x / unit for positive normal x, where `unit` is 1 or that. Any other x gives a finite number.
+INLINE vec log_in(double unit, vec x) {
+  static const real series[] = {2,       2. / 3,  2. / 5,  2. / 7,  2. / 9,
+                                2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19};
+  // x is 2^exponent times a mantissa m within a factor of sqrt(2) of 1.
+  const ivec field = ((ivec)x - (ivec)constant(0.70710678118654752)) &
+                     constant_bits(-((lane_int)1 << MANTISSA_BITS));
+  const vec exponent = LANES == 4 ? ints_to_reals(field) : exponent_field(field);
+  const vec m = (vec)((ivec)x - field);
+  // ln m = 2 atanh s. For float32 the terms are fitted for the least greatest error, 1.5e-7.
+  const vec s = (m - constant(1)) / (m + constant(1));
   const vec square = s * s;
-  // Fitted for the least greatest error, 1.5e-7.
-  if (LANES == 4)
-    return constant(2) + square * (constant(0.66655637) + square * constant(0.41201434));
-  return polynomial(square, series, 10);
+  const vec over_s =
+      LANES == 4 ? constant(2 / unit) +
+                       square * (constant(0.66655637 / unit) + square * constant(0.41201434 / unit))
+                 : polynomial(square, series, 10);
+  return (unit == BIT_LOG ? exponent : exponent * constant(BIT_LOG / unit)) + s * over_s;
 }
 
-INLINE vec log_argument(vec m) { return (m - constant(1)) / (m + constant(1)); }
-
-// ln x for positive normal x. Any other x gives a finite number.
-INLINE vec log_normal(vec x) {
-  vec exponent;
-  const vec s = log_argument(split_exponent(x, &exponent));
-  return exponent * constant(LN_2) + s * log_over(s);
-}
+INLINE vec log_normal(vec x) { return log_in(1, x); }
 
 // ln x for any x >= 0 or NaN, with `of_zero` for ln 0.
 INLINE vec vlog(vec x, real of_zero) {
@@ -64,7 +65,7 @@ INLINE vec vlog(vec x, real of_zero) {
 // e^x. Results below the normal range are 0, and those within a factor of 2 of its top may be
 // infinite.
 INLINE vec vexp(vec x) {
-  static const double series[] = {
+  static const real series[] = {
       1,         1,          1. / 2,      1. / 6,       1. / 24,       1. / 120,      1. / 720,
       1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600};
   const vec ln2_high = constant(BY_DTYPE(0.693359375, 0x1.62e42feep-1));
@@ -81,26 +82,26 @@ INLINE vec vexp(vec x) {
 
 // asin x for x in 0...1, to 1e-8 in float32 and 1e-14 in float64, relatively.
 INLINE vec vasin(vec x) {
-  static const double series[] = {1,
-                                  0.16666666666666666,
-                                  0.075,
-                                  0.044642857142857144,
-                                  0.030381944444444444,
-                                  0.022372159090909092,
-                                  0.017352764423076924,
-                                  0.01396484375,
-                                  0.011551800896139705,
-                                  0.009761609529194078,
-                                  0.008390335809616815,
-                                  0.0073125258735988454,
-                                  0.006447210311889649,
-                                  0.005740037670841924,
-                                  0.005153309682319905,
-                                  0.004660143486915096,
-                                  0.004240907093679363,
-                                  0.003880964558837669,
-                                  0.0035692053938259347,
-                                  0.003297059503473485};
+  static const real series[] = {1,
+                                0.16666666666666666,
+                                0.075,
+                                0.044642857142857144,
+                                0.030381944444444444,
+                                0.022372159090909092,
+                                0.017352764423076924,
+                                0.01396484375,
+                                0.011551800896139705,
+                                0.009761609529194078,
+                                0.008390335809616815,
+                                0.0073125258735988454,
+                                0.006447210311889649,
+                                0.005740037670841924,
+                                0.005153309682319905,
+                                0.004660143486915096,
+                                0.004240907093679363,
+                                0.003880964558837669,
+                                0.0035692053938259347,
+                                0.003297059503473485};
   const ivec upper = x > constant(0.5);
   const vec t = pick(upper, vsqrt((constant(1) - x) * constant(0.5)), x);
   const vec angle = t * polynomial(t * t, series, LANES == 4 ? 10 : 20);
@@ -109,10 +110,10 @@ INLINE vec vasin(vec x) {
 
 // sin x and cos x for |x| < 1e6, in float64.
 INLINE void vsincos(vec x, vec *sine, vec *cosine) {
-  static const double odd[] = {1,           -1. / 6,        1. / 120,         -1. / 5040,
-                               1. / 362880, -1. / 39916800, 1. / 6227020800., -1. / 1307674368000.};
-  static const double even[] = {1,          -1. / 2,       1. / 24,        -1. / 720,
-                                1. / 40320, -1. / 3628800, 1. / 479001600, -1. / 87178291200.};
+  static const real odd[] = {1,           -1. / 6,        1. / 120,         -1. / 5040,
+                             1. / 362880, -1. / 39916800, 1. / 6227020800., -1. / 1307674368000.};
+  static const real even[] = {1,          -1. / 2,       1. / 24,        -1. / 720,
+                              1. / 40320, -1. / 3628800, 1. / 479001600, -1. / 87178291200.};
   const vec rounded = x * (real)(2 / PI) + (real)0x1.8p52;
   const vec k = rounded - (real)0x1.8p52;
   const vec r = x - k * (real)0x1.921fb544p0 - k * (real)0x1.0b4611a626331p-34;

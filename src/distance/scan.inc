@@ -53,10 +53,21 @@ static double rank_bound(const void *values, uint32_t count, bool negate, uint32
   return vmin(least, other_parts(least))[0];
 }
 
+// Narrow rows are checked fastest all together.
+static bool are_all_positive(const real *x, uint32_t count) {
+  uint32_t i = 0;
+  while (i + LANES <= count && !any(load(x + i) <= 0)) i += LANES;
+  while (i < count && !(x[i] <= 0)) i++;
+  return i == count;
+}
+
 static void check_rows(sd_measure_job *job, const sd_source *source, uint32_t first,
                        uint32_t count) {
   const uint32_t width = job->width;
   const sd_domain domain = job->spec->domain;
+  if (domain != LATITUDES &&
+      are_all_positive((const real *)source->data + first * width, count * width))
+    return;
   for (uint32_t row = first; row < first + count; row++) {
     const real *x = (const real *)source->data + row * width;
     if (domain == LATITUDES) {

@@ -32,8 +32,8 @@ INLINE vec x_log_x(vec x) { return x * log_normal(x); }
 
 // (1 + t) ln(1 + t) + (1 - t) ln(1 - t), by its series where the two would cancel.
 INLINE vec mixture_divergence(vec t) {
-  static const double series[] = {1,       1. / 6,   1. / 15,  1. / 28,  1. / 45, 1. / 66,
-                                  1. / 91, 1. / 120, 1. / 153, 1. / 190, 1. / 231};
+  static const real series[] = {1,       1. / 6,   1. / 15,  1. / 28,  1. / 45, 1. / 66,
+                                1. / 91, 1. / 120, 1. / 153, 1. / 190, 1. / 231};
   const vec square = t * t;
   return pick(square < constant(0.0625), square * polynomial(square, series, LANES == 4 ? 5 : 11),
               x_log_x(constant(1) + t) + x_log_x(constant(1) - t));
@@ -63,7 +63,7 @@ INLINE vec accumulate(sd_step step, vec sum, vec a, vec b, extras with) {
   case COMMON_BITS:
     return (vec)wasm_i8x16_add((v128_t)sum, wasm_i8x16_popcnt((v128_t)((ivec)a & (ivec)b)));
   case LOG_RATIO: return sum + a * (with.first - b);
-  case MIXTURE_ENTROPY: return sum + x_log_x(a + b);
+  case MIXTURE_ENTROPY: return sum + (a + b) * log_in(QUICK_LOG_UNIT, a + b);
   case MIXTURE_DIVERGENCE: return sum + only(gap != 0, (a + b) * mixture_divergence(gap / (a + b)));
   case SCALED_GAP: {
     const vec scaled = a * with.first - b * with.second;
@@ -82,6 +82,7 @@ INLINE vec accumulate(sd_step step, vec sum, vec a, vec b, extras with) {
 
 // An accumulator as a real. Each lane holds 32 bits of a row.
 INLINE vec settle(sd_step step, vec sum) {
+  if (step == MIXTURE_ENTROPY) return sum * (real)QUICK_LOG_UNIT;
   if (step != COMMON_BITS) return sum;
   return ints_to_reals(
       (ivec)wasm_u32x4_extadd_pairwise_u16x8(wasm_u16x8_extadd_pairwise_u8x16((v128_t)sum)));

@@ -193,7 +193,7 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
       adjust(fold, (real *)feed->weights, block.count * block.columns, (real *)feed->weights);
     *(fold->multiply ? &rows.values : &rows.weights) = feed->weights;
   }
-  if (in_place && !fold->order && fold->tiles == 1) {
+  if (in_place && !fold->order && fold->tiles == 1 && block.columns > LANES) {
     sd_touch_ahead(in_place, fold->values->length * sizeof(real),
                    block.first * fold->width * sizeof(real),
                    block.count * fold->width * sizeof(real));

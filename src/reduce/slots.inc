@@ -170,9 +170,10 @@ static void fold_runs(sd_slots *slots, const sd_rows *rows, const sd_runs *runs)
 // is cheaper than keeping count of a piece.
 NOINLINE void scatter_to_totals(f64x2 *totals, const real *x, const int32_t *ids, uint32_t count) {
   const f64x2 one = (f64x2)wasm_f64x2_splat(1 + sd_hidden_zero);
-  uint32_t row = 0;
-  for (; row + 4 <= count && !wasm_i32x4_bitmask((v128_t)load_i32(ids + row)); row += 4) {
-    UNROLLED_FOR (uint32_t i = row; i < row + 4; i += 2) {
+  const int32_t *end = ids + count;
+  for (; end - ids >= 8 && !wasm_i32x4_bitmask((v128_t)(load_i32(ids) | load_i32(ids + 4)));
+       ids += 8, x += 8) {
+    UNROLLED_FOR (uint32_t i = 0; i < 8; i += 2) {
       const v128_t two = (v128_t)promote_low((f32x4)load_words(x + i, 2));
       f64x2 *first = totals + ids[i];
       f64x2 *second = totals + ids[i + 1];
@@ -180,8 +181,8 @@ NOINLINE void scatter_to_totals(f64x2 *totals, const real *x, const int32_t *ids
       *second += (f64x2)wasm_i64x2_shuffle((v128_t)one, two, 1, 3);
     }
   }
-  for (; row < count; row++) {
-    if (ids[row] >= 0) totals[ids[row]] += (f64x2){1, x[row]};
+  for (; ids != end; ids++, x++) {
+    if (*ids >= 0) totals[*ids] += (f64x2){1, *x};
   }
 }
 

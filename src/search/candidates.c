@@ -62,6 +62,22 @@ static void score_hits(sd_scorer *scorer, sd_candidates *found, float highest) {
   }
 }
 
+// Of scored hits within the bound, keeps the first k by key and then by index, in the order of
+// their indices. A query's own point may go before its equals, so it stays in any case.
+static void drop_late_ties(sd_candidates *found, uint32_t k) {
+  uint32_t ties = k;
+  for (uint32_t i = 0; i < found->count; i++) ties -= found->hits[i].key < found->heap[0];
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < found->count; i++) {
+    const sd_hit hit = found->hits[i];
+    const bool is_late = hit.key >= found->heap[0] && ties == 0;
+    ties -= hit.key >= found->heap[0] && !is_late;
+    found->hits[count] = hit;
+    count += !is_late || hit.index == (int32_t)found->query;
+  }
+  found->count = count;
+}
+
 // Leaves only the nearest so far, scored. If their number is limited, they are in order when
 // `last`.
 static void resolve(sd_scorer *scorer, sd_candidates *found, bool last) {
@@ -79,7 +95,8 @@ static void resolve(sd_scorer *scorer, sd_candidates *found, bool last) {
     score_hits(scorer, found, INFINITY);
     drop_beyond_bound(found);
   }
-  if (k == 0 || (!last && found->count <= k)) return;
+  if (k && found->count > k) drop_late_ties(found, k);
+  if (k == 0 || !last) return;
   sd_sort_hits(scorer->search, found->query, found->hits, found->count);
   found->count = min32(found->count, k);
 }

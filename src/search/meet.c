@@ -10,7 +10,18 @@ typedef struct {
   double gain;
   double relative;
   double absolute;
+  double least; // of any key
 } scale;
+
+INLINE double least_key(const sd_measure_job *job) {
+  return job->metric == SD_DOT || job->metric == SD_KL_RAFT ? -INFINITY : 0;
+}
+
+// Whether a query has k neighbours that no later point can displace, as among many duplicates.
+INLINE bool is_settled(const sd_search_job *search, const sd_candidates *found) {
+  return found->bound == 0 && search->kept && found->heap_size == search->kept &&
+         found->heap[0] == 0 && least_key(&search->measure) == 0 && search->self != SD_SELF_FIRST;
+}
 
 INLINE double value_limit(scale of, double bound) {
   const double limit =
@@ -26,7 +37,7 @@ INLINE vec key_bounds(scale of, vec values) {
   // Negating the upper bound lets one expression widen both.
   const vec outward = (vec)((ivec)keys ^ flip);
   const vec widened = vmin(outward * (1 - of.relative), outward * (1 + of.relative)) - of.absolute;
-  return (vec)((ivec)vmax(constant(-INFINITY), widened) ^ flip);
+  return (vec)((ivec)vmax((vec){of.least, -INFINITY}, widened) ^ flip);
 }
 
 INLINE void offer_sifted(search_task *task, sd_candidates *found, sd_sieve *sieve,
@@ -55,7 +66,7 @@ INLINE void offer_row(search_task *task, sd_candidates *found, const void *row, 
   }
   sd_sieve sieve;
   vec bounds[SIEVE_ROOM];
-  for (sieve.next = 0; sieve.next < count;) {
+  for (sieve.next = 0; sieve.next < count && !is_settled(search, found);) {
     job->kernels->sift(row, count, negate, scored ? found->bound : value_limit(of, found->bound),
                        &sieve);
     for (uint32_t i = 0; i < sieve.count; i++) {
@@ -103,9 +114,9 @@ void sd_meet_by_tiles(search_task *task, uint32_t rows) {
     const double slack =
         job->metric == SD_MAHALANOBIS ? own + task->point_slack : own * task->point_slack;
     const scale of =
-        exact ? (scale){false, 1, 0, 0}
+        exact ? (scale){false, 1, 0, 0, 0}
               : (scale){spec->finish == ROOT, 1, single ? 2.5e-4 + spec->relative_error : 1e-6,
-                        isnan(slack) ? INFINITY : absolute + slack};
+                        isnan(slack) ? INFINITY : absolute + slack, least_key(job)};
     offer_row(task, &task->found[task->next + r],
               (char *)values + r * MAX_BLOCK_COLUMNS * dtype_bytes(job->dtype), false, of);
   }
@@ -115,7 +126,8 @@ void sd_meet_by_screen(search_task *task, uint32_t rows) {
   ALIGNED int32_t products[STRIP_ROWS * MAX_BLOCK_COLUMNS];
   const sd_measure_job *job = &task->scorer.search->measure;
   const bool cosine = job->metric == SD_COSINE;
-  const scale of = {job->metric == SD_EUCLIDEAN, cosine ? 2 : 1, 1e-6, cosine ? 1.5e-5 : 0x1p-1021};
+  const scale of = {job->metric == SD_EUCLIDEAN, cosine ? 2 : 1, 1e-6, cosine ? 1.5e-5 : 0x1p-1021,
+                    least_key(job)};
   const uint32_t count = task->points.count;
   const char *strip = task->strips + queries_bytes(job, task->next);
   sd_code_products(job, strip, rows, task->packed, count, products);
@@ -123,7 +135,7 @@ void sd_meet_by_screen(search_task *task, uint32_t rows) {
     sd_candidates *found = &task->found[task->next + r];
     sd_sieve sieve;
     vec bounds[SIEVE_ROOM];
-    for (sieve.next = 0; sieve.next < count;) {
+    for (sieve.next = 0; sieve.next < count && !is_settled(task->scorer.search, found);) {
       sd_sift_codes(job, strip, r, task->packed, products + r * MAX_BLOCK_COLUMNS, count,
                     (float)value_limit(of, found->bound), &sieve, bounds);
       for (uint32_t i = 0; i < sieve.count; i++) bounds[i] = key_bounds(of, bounds[i]);
