@@ -56,6 +56,7 @@ describe.each(FLOATS)('%s', (dtype) => {
       const x = matrix(shape, value);
       expect(await faultsOfRoutes(x, OPS, { q: 0.37 })).toEqual([]);
       expect(await faultsOfRoutes(x, ['mean'])).toEqual([]);
+      expect(await faultsOfRoutes(x, ['mean', 'std', 'min', 'max'])).toEqual([]);
       x.data[shape[1]] = NaN;
       expect(
         await faultsOfRoutes(x, ['sum', 'mean', 'var', 'std'], { skipNaN: true, correction: 1 }),

@@ -94,6 +94,18 @@ const TYPE_ERRORS = [
 ];
 
 const RANGE_ERRORS = [
+  ['ragged typed rows', 'sum', [[Float32Array.of(1, 2), Float32Array.of(3, 4, 5)]], /x\[1\].*3.*2/],
+  [
+    'a row that is too long',
+    'sum',
+    [
+      [
+        [1, 2],
+        [3, 4, 5],
+      ],
+    ],
+    /x\[1\].*3.*2/,
+  ],
   ['ragged rows', 'sum', [[[1, 2], [3]]], /x\[1\].*1.*2/],
   [
     'a shape that the data does not fill',

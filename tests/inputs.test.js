@@ -22,7 +22,7 @@ const rowsOf = ({ data, shape }) => filled(Array, shape[0], (i) => data.subarray
 
 /** The same matrix as an `ndarray` view with these strides. */
 function strided({ data, shape }, stride, offset) {
-  const view = ndarray(new data.constructor(4 * data.length + 9).fill(77), shape, stride, offset);
+  const view = ndarray(new data.constructor(4 * data.length + 9).fill('77'), shape, stride, offset);
   data.forEach((value, i) => view.set(floor(i / WIDTH), i % WIDTH, value));
   return view;
 }
@@ -48,7 +48,7 @@ const FORMS = [
   ['a Buffer', withData((data) => Buffer.from([0, ...data]).subarray(1)), ['uint8']],
   ['nested arrays', (x) => rowsOf(x).map((row) => [...row]), ['float64']],
   ['an array of typed rows', rowsOf, PLAIN_DTYPES],
-  ['a column-major view', (x) => strided(x, [1, x.shape[0]], 0), PLAIN_DTYPES],
+  ['a column-major view', (x) => strided(x, [1, x.shape[0]], 0), [...PLAIN_DTYPES, 'int64']],
   ['a view with gaps and an offset', (x) => strided(x, [3 * WIDTH, 2], 7), PLAIN_DTYPES],
   ['a reversed view', (x) => strided(x, [-WIDTH, -1], x.data.length - 1), PLAIN_DTYPES],
 ];

@@ -84,6 +84,17 @@ describe.each(['euclidean', 'dot', 'cityblock', 'hellinger'])('%s on large input
     for (const k of [1, 13, 300, 699, 700, 701]) checkKnn(problem, { k });
   });
 
+  test.each([1, 2])(
+    'hundreds of duplicates of width %i go by index, with a point first or left out',
+    (width) => {
+      const problem = problemOf({ kind: 'whole numbers', m: 24, n: 900, width });
+      for (const k of [1, 7, 60]) {
+        checkKnn(problem, { k });
+        for (const loop of [false, true]) checkKnnGraph(problem, { k, loop });
+      }
+    },
+  );
+
   test('a query gets the same answer alone as in a batch', () => {
     const { x, y } = problemOf({ kind: 'near-duplicates', m: 30, n: 900, width: 40 });
     const together = knn(x, y, 8, { metric });

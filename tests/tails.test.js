@@ -29,10 +29,11 @@ describe.each(FLOATS)('%s', (dtype) => {
       for (const shape of shapes) expect(await faultsOfRoutes(values(shape), OPS, { q: 0.8 })).toEqual([]);
     });
 
-    test('gives a sum that is computed alone, and weighted means', async () => {
+    test('gives the reducers that are folded by themselves, and weighted means', async () => {
       for (const shape of shapes) {
         const [x, weights] = [values(shape), values([shape[0]])];
         expect(await faultsOfRoutes(x, ['sum'])).toEqual([]);
+        expect(await faultsOfRoutes(x, ['var', 'max'])).toEqual([]);
         expect(await faultsOfRoutes(x, ['mean'], { weights })).toEqual([]);
       }
     });

@@ -8,6 +8,10 @@ import { dtypeOfArray, float16, float32, float64, fromFloat16, sizeOf } from './
  * @import { Dtype, TypedArray } from './dtypes.js'
  */
 
+/** @typedef {Uint8Array | Uint16Array | Int32Array | Float64Array} Words */
+
+/** @type {Record<number, Uint8ArrayConstructor | Uint16ArrayConstructor>} */
+const WORDS_BY_SIZE = { 1: Uint8Array, 2: Uint16Array };
 const MAX_RANK = 32;
 /** Up to this width, the cost of a row is in reaching it, so rows are checked as they are copied. */
 const SHORT_ROW = 12;
@@ -251,25 +255,42 @@ export function densify(errors, name, data, dtype, { shape, stride, offset }) {
     return data.subarray(offset * parts, (offset + size) * parts);
   }
   const dense = new dtype.Array(size * parts);
-  const lengths = parts === 2 ? [...shape, 2] : shape;
-  const steps = parts === 2 ? [...stride.map((step) => 2 * step), 1] : stride;
-  copyStrided(data, offset * parts, dense, 0, [1, ...lengths], [0, ...steps]);
+  // The engine slows a loop tenfold once it has met more than four kinds of array, so all go as those.
+  const View = dtype.Array === Float64Array ? Float64Array : (WORDS_BY_SIZE[dtype.bytes] ?? Int32Array);
+  const wordsOf = (/** @type {TypedArray} */ array) =>
+    new View(
+      /** @type {ArrayBuffer} */ (array.buffer),
+      array.byteOffset,
+      array.byteLength / View.BYTES_PER_ELEMENT,
+    );
+  const words = (parts * dtype.bytes) / View.BYTES_PER_ELEMENT;
+  const steps = stride.map((step) => step * words);
+  copyStrided(wordsOf(data), offset * words, wordsOf(dense), 0, [1, ...shape], [0, ...steps], words);
   return dense;
 }
 
 /**
- * @param {TypedArray} from
+ * @param {Words} from
  * @param {number} read
- * @param {TypedArray} to
+ * @param {Words} to
  * @param {number} write
  * @param {number[]} shape of two axes or more
- * @param {number[]} stride
+ * @param {number[]} stride in words
+ * @param {number} words of an element
  */
-function copyStrided(from, read, to, write, shape, stride) {
+function copyStrided(from, read, to, write, shape, stride, words) {
   if (shape.length > 2) {
     const [inner, innerStride] = [shape.slice(1), stride.slice(1)];
     for (let i = 0; i < shape[0]; i++) {
-      copyStrided(from, read + i * stride[0], to, write + i * sizeOf(inner), inner, innerStride);
+      copyStrided(
+        from,
+        read + i * stride[0],
+        to,
+        write + i * sizeOf(inner) * words,
+        inner,
+        innerStride,
+        words,
+      );
     }
     return;
   }
@@ -278,9 +299,13 @@ function copyStrided(from, read, to, write, shape, stride) {
   const [rows, columns] = shape;
   const [down, across] = stride;
   for (let band = 0; band < columns; band += BAND) {
-    const end = Math.min(band + BAND, columns);
+    const length = Math.min(BAND, columns - band) * words;
     for (let i = 0; i < rows; i++) {
-      for (let j = band; j < end; j++) to[write + i * columns + j] = from[read + i * down + j * across];
+      const first = write + (i * columns + band) * words;
+      for (let word = 0; word < words; word++) {
+        let source = read + i * down + band * across + word;
+        for (let at = first + word; at < first + length; at += words, source += across) to[at] = from[source];
+      }
     }
   }
 }

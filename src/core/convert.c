@@ -121,6 +121,10 @@ uint32_t sd_convert_block(const void *in, sd_dtype from, uint32_t count, void *o
 }
 
 void sd_narrow_block(const double *in, uint32_t count, void *out, sd_dtype to) {
+  if (to == SD_FLOAT32 && count < 4) {
+    for (uint32_t i = 0; i < count; i++) ((float *)out)[i] = (float)in[i];
+    return;
+  }
   if (to == SD_FLOAT32 || to == SD_FLOAT64) {
     sd_convert_block(in, SD_FLOAT64, count, out, to);
     return;

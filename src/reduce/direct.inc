@@ -62,6 +62,7 @@ INLINE void finish_partials(sd_family family, sd_fold_job *fold, const sd_output
 
 #define EACH_DIRECT_FAMILY(X)                                                                      \
   X(SUM)                                                                                           \
+  X(WEIGHTED_SUM)                                                                                  \
   X(MOMENTS)                                                                                       \
   X(EXTREME)                                                                                       \
   X(ARG_EXTREME)                                                                                   \

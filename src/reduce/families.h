@@ -179,6 +179,11 @@ INLINE state step(sd_family family, context *c, state s, item in) {
   case PRESENT_SUM:
     return (state){{s.plane[TOTAL] + only(present, x), s.plane[PRESENT] + only(present, one)}};
   case WEIGHTED_SUM: {
+    const vec weight = only(~in.absent, in.weight);
+    return (state){
+        {s.plane[TOTAL] + only(opaque(weight != 0), weight * x), s.plane[WEIGHT] + weight}};
+  }
+  case PRESENT_WEIGHTED_SUM: {
     const ivec weighed = (in.weight != 0) & ~in.absent;
     const ivec counts = weighed & kept;
     return (state){{s.plane[TOTAL] + only(counts, in.weight * x),
@@ -217,7 +222,7 @@ INLINE ivec has_left_range(vec sum) {
 }
 
 INLINE ivec overflows(sd_family family, state s) {
-  if (family == WEIGHTED_SUM) return has_left_range(s.plane[TOTAL]) | is_infinite(s.plane[WEIGHT]);
+  if (is_weighted(family)) return has_left_range(s.plane[TOTAL]) | is_infinite(s.plane[WEIGHT]);
   if (family == SUM || family == PRESENT_SUM) return has_left_range(s.plane[TOTAL]);
   if (total_family(family) == PRODUCT) return has_left_range(s.plane[MANTISSA]);
   if (family == STATISTICS)

@@ -174,7 +174,7 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
   const real *in_place = sd_in_place(fold->values, REAL_DTYPE);
   real *buffer = (real *)feed->values;
   sd_rows rows = {.pointers = feed->pointers};
-  if (!in_place || adjusts || block.columns < WIDE) {
+  if (!in_place || adjusts || block.columns < WIDE || (fold->order && fold->outer > 1)) {
     rows.values = read_dense(fold, block, buffer);
   } else if (fold->order) {
     point_at_gathered(feed->pointers, in_place + block.column, fold->width,

@@ -68,11 +68,21 @@ void sd_fold_output(sd_job *job, sd_reducer reducer, double q, void *out, sd_dty
       (sd_output){reducer, dtype, out, run, pitch, as_complex, 0, 0, q, of_nothing, of_missing};
 }
 
+// Whether a weighted result depends on how many values count, and not just on their weights' sum.
+static bool counts_weighed(const sd_fold_job *fold) {
+  bool counts = fold->skip_nan;
+  for (uint32_t i = 0; i < fold->output_count; i++) {
+    counts |= fold->outputs[i].reducer == SD_SUM && fold->outputs[i].of_nothing != 0;
+  }
+  return counts;
+}
+
 static sd_family family_of(const sd_fold_job *fold, sd_reducer reducer) {
   switch (reducer) {
   case SD_SUM:
   case SD_MEAN:
-    if (fold->weights && !fold->multiply) return WEIGHTED_SUM;
+    if (fold->weights && !fold->multiply)
+      return counts_weighed(fold) ? PRESENT_WEIGHTED_SUM : WEIGHTED_SUM;
     return fold->skip_nan ? PRESENT_SUM : SUM;
   case SD_VAR:
   case SD_STD: return fold->skip_nan ? PRESENT_MOMENTS : MOMENTS;
@@ -110,7 +120,7 @@ static void choose_accumulators(sd_fold_job *fold, bool counts) {
     output->counter = output->accumulator =
         accumulator_for(fold, family, output->reducer == SD_MIN || output->reducer == SD_ARGMIN);
     const bool counts_itself =
-        family == WEIGHTED_SUM || family == PRESENT_MOMENTS || family == ARG_EXTREME;
+        is_weighted(family) || family == PRESENT_MOMENTS || family == ARG_EXTREME;
     if (fold->skip_nan && !counts_itself)
       output->counter = accumulator_for(fold, PRESENT_SUM, false);
   }
@@ -150,8 +160,8 @@ void sd_plan_fold(sd_job *job) {
   choose_accumulators(fold, false);
   choose_accumulators(fold, true);
   sd_cut_columns(fold, MAX_TILE);
-  fold->direct =
-      !fold->skip_nan && !fold->rescue && !fold->centre && (!fold->weights || fold->multiply);
+  fold->direct = !fold->skip_nan && !fold->rescue && !fold->centre &&
+                 (!fold->weights || fold->multiply || !counts_weighed(fold));
   for (uint32_t i = 0; i < fold->output_count; i++) {
     const sd_reducer reducer = fold->outputs[i].reducer;
     // Float32 cannot hold every position.
@@ -168,7 +178,10 @@ void sd_plan_quantiles(sd_job *job, double longest) {
   sd_fold_job *fold = (sd_fold_job *)job;
   fold->needs_values = true;
   if (!fold->offsets) fold->end = (uint64_t)longest;
-  sd_cut_columns(fold, longest > 1 << 20 ? 2 : QUANTILE_COLUMNS);
+  sd_cut_columns(fold, longest > 1 << 20
+                           ? 2
+                           : (longest > NETWORK_ROWS || fold->reduced_axes ? QUANTILE_COLUMNS
+                                                                           : NETWORK_COLUMNS));
   fold->task_rows = (STEP_ELEMENTS / 16) / fold->tile;
   // A segment is not split, so more tasks than segments would only be empty.
   const uint64_t places = place_count(fold);

@@ -209,6 +209,7 @@ void sd_plan_ordered(sd_fold_job *fold);
 void sd_plan_unordered(sd_fold_job *fold);
 bool sd_quantile_step_f32(sd_job *job, uint32_t task, uint32_t step, void *scratch);
 bool sd_quantile_step_f64(sd_job *job, uint32_t task, uint32_t step, void *scratch);
-enum { QUANTILE_COLUMNS = 8, QUANTILE_STATE_BYTES = 256 };
+// Segments of up to NETWORK_ROWS are sorted, and if all are so short a task takes more columns.
+enum { NETWORK_ROWS = 32, NETWORK_COLUMNS = 128, QUANTILE_COLUMNS = 8, QUANTILE_STATE_BYTES = 256 };
 
 #endif

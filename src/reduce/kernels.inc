@@ -9,14 +9,15 @@ INLINE real *partial_at(const sd_slots *slots, uint32_t slot) {
 
 // A step that is long enough to keep the CPU busy gains nothing from unrolling or specialising.
 INLINE bool has_long_step(sd_family family) {
-  return family == EXP_SUM || family == PRODUCT || family == COMPLEX_PRODUCT;
+  return family == EXP_SUM || family == PRESENT_WEIGHTED_SUM || family == PRODUCT ||
+         family == COMPLEX_PRODUCT;
 }
 
 // The item whose values are at `x`. It is element `element` of a dense block, in row `row`.
 INLINE item item_at(sd_family family, const sd_rows *rows, const real *x, uint32_t element,
                     uint32_t row, uint32_t lanes) {
   item in = {load_lanes(x, lanes)};
-  if (family == WEIGHTED_SUM) in.weight = load_lanes((const real *)rows->weights + element, lanes);
+  if (is_weighted(family)) in.weight = load_lanes((const real *)rows->weights + element, lanes);
   if (family == ARG_EXTREME) in.position = (ivec)wasm_i32x4_splat(rows->positions[row]);
   return in;
 }

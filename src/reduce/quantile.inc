@@ -3,7 +3,7 @@
 #include "core/simd.h"
 #include "reduce/fold.h"
 
-enum { NETWORK_ROWS = 32, SORTED_RANGE = 8, STEP_BUDGET = 1 << 17 };
+enum { SORTED_RANGE = 8, STEP_BUDGET = 1 << 17 };
 
 // The search for the value of rank `rank` and the one after it, which lie in low...high or `above`.
 typedef struct {
@@ -34,12 +34,19 @@ _Static_assert(sizeof(quantile_task) <= QUANTILE_STATE_BYTES, "the values follow
 
 static uint32_t rank_of(double q, uint32_t count) { return (uint32_t)(q * (count - 1)); }
 
-static double interpolate(double q, uint32_t count, double lower, double upper) {
-  const double t = q * (count - 1) - rank_of(q, count);
-  if (t == 0 || lower == upper) return lower;
-  const double gap = upper - lower;
-  if (!isfinite(gap)) return lower * (1 - t) + upper * t;
-  return t < 0.5 ? lower + gap * t : upper - gap * (1 - t);
+static double fraction_of(double q, uint32_t count) { return q * (count - 1) - rank_of(q, count); }
+
+INLINE f64x2 interpolate(double t, f64x2 lower, f64x2 upper) {
+  if (t == 0) return lower;
+  const f64x2 gap = upper - lower;
+  const f64x2 near = t < 0.5 ? lower + gap * t : upper - gap * (1 - t);
+  const v128_t between = wasm_v128_bitselect((v128_t)near, (v128_t)(lower * (1 - t) + upper * t),
+                                             (v128_t)(gap * 0 == 0));
+  return (f64x2)wasm_v128_bitselect((v128_t)lower, between, (v128_t)(lower == upper));
+}
+
+static double interpolate_pair(double q, uint32_t count, double lower, double upper) {
+  return interpolate(fraction_of(q, count), (f64x2){lower}, (f64x2){upper})[0];
 }
 
 // Whether a cell has no quantile to find, and if so its result.
@@ -63,31 +70,50 @@ INLINE void insert_sorted(vec *sorted, uint32_t count, vec x) {
   sorted[count] = x;
 }
 
+// The quantile of each lane of `sorted`, which has `present` values and then infinities.
+INLINE void read_sorted(const sd_fold_job *fold, const sd_output *output, const vec *sorted,
+                        uint32_t rows, ivec present, double *out) {
+  if (rows > 0 && !any(present != (lane_int)rows)) {
+    const uint32_t rank = rank_of(output->q, rows);
+    vec lower = sorted[rank];
+    vec upper = sorted[min32(rank + 1, rows - 1)];
+    UNROLLED_FOR (uint32_t lane = 0; lane < LANES;
+                  lane += 2, lower = swap_halves(lower), upper = swap_halves(upper)) {
+      store(out + lane,
+            (vec)interpolate(fraction_of(output->q, rows), low_doubles(lower), low_doubles(upper)));
+    }
+    return;
+  }
+  for (uint32_t lane = 0; lane < LANES; lane++) {
+    const uint32_t count = (uint32_t)present[lane];
+    if (is_void(fold, output, rows, count, &out[lane])) continue;
+    const uint32_t rank = rank_of(output->q, count);
+    out[lane] = interpolate_pair(output->q, count, sorted[rank][lane],
+                                 sorted[min32(rank + 1, count - 1)][lane]);
+  }
+}
+
 // Short segments: sorts a vector of columns at once.
-NOINLINE void sort_columns(sd_fold_job *fold, const quantile_task *task, const real *x,
+NOINLINE void sort_columns(sd_fold_job *fold, const quantile_task *task, const sd_rows *x,
                            uint32_t rows) {
-  for (uint32_t column = 0; column < task->columns; column += LANES) {
-    const uint32_t lanes = min32(LANES, task->columns - column);
+  ALIGNED double results[SD_MAX_OUTPUTS][NETWORK_COLUMNS];
+  const uint32_t columns = task->columns;
+  for (uint32_t column = 0; column < columns; column += LANES) {
     vec sorted[NETWORK_ROWS];
     ivec present = splat_int(0);
     for (uint32_t row = 0; row < rows; row++) {
-      const vec value = load_lanes(x + row * task->columns + column, lanes);
+      const real *at = columns < WIDE ? (const real *)x->values + row * columns : x->pointers[row];
+      const vec value = load_lanes(at + column, min32(LANES, columns - column));
       present -= ~is_nan(value);
-      insert_sorted(sorted, row, vmin(splat(INFINITY), value));
+      insert_sorted(sorted, row, vmin(constant(INFINITY), value));
     }
     for (uint32_t i = 0; i < fold->output_count; i++) {
-      const sd_output *output = &fold->outputs[i];
-      double results[LANES];
-      for (uint32_t lane = 0; lane < lanes; lane++) {
-        const uint32_t count = (uint32_t)present[lane];
-        if (is_void(fold, output, rows, count, &results[lane])) continue;
-        const uint32_t rank = rank_of(output->q, count);
-        results[lane] = interpolate(output->q, count, sorted[rank][lane],
-                                    sorted[min32(rank + 1, count - 1)][lane]);
-      }
-      sd_write_results(fold, output, results, lanes,
-                       task->at.number * fold->width + task->first_column + column);
+      read_sorted(fold, &fold->outputs[i], sorted, rows, present, results[i] + column);
     }
+  }
+  for (uint32_t i = 0; i < fold->output_count; i++) {
+    sd_write_results(fold, &fold->outputs[i], results[i], columns,
+                     task->at.number * fold->width + task->first_column);
   }
 }
 
@@ -171,8 +197,8 @@ static uint64_t row_across_axes(const sd_fold_job *fold, uint32_t kept, uint32_t
   return found;
 }
 
-static const real *next_rows(sd_fold_job *fold, const quantile_task *task, sd_feed *feed,
-                             uint32_t rows, uint32_t *count) {
+static sd_rows next_rows(sd_fold_job *fold, const quantile_task *task, sd_feed *feed, uint32_t rows,
+                         uint32_t *count) {
   sd_block block = {task->at.row + task->gathered,
                     part_size(rows, task->gathered, fold->block_rows), task->first_column,
                     task->columns};
@@ -181,7 +207,7 @@ static const real *next_rows(sd_fold_job *fold, const quantile_task *task, sd_fe
     block.count = part_size(fold->rows, task->gathered % (uint32_t)fold->rows, block.count);
   }
   *count = block.count;
-  return sd_feed_rows(fold, feed, block).values;
+  return sd_feed_rows(fold, feed, block);
 }
 
 // Appends each column's values but NaNs to its own list.
@@ -207,14 +233,14 @@ static bool continue_segment(sd_fold_job *fold, quantile_task *task, real *lists
   while (task->gathered < rows || rows == 0) {
     if (*budget <= 0) return false;
     uint32_t count;
-    const real *x = next_rows(fold, task, &feed, rows, &count);
+    const sd_rows x = next_rows(fold, task, &feed, rows, &count);
     *budget -= (int32_t)((count + 16) * task->columns);
     if (count == rows && rows <= (task->columns > 1 ? NETWORK_ROWS : NETWORK_ROWS / 2)) {
       *budget -= (int32_t)(rows * rows);
-      sort_columns(fold, task, x, rows);
+      sort_columns(fold, task, &x, rows);
       return true;
     }
-    append_columns(task, x, count, lists, rows);
+    append_columns(task, x.values, count, lists, rows);
     task->gathered += count;
   }
   for (; task->column < task->columns; task->column++, task->output = 0) {
@@ -232,7 +258,7 @@ static bool continue_segment(sd_fold_job *fold, quantile_task *task, real *lists
         real pair[2];
         task->selecting = !select_pair(lists + task->column * rows, &task->search, budget, pair);
         if (task->selecting) return false;
-        result = interpolate(output->q, count, pair[0], pair[1]);
+        result = interpolate_pair(output->q, count, pair[0], pair[1]);
       }
       sd_write_results(fold, output, &result, 1,
                        task->at.number * fold->width + task->first_column + task->column);

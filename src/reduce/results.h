@@ -86,10 +86,12 @@ INLINE vec product(sd_family family, state s) {
   return s.plane[MANTISSA] * power_of_two(half) * power_of_two(exponent - half);
 }
 
-INLINE vec weighted(finishing *f, cell *at) {
+INLINE vec weighted(sd_family family, finishing *f, cell *at) {
   const state s = at->s;
-  at->rows = s.plane[WEIGHED];
-  at->present = s.plane[KEPT];
+  if (family == PRESENT_WEIGHTED_SUM) {
+    at->rows = s.plane[WEIGHED];
+    at->present = s.plane[KEPT];
+  }
   if (f->reducer != SD_MEAN) return s.plane[TOTAL] * f->unscale; // a rescue scales the weights too
   const ivec cancelled = (s.plane[WEIGHT] == 0) & (at->present > 0);
   at->rows = only(~cancelled, at->rows);
@@ -101,7 +103,8 @@ INLINE vec weighted(finishing *f, cell *at) {
 INLINE vec value_of(sd_family family, finishing *f, cell *at) {
   const state s = at->s;
   switch (family) {
-  case WEIGHTED_SUM: return weighted(f, at) * f->unscale;
+  case WEIGHTED_SUM:
+  case PRESENT_WEIGHTED_SUM: return weighted(family, f, at) * f->unscale;
   case MOMENTS:
   case PRESENT_MOMENTS: {
     if (family == PRESENT_MOMENTS) at->present = s.plane[SAMPLES];

@@ -14,6 +14,7 @@
   X(SUM)                                                                                           \
   X(PRESENT_SUM)                                                                                   \
   X(WEIGHTED_SUM)                                                                                  \
+  X(PRESENT_WEIGHTED_SUM)                                                                          \
   X(MOMENTS)                                                                                       \
   X(PRESENT_MOMENTS)                                                                               \
   X(EXTREME)                                                                                       \
@@ -34,6 +35,7 @@ typedef enum {
   SUM,
   PRESENT_SUM,
   WEIGHTED_SUM,
+  PRESENT_WEIGHTED_SUM, // also counts the values that have a weight
   MOMENTS,
   PRESENT_MOMENTS,
   EXTREME,
@@ -47,8 +49,8 @@ typedef enum {
 } sd_family;
 
 // A state has a few planes, each with one number per column.
-enum { TOTAL = 0, PRESENT = 1 };                                    // the unweighted sums
-enum { WEIGHT = 1, KEPT = 2, WEIGHED = 3 };                         // WEIGHTED_SUM, after TOTAL
+enum { TOTAL = 0, PRESENT = 1 };            // the unweighted sums
+enum { WEIGHT = 1, KEPT = 2, WEIGHED = 3 }; // the weighted sums, after TOTAL
 enum { CENTRE = 0, FIRST = 1, SECOND = 2, MOVED = 3, SAMPLES = 4 }; // the moments
 enum { PEAK = 0, POSITION = 1, POWERS = 1 };                        // the extremes and EXP_SUM
 enum { MANTISSA = 0, EXPONENT = 1 };                                // the products
@@ -56,7 +58,7 @@ enum { SUMMED = 4, HIGHEST = 5, LOWEST = 6 };                       // STATISTIC
 enum { MAX_PLANES = 7, STATISTICS_MEMBERS = 4 };
 
 INLINE uint32_t plane_count(sd_family family) {
-  static const uint8_t planes[] = {0, 1, 2, 4, 4, 5, 1, 2, 2, 2, 1, 2, 7};
+  static const uint8_t planes[] = {0, 1, 2, 2, 4, 4, 5, 1, 2, 2, 2, 1, 2, 7};
   return planes[family];
 }
 
@@ -67,9 +69,13 @@ INLINE sd_family total_family(sd_family family) {
   return family == MOMENTS ? PRESENT_MOMENTS : family;
 }
 
+INLINE bool is_weighted(sd_family family) {
+  return family == WEIGHTED_SUM || family == PRESENT_WEIGHTED_SUM;
+}
+
 // How many leading planes of a total keep their rounding error, in further planes at its end.
 INLINE uint32_t compensated_planes(sd_family family) {
-  return family == WEIGHTED_SUM ? 2 : family == SUM || family == PRESENT_SUM;
+  return is_weighted(family) ? 2 : family == SUM || family == PRESENT_SUM;
 }
 
 // Whether every row is a sample of the moments.
@@ -160,7 +166,7 @@ enum { WIDE = 16 };
 typedef struct {
   const void *values;
   const void *const *pointers;
-  const void *weights;      // dense, one per value, for WEIGHTED_SUM
+  const void *weights;      // dense, one per value, for the weighted sums
   const int32_t *positions; // from 1, one per row and a spare vector, for ARG_EXTREME
 } sd_rows;
 
