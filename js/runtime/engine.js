@@ -1,11 +1,13 @@
 // The wasm instance of this thread and its memory, made on first use.
-import { decode } from '#host';
+import { decode, hasThreads } from '#host';
 import { kernelsText, relaxedText } from '#embedded';
 import { instantiate } from './instance.js';
 import { readStream } from './transfer.js';
 
 const PAGE = 65536;
 const INITIAL_PAGES = 32;
+const HEADER_BYTES = 2048;
+const SHARED_FLAG = 2;
 // iOS refuses to reserve the first.
 const MAXIMUM_PAGES = [65536, 16384, 4096];
 
@@ -25,11 +27,12 @@ export const modules = {};
 let stack;
 let stackTop = 0;
 
-function createMemory() {
+/** @param {boolean} shared */
+function createMemory(shared) {
   for (const maximum of MAXIMUM_PAGES) {
     try {
       addressable = maximum * PAGE;
-      return new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared: true });
+      return new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared });
     } catch (error) {
       if (maximum === MAXIMUM_PAGES.at(-1)) throw error;
     }
@@ -37,22 +40,39 @@ function createMemory() {
   return memory;
 }
 
+/**
+ * Browsers copy faster into memory that is not shared, so it is shared only where there can be workers.
+ * @param {string} text an embedded module, which imports shared memory
+ */
+function binaryOf(text) {
+  const bytes = decode(text);
+  if (hasThreads) return bytes;
+  // The import's name, and its kind, are followed by its flags.
+  const header = String.fromCharCode(...bytes.subarray(0, HEADER_BYTES));
+  bytes[header.indexOf('memory\x02') + 7] &= ~SHARED_FLAG;
+  return bytes;
+}
+
 function compile() {
+  let module;
   try {
-    modules.module = new WebAssembly.Module(decode(kernelsText));
+    module = new WebAssembly.Module(binaryOf(kernelsText));
   } catch (cause) {
     const advice = "allow 'wasm-unsafe-eval', or pass a compiled module to configure({ wasm })";
     throw new Error(`segdist: this host cannot compile WebAssembly SIMD; ${advice}`, { cause });
   }
-  const relaxed = decode(relaxedText);
+  const relaxed = binaryOf(relaxedText);
   if (WebAssembly.validate(relaxed)) modules.relaxed = new WebAssembly.Module(relaxed);
-  return modules.module;
+  return module;
 }
 
 export function start() {
   if (wasm) return;
+
   const module = modules.module ?? compile();
-  memory ??= createMemory();
+  // A module from `configure` is the file as it was built.
+  memory ??= createMemory(hasThreads || modules.module !== undefined);
+  modules.module = module;
   ({
     kernels: wasm,
     stackPointer: stack,

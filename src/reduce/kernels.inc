@@ -7,11 +7,13 @@ INLINE real *partial_at(const sd_slots *slots, uint32_t slot) {
   return (real *)slots->partials + slot * slots->slot_pitch;
 }
 
-// A step that is long enough to keep the CPU busy gains nothing from unrolling or specialising.
-INLINE bool has_long_step(sd_family family) {
-  return family == EXP_SUM || family == PRESENT_WEIGHTED_SUM || family == PRODUCT ||
-         family == COMPLEX_PRODUCT;
+// These have only the general loops.
+INLINE bool is_rare(sd_family family) {
+  return family == PRESENT_WEIGHTED_SUM || family == PRODUCT || family == COMPLEX_PRODUCT;
 }
+
+// A step that is long enough to keep the CPU busy gains nothing from unrolling.
+INLINE bool has_long_step(sd_family family) { return family == EXP_SUM || is_rare(family); }
 
 // The item whose values are at `x`. It is element `element` of a dense block, in row `row`.
 INLINE item item_at(sd_family family, const sd_rows *rows, const real *x, uint32_t element,
@@ -364,7 +366,7 @@ INLINE uint32_t scatter_rows(sd_family family, context *c, uint32_t width, bool 
 INLINE uint32_t scatter_by_width(sd_family family, context *c, sd_slots *slots, const sd_rows *rows,
                                  const int32_t *ids, uint32_t row, uint32_t end) {
   const uint32_t width = family == ROWS ? 1 : slots->width;
-  if (width == 1 && family != COMPLEX_PRODUCT)
+  if (width == 1 && !is_rare(family))
     return scatter_rows(family, c, 1, true, *slots, *rows, ids, row, end);
   if (!has_long_step(family)) {
     if (width == 2) return scatter_rows(family, c, 2, true, *slots, *rows, ids, row, end);
@@ -409,8 +411,7 @@ typedef struct {
   }                                                                                                \
   NOINLINE uint32_t TYPED(abreast_##F)(sd_slots * s, const sd_rows *r, const sd_runs *runs,        \
                                        uint32_t run) {                                             \
-    IN_CONTEXT(if ((F) != ROWS && (F) != COMPLEX_PRODUCT) run =                                    \
-                   fold_abreast(F, &c, *s, *r, *runs, run));                                       \
+    IN_CONTEXT(if ((F) != ROWS && !is_rare(F)) run = fold_abreast(F, &c, *s, *r, *runs, run));     \
     return run;                                                                                    \
   }                                                                                                \
   NOINLINE uint32_t TYPED(scatter_##F)(sd_slots * s, const sd_rows *r, const int32_t *ids,         \

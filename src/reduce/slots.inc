@@ -152,7 +152,7 @@ static void fold_runs(sd_slots *slots, const sd_rows *rows, const sd_runs *runs)
   }
   const family_kernels *kernels = &kernels_of[slots->folded_as];
   const uint32_t *bounds = runs->bounds;
-  const bool abreast = slots->width == 1 && !runs->slots;
+  const bool abreast = slots->width == 1 && !runs->slots && !is_rare(slots->folded_as);
   for (uint32_t run = 0; run < runs->count; run++) {
     const uint32_t length = bounds[run + 1] - bounds[run];
     if (abreast && length <= ABREAST_ROWS) {
