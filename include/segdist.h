@@ -127,13 +127,17 @@ void SD_API(
     sd_gather)(sd_job *job, const sd_source *x, uint32_t outer, uint32_t rows, uint32_t width,
                const int32_t *ids, uint32_t count, void *out, sd_dtype dtype);
 
-// out[o][i] = exp(x[o][i] - shift[o][ids[i]]) * scale[o][ids[i]], with x as [outer][count][width],
-// and `shift` and `scale`, from the two SD_SOFTMAX reducers, as [outer][size][width].
-// `out` may be where x is.
-void SD_API(
-    sd_softmax)(sd_job *job, const sd_source *x, uint32_t outer, uint32_t size, uint32_t width,
-                const int32_t *ids, uint32_t count, void *out, sd_dtype dtype, const void *shift,
-                const void *scale);
+typedef enum {
+  SD_EXPONENTIATE, // e^(x - t), or 0 if t is -infinity
+  SD_NORMALISE,    // x / t, or 0 if t is 0
+} sd_softmax_pass;
+
+// out[o][i] = the pass of x[o][i] and t = table[o][ids[i]] (0 for id -1), with x as
+// [outer][count][width] and the table as [outer][size][width]. `out` may be where x is.
+void
+    SD_API(sd_softmax)(sd_job *job, sd_softmax_pass pass, const sd_source *x, uint32_t outer,
+                uint32_t size, uint32_t width, const int32_t *ids, uint32_t count, void *out,
+                sd_dtype dtype, const void *table);
 
 // ---- Reductions ----
 //
@@ -154,8 +158,7 @@ typedef enum {
   SD_PROD,
   SD_LOGSUMEXP,
   SD_QUANTILE,
-  SD_SOFTMAX_SHIFT,
-  SD_SOFTMAX_SCALE,
+
 } sd_reducer;
 
 enum { SD_SKIP_NAN = 1, SD_COMPLEX = 2, SD_GUARD_PRODUCTS = 4 };

@@ -43,12 +43,10 @@ const TABLE = [
   ['median', 11, 'quantile', NaN, 0, 0],
   ['quantile', 11, 'quantile', NaN, 0, 0],
 ];
-export const SOFTMAX_SHIFT = 12;
-export const SOFTMAX_SCALE = 13;
 const MAX_OUTPUTS = 24;
 
 /** @type {Map<string, Reducer>} */
-const REDUCERS = new Map(
+export const REDUCERS = new Map(
   TABLE.map(([name, code, kind, ...nothing]) => [name, { name, code, kind, nothing }]),
 );
 for (const [alias, name] of Object.entries({ add: 'sum', mul: 'prod' })) {

@@ -1,15 +1,65 @@
-// Softmax within segments: a fold for each segment's peak and sum, then a pass over the values.
+// Softmax within segments. Each value's exponential is taken once, between a fold for the peaks and one for the sums.
 import { wasm } from '../runtime/engine.js';
 import { realOf, sizeOf } from '../tensor/dtypes.js';
 import { operandAt } from '../tensor/operand.js';
 import { foldInto } from './fold.js';
-import { SOFTMAX_SCALE, SOFTMAX_SHIFT } from './reducers.js';
+import { REDUCERS } from './reducers.js';
 import { deliver, makeResult } from './results.js';
 
 /**
  * @import { Call, Steps } from '../runtime/call.js'
- * @import { Fold, Output } from './fold.js'
+ * @import { Placed } from '../tensor/resident.js'
+ * @import { Fold } from './fold.js'
+ * @import { Reducer } from './reducers.js'
  */
+
+// sd_softmax_pass
+const EXPONENTIATE = 0;
+const NORMALISE = 1;
+
+/**
+ * Folds the values into a table, and writes the pass of each with its segment's entry to the results.
+ * The results are then the fold's values.
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {string} reducer
+ * @param {number} pass
+ * @param {number} table
+ * @param {Placed[]} results
+ * @returns {Steps<void>}
+ */
+function* foldAndApply(call, fold, reducer, pass, table, results) {
+  const { code, kind } = /** @type {Reducer} */ (REDUCERS.get(reducer));
+  const { width, segments } = fold;
+  const { dtype } = results[0];
+  const outer = sizeOf(fold.outer);
+  const output = { code, kind, q: 0, at: table, dtype, run: 0, pitch: 0, nothing: 0, missing: 0 };
+  call.share = 0.25;
+  yield* foldInto(call, fold, { skipNaN: false, correction: 0 }, [output]);
+  let ids = fold.grouping?.ids.at ?? 0;
+  for (const [i, value] of fold.values.entries()) {
+    const count = value.length / (outer * width);
+    const job = call.job();
+    wasm.sd_softmax(
+      job,
+      pass,
+      call.resident(value),
+      outer,
+      segments,
+      width,
+      ids,
+      count,
+      results[i].at,
+      dtype.code,
+      table,
+    );
+    call.share = 0.5 / results.length;
+    yield job;
+    ids += 4 * count;
+  }
+  fold.values = fold.values.map(({ name }, i) => operandAt(name, results[i]));
+  fold.dtype = dtype;
+}
 
 /**
  * One result for each of the fold's values.
@@ -21,55 +71,20 @@ export function* softmax(call, fold) {
   if (fold.dtype.parts === 2)
     throw call.typeError(`softmax needs real values, but these are ${fold.dtype.name}`);
   const dtype = realOf(fold.dtype);
-  const { width } = fold;
   // Even where every id is ignored, there are zeros to write.
-  const segments = (fold.segments ||= 1);
-  const outer = sizeOf(fold.outer);
+  fold.segments ||= 1;
+  const cells = sizeOf(fold.outer) * fold.width;
   const results = fold.values.map(({ shape }) => makeResult(call, [...shape], dtype));
-  if (outer * fold.rows * width > 0) {
+  if (cells * fold.rows > 0) {
     // Each is read twice, so JS values wait where their result will replace them.
     fold.values = fold.values.map((value, i) => {
       if (!value.data) return value;
       call.write(value, dtype, results[i].at);
       return operandAt(value.name, results[i]);
     });
-    const outputs = [SOFTMAX_SHIFT, SOFTMAX_SCALE].map((code) => {
-      const at = call.temporary(outer * segments * width * dtype.bytes);
-      return /** @type {Output} */ ({
-        code,
-        kind: 'real',
-        q: 0,
-        at,
-        dtype,
-        run: 0,
-        pitch: 0,
-        nothing: 0,
-        missing: 0,
-      });
-    });
-    call.share = 0.5;
-    yield* foldInto(call, fold, { skipNaN: false, correction: 0 }, outputs);
-    const [shift, scale] = outputs;
-    let ids = fold.grouping?.ids.at ?? 0;
-    for (const [i, value] of fold.values.entries()) {
-      const count = value.length / (outer * width);
-      const job = call.job();
-      wasm.sd_softmax(
-        job,
-        call.resident(value),
-        outer,
-        segments,
-        width,
-        ids,
-        count,
-        results[i].at,
-        dtype.code,
-        shift.at,
-        scale.at,
-      );
-      yield job;
-      ids += 4 * count;
-    }
+    const table = call.temporary(cells * fold.segments * dtype.bytes);
+    yield* foldAndApply(call, fold, 'max', EXPONENTIATE, table, results);
+    yield* foldAndApply(call, fold, 'sum', NORMALISE, table, results);
   }
   const delivered = [];
   for (const result of results) delivered.push(yield* deliver(call, result));

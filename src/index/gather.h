@@ -14,8 +14,8 @@ typedef struct {
   uint32_t count;
   char *out;
   sd_dtype dtype;
-  sd_source shift;
-  sd_source scale;
+  sd_softmax_pass pass;
+  sd_source table; // of sd_softmax
 } sd_gather_job;
 
 // A dense part of the output: whole rows, or some columns of one.

@@ -116,11 +116,7 @@ INLINE vec value_of(sd_family family, finishing *f, cell *at) {
     const i32x4 position = (i32x4)s.plane[POSITION];
     return ints_to_reals((ivec)((position ^ position >> 31) - 1));
   }
-  case EXP_SUM:
-    if (f->reducer == SD_LOGSUMEXP) return s.plane[PEAK] + vlog(s.plane[POWERS], 0);
-    if (f->reducer == SD_SOFTMAX_SHIFT) return s.plane[PEAK];
-    return nan_where((s.plane[PEAK] == constant(INFINITY)) | is_nan(s.plane[POWERS]),
-                     only(s.plane[PEAK] != constant(-INFINITY), constant(1) / s.plane[POWERS]));
+  case EXP_SUM: return s.plane[PEAK] + vlog(s.plane[POWERS], 0);
   case QUICK_PRODUCT: return s.plane[MANTISSA];
   case PRODUCT:
 
