@@ -10,14 +10,15 @@ enum { MANTISSA_BITS = SD_BITS == 32 ? 23 : 52, EXPONENT_BIAS = SD_BITS == 32 ? 
 #define PI 3.14159265358979323846
 
 // c[0] + c[1] x + ... with `terms` terms, in interleaved chains for less latency.
-INLINE vec polynomial(vec x, const real *c, int terms) {
+INLINE vec polynomial(vec x, const double *c, int terms) {
   const int chains = terms > 8 ? 4 : 2;
   const vec square = x * x;
   const vec stride = chains == 4 ? square * square : square;
   vec sums[4];
-  c += sd_hidden_zero; // as in `constant`
   UNROLLED_FOR (int i = terms - 1; i >= 0; i--) {
-    sums[i % chains] = i + chains < terms ? sums[i % chains] * stride + c[i] : splat(c[i]);
+    // A float64 takes less code to load than to build.
+    const vec term = LANES == 4 ? constant(c[i]) : splat((real)(c + sd_hidden_zero)[i]);
+    sums[i % chains] = i + chains < terms ? sums[i % chains] * stride + term : term;
   }
   const vec low = sums[0] + sums[1] * x;
   return chains == 4 ? low + (sums[2] + sums[3] * x) * square : low;
@@ -35,8 +36,8 @@ INLINE vec exponent_field(ivec bits) {
 
 // ln x / unit for positive normal x, where `unit` is 1 or that. Any other x gives a finite number.
 INLINE vec log_in(double unit, vec x) {
-  static const real series[] = {2,       2. / 3,  2. / 5,  2. / 7,  2. / 9,
-                                2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19};
+  static const double series[] = {2,       2. / 3,  2. / 5,  2. / 7,  2. / 9,
+                                  2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19};
   // x is 2^exponent times a mantissa m within a factor of sqrt(2) of 1.
   const ivec field = ((ivec)x - (ivec)constant(0.70710678118654752)) &
                      constant_bits(-((lane_int)1 << MANTISSA_BITS));
@@ -65,7 +66,7 @@ INLINE vec vlog(vec x, real of_zero) {
 // e^x. Results below the normal range are 0, and those within a factor of 2 of its top may be
 // infinite.
 INLINE vec vexp(vec x) {
-  static const real series[] = {
+  static const double series[] = {
       1,         1,          1. / 2,      1. / 6,       1. / 24,       1. / 120,      1. / 720,
       1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600};
   const vec ln2_high = constant(BY_DTYPE(0.693359375, 0x1.62e42feep-1));
@@ -82,26 +83,26 @@ INLINE vec vexp(vec x) {
 
 // asin x for x in 0...1, to 1e-8 in float32 and 1e-14 in float64, relatively.
 INLINE vec vasin(vec x) {
-  static const real series[] = {1,
-                                0.16666666666666666,
-                                0.075,
-                                0.044642857142857144,
-                                0.030381944444444444,
-                                0.022372159090909092,
-                                0.017352764423076924,
-                                0.01396484375,
-                                0.011551800896139705,
-                                0.009761609529194078,
-                                0.008390335809616815,
-                                0.0073125258735988454,
-                                0.006447210311889649,
-                                0.005740037670841924,
-                                0.005153309682319905,
-                                0.004660143486915096,
-                                0.004240907093679363,
-                                0.003880964558837669,
-                                0.0035692053938259347,
-                                0.003297059503473485};
+  static const double series[] = {1,
+                                  0.16666666666666666,
+                                  0.075,
+                                  0.044642857142857144,
+                                  0.030381944444444444,
+                                  0.022372159090909092,
+                                  0.017352764423076924,
+                                  0.01396484375,
+                                  0.011551800896139705,
+                                  0.009761609529194078,
+                                  0.008390335809616815,
+                                  0.0073125258735988454,
+                                  0.006447210311889649,
+                                  0.005740037670841924,
+                                  0.005153309682319905,
+                                  0.004660143486915096,
+                                  0.004240907093679363,
+                                  0.003880964558837669,
+                                  0.0035692053938259347,
+                                  0.003297059503473485};
   const ivec upper = x > constant(0.5);
   const vec t = pick(upper, vsqrt((constant(1) - x) * constant(0.5)), x);
   const vec angle = t * polynomial(t * t, series, LANES == 4 ? 10 : 20);
@@ -110,10 +111,10 @@ INLINE vec vasin(vec x) {
 
 // sin x and cos x for |x| < 1e6, in float64.
 INLINE void vsincos(vec x, vec *sine, vec *cosine) {
-  static const real odd[] = {1,           -1. / 6,        1. / 120,         -1. / 5040,
-                             1. / 362880, -1. / 39916800, 1. / 6227020800., -1. / 1307674368000.};
-  static const real even[] = {1,          -1. / 2,       1. / 24,        -1. / 720,
-                              1. / 40320, -1. / 3628800, 1. / 479001600, -1. / 87178291200.};
+  static const double odd[] = {1,           -1. / 6,        1. / 120,         -1. / 5040,
+                               1. / 362880, -1. / 39916800, 1. / 6227020800., -1. / 1307674368000.};
+  static const double even[] = {1,          -1. / 2,       1. / 24,        -1. / 720,
+                                1. / 40320, -1. / 3628800, 1. / 479001600, -1. / 87178291200.};
   const vec rounded = x * (real)(2 / PI) + (real)0x1.8p52;
   const vec k = rounded - (real)0x1.8p52;
   const vec r = x - k * (real)0x1.921fb544p0 - k * (real)0x1.0b4611a626331p-34;

@@ -32,8 +32,8 @@ INLINE vec x_log_x(vec x) { return x * log_normal(x); }
 
 // (1 + t) ln(1 + t) + (1 - t) ln(1 - t), by its series where the two would cancel.
 INLINE vec mixture_divergence(vec t) {
-  static const real series[] = {1,       1. / 6,   1. / 15,  1. / 28,  1. / 45, 1. / 66,
-                                1. / 91, 1. / 120, 1. / 153, 1. / 190, 1. / 231};
+  static const double series[] = {1,       1. / 6,   1. / 15,  1. / 28,  1. / 45, 1. / 66,
+                                  1. / 91, 1. / 120, 1. / 153, 1. / 190, 1. / 231};
   const vec square = t * t;
   return pick(square < constant(0.0625), square * polynomial(square, series, LANES == 4 ? 5 : 11),
               x_log_x(constant(1) + t) + x_log_x(constant(1) - t));

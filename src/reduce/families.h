@@ -138,6 +138,7 @@ INLINE state multiply_quickly(context *c, state s, vec x) {
   return s;
 }
 
+// a * b * 2^exponent, as a mantissa and a new exponent.
 NOINLINE vec scale_apart(vec *exponent, vec a, vec b) {
   const state product =
       multiply(PRODUCT, split_factor(PRODUCT, a, *exponent), split_factor(PRODUCT, b, splat(0)));
@@ -169,7 +170,6 @@ INLINE state add_moment(state s, vec deviation) {
 INLINE state step(sd_family family, context *c, state s, item in) {
   const vec x = in.x;
   const vec one = constant(1);
-
   const ivec present = (x == x) & ~in.absent;
   const ivec kept = ((x == x) | c->keep_nan) & ~in.absent;
   const vec signed_x = (vec)((ivec)x ^ c->sign);

@@ -64,7 +64,6 @@ INLINE uint32_t plane_count(sd_family family) {
 
 // A total counts its samples, which a partial of MOMENTS leaves to its slot.
 INLINE sd_family total_family(sd_family family) {
-
   if (family == QUICK_PRODUCT) return PRODUCT;
   return family == MOMENTS ? PRESENT_MOMENTS : family;
 }

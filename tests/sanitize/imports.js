@@ -1,3 +1,7 @@
 // An Emscripten library with the functions that the kernels import.
 /* global addToLibrary, Module */
-addToLibrary({ read_stream: (stream, first, count, room) => Module.readStream(stream, first, count, room), host_sin: (x) => Math.sin(x), host_cos: (x) => Math.cos(x) });
+addToLibrary({
+  read_stream: (stream, first, count, room) => Module.readStream(stream, first, count, room),
+  host_sin: (x) => Math.sin(x),
+  host_cos: (x) => Math.cos(x),
+});

@@ -1,0 +1,48 @@
+// What the loops of one dtype share: finding a partial, and loading an item.
+#ifndef SD_ITEMS_H
+#define SD_ITEMS_H
+
+#include "reduce/families.h"
+
+enum { SHORT_RUN = 16, ABREAST_ROWS = 64, MAX_VECTORS = 8 };
+
+INLINE real *partial_at(const sd_slots *slots, uint32_t slot) {
+  return (real *)slots->partials + slot * slots->slot_pitch;
+}
+
+// These have only the general loops.
+INLINE bool is_rare(sd_family family) {
+  return family == PRESENT_WEIGHTED_SUM || family == PRODUCT || family == COMPLEX_PRODUCT;
+}
+
+// A step that is long enough to keep the CPU busy gains nothing from unrolling.
+INLINE bool has_long_step(sd_family family) { return family == EXP_SUM || is_rare(family); }
+
+// The item whose values are at `x`. It is element `element` of a dense block, in row `row`.
+INLINE item item_at(sd_family family, const sd_rows *rows, const real *x, uint32_t element,
+                    uint32_t row, uint32_t lanes) {
+  item in = {load_lanes(x, lanes)};
+  if (is_weighted(family)) in.weight = load_lanes((const real *)rows->weights + element, lanes);
+  if (family == ARG_EXTREME) in.position = (ivec)wasm_i32x4_splat(rows->positions[row]);
+  return in;
+}
+
+INLINE item dense_item(sd_family family, const sd_rows *rows, uint32_t element, uint32_t row,
+                       uint32_t lanes) {
+  if (family == ROWS) return (item){0};
+  return item_at(family, rows, (const real *)rows->values + element, element, row, lanes);
+}
+
+// A whole vector of a dense block, which holds `together` rows.
+INLINE item packed_item(sd_family family, const sd_rows *rows, uint32_t element, uint32_t row,
+                        uint32_t together) {
+  item in = dense_item(family, rows, element, row, LANES);
+  if (family == ARG_EXTREME) {
+    // Word i takes the position of row i * together / 4.
+    const u32x4 bytes = ((u32x4){0, 1, 2, 3} * together >> 2) * 0x04040404 + 0x03020100;
+    in.position = (ivec)wasm_i8x16_swizzle(wasm_v128_load(rows->positions + row), (v128_t)bytes);
+  }
+  return in;
+}
+
+#endif

@@ -1,0 +1,187 @@
+// The loops that fold one run of rows into its slot.
+#include "reduce/items.h"
+
+// How many states fill the registers.
+INLINE uint32_t state_count(sd_family family) {
+  if (has_long_step(family)) return 1;
+  return plane_count(family) == 1 || family == MOMENTS ? 4 : 2;
+}
+
+// ---- A run of wide rows: a few vectors of columns stay in registers down the rows ----
+
+INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, context *c,
+                         const sd_slots *slots, real *partial, uint32_t column, const sd_rows *rows,
+                         uint32_t first, uint32_t end) {
+  state s[MAX_VECTORS];
+  UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
+    const uint32_t at = column + v * LANES;
+    s[v] = anchor(family, load_state(family, partial + at, slots->plane_pitch, lanes),
+                  item_at(family, rows, (const real *)rows->pointers[first] + at, 0, first, lanes));
+  }
+  for (uint32_t row = first; row < end; row++) {
+    const real *x = (const real *)rows->pointers[row] + column;
+    UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
+      const uint32_t element = row * slots->width + column + v * LANES;
+      s[v] = step(family, c, s[v], item_at(family, rows, x + v * LANES, element, row, lanes));
+    }
+  }
+  UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
+    store_state(family, partial + column + v * LANES, slots->plane_pitch, s[v], lanes);
+  }
+}
+
+INLINE void fold_wide(sd_family family, context *c, sd_slots slots, sd_rows rows, uint32_t slot,
+                      uint32_t first, uint32_t end) {
+
+  const uint32_t width = slots.width;
+  real *partial = partial_at(&slots, slot);
+  const uint32_t vectors =
+      family == MOMENTS ? 2 : state_count(family); // each has a centre of its own
+  uint32_t column = 0;
+  for (; family == SUM && column + MAX_VECTORS * LANES <= width; column += MAX_VECTORS * LANES) {
+    fold_columns(family, MAX_VECTORS, LANES, c, &slots, partial, column, &rows, first, end);
+  }
+  for (; vectors > 1 && column + vectors * LANES <= width; column += vectors * LANES) {
+    fold_columns(family, vectors, LANES, c, &slots, partial, column, &rows, first, end);
+  }
+  for (; column < width; column += LANES) {
+    fold_columns(family, 1, min32(LANES, width - column), c, &slots, partial, column, &rows, first,
+                 end);
+  }
+}
+
+// ---- A run of narrow rows: interleaved chains of rows, several rows a vector if they fit ----
+
+INLINE uint32_t rows_per_vector(uint32_t width) { return width <= 2 ? LANES >> (width - 1) : 1; }
+
+// Chains are combined after a lap of 64 steps, so a partial that holds 48 laps is still no more
+// than a piece of additions deep. Moments take fewer, since they all keep one centre.
+INLINE uint32_t lap_rows(sd_family family, uint32_t width) {
+  return 64 * state_count(family) * rows_per_vector(width);
+}
+INLINE uint32_t laps_per_piece(sd_family family) {
+  return family == STATISTICS ? 8 : (has_moments(family) ? 4 : 48);
+}
+
+INLINE state combine_lanes(sd_family family, context *c, state s, bool halves) {
+  state other = {0};
+  UNROLLED_FOR (uint32_t p = 0; p < MAX_PLANES; p++) {
+    other.plane[p] = halves ? swap_halves(s.plane[p]) : swap_words(s.plane[p]);
+  }
+  return combine(family, c, s, other);
+}
+
+// Folds whole vectors from rows `first` to `end`, which hold a whole number of them.
+INLINE state fold_chains(sd_family family, context *c, state seed, const sd_rows *rows,
+                         uint32_t width, uint32_t column, uint32_t first, uint32_t end) {
+  const uint32_t chains = state_count(family);
+  const uint32_t together = rows_per_vector(width);
+  const uint32_t pitch = together * width;
+  state s[4];
+  UNROLLED_FOR (uint32_t i = 0; i < chains; i++) s[i] = seed;
+  uint32_t row = first;
+  uint32_t element = first * width + column;
+  while (chains > 1 && row + chains * together <= end) {
+    UNROLLED_FOR (uint32_t i = 0; i < chains; i++, row += together, element += pitch) {
+      s[i] = step(family, c, s[i], packed_item(family, rows, element, row, together));
+      // One register serves two chains.
+      if (family == MOMENTS) s[i ^ 1].plane[MOVED] = s[i].plane[MOVED];
+    }
+  }
+  for (; row < end; row += together, element += pitch) {
+    s[0] = step(family, c, s[0], packed_item(family, rows, element, row, together));
+  }
+  UNROLLED_FOR (uint32_t i = 1; i < chains; i++) s[0] = combine(family, c, s[0], s[i]);
+  if (together > 1) s[0] = combine_lanes(family, c, s[0], true);
+  if (LANES == 4 && together == 4) s[0] = combine_lanes(family, c, s[0], false);
+  return s[0];
+}
+
+// Gives the chains' moments one centre. With `afresh`, it is the mean of at least a quarter of the
+// rows, so that a long run cancels no more than a short one.
+INLINE vec shared_centre(sd_family family, context *c, state s, const sd_rows *rows, uint32_t width,
+                         uint32_t column, uint32_t first, uint32_t end, bool afresh) {
+  const uint32_t lanes = min32(LANES, width - column);
+  for (uint32_t row = first; row < end && any(is_nan(s.plane[CENTRE])); row++) {
+    s = anchor(family, s, dense_item(family, rows, row * width + column, row, lanes));
+  }
+  vec centre = s.plane[CENTRE];
+  if (width <= 2)
+    centre = width == 1 ? splat(centre[0]) : (LANES == 4 ? low_twice(centre) : centre);
+  if (!afresh) return centre;
+  if (family == MOMENTS) end = first + round_up((end - first) / 4, LANES);
+  const state sums = fold_chains(family, c, (state){{centre}}, rows, width, column, first, end);
+  const vec samples = family == MOMENTS ? splat((real)(end - first)) : sums.plane[SAMPLES];
+  const vec mean = centre + sums.plane[FIRST] / samples;
+  return pick(is_finite(mean), mean, centre);
+}
+
+INLINE state fold_singly(sd_family family, context *c, state s, const sd_rows *rows, uint32_t width,
+                         uint32_t column, uint32_t lanes, uint32_t first, uint32_t end) {
+  for (uint32_t row = first; row < end; row++) {
+    s = step(family, c, s, dense_item(family, rows, row * width + column, row, lanes));
+  }
+  return s;
+}
+
+// The state with which a run that is not empty begins.
+INLINE state resume(sd_family family, const sd_slots *slots, const real *partial,
+                    const sd_rows *rows, uint32_t column, uint32_t lanes, uint32_t first) {
+  return anchor(family, load_state(family, partial + column, slots->plane_pitch, lanes),
+                dense_item(family, rows, first * slots->width + column, first, lanes));
+}
+
+// Combining chains may need the exponent that a partial of QUICK_PRODUCT lacks.
+INLINE void keep_exponent(context *c, sd_slots *slots, uint32_t slot, uint32_t column,
+                          uint32_t lanes, uint32_t rows, vec exponent) {
+  if (!any(exponent != 0)) return;
+  if (rows <= PRODUCT_PIECE) {
+    c->overflow = mask_of(true);
+    return;
+  }
+  real *at = (real *)sd_open_total(slots, slot) + 1 + EXPONENT * slots->width + column;
+  store_lanes(at, load_lanes(at, lanes) + exponent, lanes);
+}
+
+INLINE void fold_narrow(sd_family family, context *c, sd_slots *slots, sd_rows rows, uint32_t slot,
+                        uint32_t first, uint32_t end) {
+
+  const uint32_t width = slots->width;
+  const uint32_t together = rows_per_vector(width);
+  real *partial = partial_at(slots, slot);
+  for (uint32_t column = 0; column < width; column += LANES) {
+    const uint32_t lanes = min32(LANES, width - column);
+    state s = resume(family, slots, partial, &rows, column, lanes, first);
+    uint32_t chained = first;
+    if (end - first >= SHORT_RUN) {
+      // A whole vector at a ragged edge reaches into the next row, so the last row goes singly.
+      chained = together > 1 ? end - ((end - first) & (together - 1)) : end - (lanes < LANES);
+      state seed = identity(family);
+      if (has_moments(family)) {
+        context unheeded = *c;
+        const double *total = total_at(slots, slot);
+        const bool knows_mean = has_plain_moments(family) && total && 4 * *total >= end - first;
+        const bool afresh = !rows_held(slots, slot) && !knows_mean;
+        s.plane[CENTRE] = seed.plane[CENTRE] =
+            shared_centre(family == STATISTICS ? MOMENTS : family, &unheeded, s, &rows, width,
+                          column, first, chained, afresh);
+      }
+      for (uint32_t row = first; row < chained; row += lap_rows(family, width)) {
+        const uint32_t stop = row + part_size(chained, row, lap_rows(family, width));
+        // Few laps of a long run hold a new extreme, and its value is much cheaper than its
+        // position.
+        if (family == ARG_EXTREME && row - first > 2 * lap_rows(family, width)) {
+          const vec peak =
+              fold_chains(EXTREME, c, identity(EXTREME), &rows, width, column, row, stop)
+                  .plane[PEAK];
+          if (!(lane_bits(~(peak <= s.plane[PEAK])) & ((1U << lanes) - 1))) continue;
+        }
+        s = combine(family, c, s, fold_chains(family, c, seed, &rows, width, column, row, stop));
+      }
+    }
+    if (family == QUICK_PRODUCT)
+      keep_exponent(c, slots, slot, column, lanes, end - first, s.plane[EXPONENT]);
+    s = fold_singly(family, c, s, &rows, width, column, lanes, chained, end);
+    store_state(family, partial + column, slots->plane_pitch, s, lanes);
+  }
+}
