@@ -158,16 +158,15 @@ typedef enum {
   SD_PROD,
   SD_LOGSUMEXP,
   SD_QUANTILE,
-
 } sd_reducer;
 
 enum { SD_SKIP_NAN = 1, SD_COMPLEX = 2, SD_GUARD_PRODUCTS = 4 };
 enum { SD_MAX_OUTPUTS = 24, SD_MAX_AXES = 32 };
 
-// A fold's outcome. If it is not 0, a sum or a variance may have left the range of the arithmetic:
-// fold those again, in float64, and from float64 with the matching `rescue`. After
-// SD_OVERFLOWED so may a product: fold it again with SD_GUARD_PRODUCTS.
-enum { SD_OVERFLOWED = 1, SD_UNDERFLOWED = 2 };
+// A fold's outcome has these bits. After the first two, a sum or a variance may have left the range
+// of the arithmetic: fold those again, in float64, and from float64 with the matching `rescue`.
+// After the last, fold the products again with SD_GUARD_PRODUCTS.
+enum { SD_OVERFLOWED = 1, SD_UNDERFLOWED = 2, SD_PRODUCT_LEFT_RANGE = 4 };
 
 // `arithmetic` is float32 or float64, and float64 for SD_PROD. With SD_COMPLEX, `width` counts
 // both parts. A `rescue` scales the values, and replaces only the results that need it.

@@ -140,6 +140,15 @@ test.each(['sum', 'max'])('propagate rescues a float32 %s from weights beyond th
   expect(propagate(g, op, options).toArray()).toEqual([2 ** -60, 2 ** 60]);
 });
 
+test.each([
+  ['float32', 2 ** -120, 2 ** -35],
+  ['float64', 2 ** -1015, 2 ** -65],
+])('a %s mean of %d survives a weight of %d that takes its total to 0', async (dtype, value, weight) => {
+  const x = tensorOf(dtype, [40, 1], () => value);
+  const weights = tensorOf(dtype, [40], (i) => (i % 20 ? 0 : weight));
+  expect(await faultsOfRoutes(x, ['mean'], { weights })).toEqual([]);
+});
+
 test.each([NaN, Infinity])('a tiny weight does not hide a value of %d', async (value) => {
   const x = tensorOf('float64', [2, 2], (i) => (i ? 1 : value));
   for (const other of [1e-168, 1]) {

@@ -18,6 +18,7 @@ import { deliver, deliverNamed, makeResult, refuseOut } from './results.js';
 
 const OVERFLOWED = 1;
 const UNDERFLOWED = 2;
+const PRODUCT_LEFT_RANGE = 4;
 const GUARD_PRODUCTS = 4;
 /** The results that scale with the values, and can leave their range on the way. */
 const SCALED_KINDS = ['sum', 'spread'];
@@ -232,7 +233,7 @@ function arithmeticOf(fold, outputs, real) {
 }
 
 /**
- * Folds again the outputs that may have left the range of the arithmetic: in float64, then scaled.
+ * Folds again the outputs that may have left the range of the arithmetic: in float64, then guarded or scaled.
  * @param {Call} call
  * @param {Fold} fold
  * @param {Settings} settings
@@ -248,7 +249,7 @@ function* refold(call, fold, settings, outputs, csr, arithmetic, job) {
     yield describe(call, fold, settings, affected, csr, float64, 0);
   const alarms = wasm.sd_job_get(job, OUTCOME);
   const products = outputs.filter(({ kind }) => kind === 'product');
-  if (alarms & OVERFLOWED && products.length)
+  if (alarms & PRODUCT_LEFT_RANGE)
     yield describe(call, fold, { ...settings, guardsProducts: true }, products, csr, float64, 0);
   // Sums of float32 values alone cannot leave the range of float64.
   if (realOf(fold.dtype) === float32 && !fold.weights && !fold.centre) return;

@@ -150,6 +150,10 @@ void sd_finish_directly_f32(sd_fold_job *fold, const sd_slots *slots, sd_cells c
 void sd_finish_directly_f64(sd_fold_job *fold, const sd_slots *slots, sd_cells cells,
                             uint32_t first);
 
+INLINE uint32_t range_alarm(bool of_product) {
+  return of_product ? SD_PRODUCT_LEFT_RANGE : SD_OVERFLOWED;
+}
+
 enum { FINISH_CELLS = 512 }; // are finished at a time
 
 INLINE bool is_real_of_complex(const sd_fold_job *fold, const sd_output *output) {

@@ -50,8 +50,8 @@ INLINE finishing begin_finishing(const sd_fold_job *fold, const sd_output *outpu
 }
 
 INLINE void raise_alarms(sd_fold_job *fold, const finishing *f) {
-  const uint32_t alarms =
-      (any(f->overflow) ? SD_OVERFLOWED : 0) | (any(f->underflow) ? SD_UNDERFLOWED : 0);
+  const uint32_t alarms = (any(f->overflow) ? range_alarm(f->reducer == SD_PROD) : 0) |
+                          (any(f->underflow) ? SD_UNDERFLOWED : 0);
   if (alarms) fold->job.outcome |= alarms;
 }
 
@@ -79,7 +79,6 @@ INLINE vec power_of_two(vec exponent) {
 }
 
 INLINE vec product(sd_family family, state s) {
-
   s = split_factor(family, s.plane[MANTISSA], s.plane[EXPONENT]);
   const vec exponent = vmin(vmax(s.plane[EXPONENT], constant(-2000)), constant(2000));
   const vec half = exponent * constant(0.5) + constant(0x1.8p52) - constant(0x1.8p52);
@@ -95,8 +94,11 @@ INLINE vec weighted(sd_family family, finishing *f, cell *at) {
   if (f->reducer != SD_MEAN) return s.plane[TOTAL] * f->unscale; // a rescue scales the weights too
   const ivec cancelled = (s.plane[WEIGHT] == 0) & (at->present > 0);
   at->rows = only(~cancelled, at->rows);
+  // A total of 0 can hide a normal mean only under far smaller weights, so a sparse mask is no
+  // cause.
+  const vec light = pick(s.plane[TOTAL] == 0, constant(0x1p-20), constant(0x1p-4));
   f->underflow |= (vabs(s.plane[TOTAL]) < at->present * f->least) &
-                  (vabs(s.plane[WEIGHT]) < at->present * constant(0x1p-4)) & ~cancelled;
+                  (vabs(s.plane[WEIGHT]) < at->present * light) & ~cancelled;
   return nan_where(is_infinite(s.plane[WEIGHT]), s.plane[TOTAL] / s.plane[WEIGHT]);
 }
 

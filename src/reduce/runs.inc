@@ -32,7 +32,6 @@ INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, con
 
 INLINE void fold_wide(sd_family family, context *c, sd_slots slots, sd_rows rows, uint32_t slot,
                       uint32_t first, uint32_t end) {
-
   const uint32_t width = slots.width;
   real *partial = partial_at(&slots, slot);
   const uint32_t vectors =
@@ -145,7 +144,6 @@ INLINE void keep_exponent(context *c, sd_slots *slots, uint32_t slot, uint32_t c
 
 INLINE void fold_narrow(sd_family family, context *c, sd_slots *slots, sd_rows rows, uint32_t slot,
                         uint32_t first, uint32_t end) {
-
   const uint32_t width = slots->width;
   const uint32_t together = rows_per_vector(width);
   real *partial = partial_at(slots, slot);

@@ -4,7 +4,6 @@
 // Stops at a run that is long, or too long for its piece.
 INLINE uint32_t fold_short_runs(sd_family family, context *c, sd_slots slots, sd_rows rows,
                                 sd_runs runs, uint32_t run) {
-
   const uint32_t width = slots.width;
   for (; run < runs.count; run++) {
     const uint32_t first = runs.bounds[run];
@@ -49,7 +48,6 @@ INLINE void load_abreast(sd_family family, const sd_rows *rows, const uint32_t *
 // Folds a run of one column in each lane, into new slots, so that no run needs a branch of its own.
 INLINE uint32_t fold_abreast(sd_family family, context *c, sd_slots slots, sd_rows rows,
                              sd_runs runs, uint32_t run) {
-
   const int32_t most =
       (int32_t)min32(ABREAST_ROWS, first_piece_rows(family, REAL_DTYPE)) + sd_hidden_zero;
   const i32x4 one = (i32x4)wasm_i32x4_splat(1 + sd_hidden_zero);

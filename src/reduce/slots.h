@@ -1,6 +1,6 @@
 // The running state of one family of reducers over some segments, each of which has a slot.
 //
-// Rows are folded into a slot's partial, in the values' own precision. When that holds a piece of
+// Rows are folded into a slot's partial, in the job's arithmetic. When that holds a piece of
 // rows it is merged into the slot's total, in float64. Rounding errors thus stay those of one
 // piece at any length, and short segments never need a total.
 #ifndef SD_SLOTS_H
@@ -124,7 +124,7 @@ typedef struct {
   sd_accumulator of;
   sd_family folded_as;
   uint32_t width;
-  void *partials; // [slot][plane][width] for `scatter`, else [plane][slot][width]
+  void *partials; // [slot][plane][width] if rows are unordered, else [plane][slot][width]
   uint32_t slot_pitch;
   uint32_t plane_pitch;
   uint32_t head_start;

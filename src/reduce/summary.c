@@ -12,8 +12,8 @@ uint32_t sd_summary_planes(const sd_fold_job *fold) {
   return planes;
 }
 
-static void raise_overflow(sd_fold_job *fold, bool overflowed) {
-  if (overflowed) fold->job.outcome |= SD_OVERFLOWED;
+static void raise_overflow(sd_fold_job *fold, sd_accumulator of, bool overflowed) {
+  if (overflowed) fold->job.outcome |= range_alarm(total_family(of.family) == PRODUCT);
 }
 
 void sd_summarise(sd_fold_job *fold, const sd_slots *slots, sd_cells cells, sd_totals summary) {
@@ -29,7 +29,7 @@ void sd_summarise(sd_fold_job *fold, const sd_slots *slots, sd_cells cells, sd_t
           sd_merge_totals(own->of, (sd_totals){summary.at + s * cells.columns, summary.stride},
                           (sd_totals){total + 1 + cells.column, own->width}, cells.columns);
     }
-    raise_overflow(fold, overflowed);
+    raise_overflow(fold, own->of, overflowed);
     summary.at += total_planes(own->of) * summary.stride;
   }
   const sd_slots counter = slots[0];
@@ -47,7 +47,7 @@ void sd_summarise(sd_fold_job *fold, const sd_slots *slots, sd_cells cells, sd_t
 void sd_merge_summaries(sd_fold_job *fold, sd_totals into, sd_totals from, uint32_t cells) {
   for (uint32_t i = 0; i < fold->accumulator_count; i++) {
     const sd_accumulator of = fold->accumulators[i];
-    raise_overflow(fold, sd_merge_totals(of, into, from, cells));
+    raise_overflow(fold, of, sd_merge_totals(of, into, from, cells));
     into.at += total_planes(of) * into.stride;
     from.at += total_planes(of) * from.stride;
   }
@@ -67,7 +67,8 @@ static void finish_directly(sd_fold_job *fold, const sd_slots *slots, sd_cells c
                             uint32_t first) {
   (fold->arithmetic == SD_FLOAT32 ? sd_finish_directly_f32 : sd_finish_directly_f64)(fold, slots,
                                                                                      cells, first);
-  for (uint32_t i = 0; i < fold->accumulator_count; i++) raise_overflow(fold, slots[i].overflowed);
+  for (uint32_t i = 0; i < fold->accumulator_count; i++)
+    raise_overflow(fold, slots[i].of, slots[i].overflowed);
 }
 
 NOINLINE void finish_cells(sd_fold_job *fold, const sd_slots *slots, uint32_t parts, sd_cells cells,
