@@ -93,6 +93,25 @@ describe.each(FLOATS)('%s', (dtype) => {
     }
   });
 
+  test.each([1, 3, 20])(
+    'a product of width %i survives a factor that takes it straight to 0',
+    async (width) => {
+      const tiny = dtype === 'float32' ? 2 ** -126 : 1e-300;
+      for (const lead of [1, 2 ** -100]) {
+        const factors = [
+          lead,
+          ...Array(7).fill(2 ** -100),
+          tiny,
+          1 / tiny,
+          ...Array(7).fill(2 ** 100),
+          1 / lead,
+        ];
+        const x = tensorOf(dtype, [factors.length, width], (i) => factors[Math.floor(i / width)]);
+        expect(await faultsOfRoutes(x, ['prod'])).toEqual([]);
+      }
+    },
+  );
+
   test.each([15, 16, 129, 257])('quantiles of short segments take a middle axis at width %i', (width) =>
     withHandles((hold) => {
       const random = createRandom(width);

@@ -21,10 +21,12 @@ typedef struct {
   ivec keep_nan; // all ones unless NaNs are skipped
   ivec sign;     // flips the values, for a minimum
   ivec overflow; // the lanes that may have left the range
+  vec dip;       // the greatest DIP of the states that are done with
 } context;
 
 INLINE context context_of(sd_accumulator of) {
-  return (context){mask_of(!of.skip_nan), (ivec)splat(of.negate ? -(real)0 : 0), mask_of(false)};
+  return (context){mask_of(!of.skip_nan), (ivec)splat(of.negate ? -(real)0 : 0), mask_of(false),
+                   splat(0)};
 }
 
 // Whether steps use a plane.
@@ -129,12 +131,32 @@ INLINE state multiply(sd_family family, state a, state b) {
   return (state){{product, a.plane[EXPONENT] + b.plane[EXPONENT]}};
 }
 
-// Overflow stays in the mantissa, to be seen later. Underflow may not.
-INLINE state multiply_quickly(context *c, state s, vec x) {
-  const vec before = s.plane[MANTISSA];
+// Notes how near to 0 a number has come without being 0: the nearer, the greater its high word.
+INLINE vec note_dip(vec dip, vec x) {
+  return (vec)max_u32((u32x4)dip, (u32x4)opaque(-((ivec)x + (ivec)x)));
+}
+
+INLINE ivec dips_below(vec dip, double size) {
+  const u32x4 limit = (u32x4)(-((ivec)splat((real)size) << 1));
+  return (ivec)(((u32x4)dip > limit) & (u32x4){0, UINT32_MAX, 0, UINT32_MAX});
+}
+
+// Overflow stays in the mantissa, to be seen later. Underflow may not, but no factor of at least
+// LEAST_QUICK_FACTOR takes a product to 0 without leaving a DIP first.
+#define LEAST_QUICK_FACTOR 0x1p-150
+#define LEAST_QUICK_PRODUCT 0x1p-870
+
+INLINE void heed_dip(sd_family family, context *c, state s) {
+  if (family == QUICK_PRODUCT) c->dip = (vec)max_u32((u32x4)c->dip, (u32x4)s.plane[DIP]);
+}
+
+INLINE bool raises_alarm(const context *c) {
+  return any(c->overflow | dips_below(c->dip, LEAST_QUICK_PRODUCT));
+}
+
+INLINE state multiply_quickly(state s, vec x) {
   s.plane[MANTISSA] *= x;
-  c->overflow |= opaque(vabs(s.plane[MANTISSA]) < constant(SMALLEST_NORMAL)) &
-                 opaque(before != constant(0)) & opaque(x != constant(0));
+  s.plane[DIP] = note_dip(s.plane[DIP], s.plane[MANTISSA]);
   return s;
 }
 
@@ -167,7 +189,7 @@ INLINE state add_moment(state s, vec deviation) {
   return s;
 }
 
-INLINE state step(sd_family family, context *c, state s, item in) {
+INLINE state step(sd_family family, const context *c, state s, item in) {
   const vec x = in.x;
   const vec one = constant(1);
   const ivec present = (x == x) & ~in.absent;
@@ -205,7 +227,7 @@ INLINE state step(sd_family family, context *c, state s, item in) {
                               raise_peak(s.plane[PEAK], signed_x, in.absent))}};
   case ARG_EXTREME: return raise_position(c, s, signed_x, in);
   case EXP_SUM: return add_powers(s, pick(kept, x, constant(-INFINITY)), only(~in.absent, one));
-  case QUICK_PRODUCT: return multiply_quickly(c, s, pick(in.absent, one, x));
+  case QUICK_PRODUCT: return multiply_quickly(s, pick(in.absent, one, x));
   case PRODUCT:
   case COMPLEX_PRODUCT: {
     const vec factor = pick(kept, x, identity_plane(family, MANTISSA));
@@ -242,6 +264,8 @@ INLINE void settle_statistics(real *at, uint32_t stride, uint32_t lanes) {
 // Moments must be about the same centre.
 INLINE state combine(sd_family family, context *c, state a, state b) {
   c->overflow |= overflows(family, a) | overflows(family, b);
+  heed_dip(family, c, a);
+  heed_dip(family, c, b);
   switch (family) {
   case STATISTICS:
     a.plane[HIGHEST] = vmax(a.plane[HIGHEST], b.plane[HIGHEST]);

@@ -1,6 +1,6 @@
 // Bringing a block of values, and its weights, into the form that the kernels of one dtype take.
 #include "core/convert.h"
-#include "core/simd.h"
+#include "reduce/families.h"
 #include "reduce/fold.h"
 
 enum { WEIGHT_CHUNK = 2048 };
@@ -132,6 +132,17 @@ static void adjust(const sd_fold_job *fold, const real *x, uint32_t count, real 
   }
 }
 
+NOINLINE void check_factors(sd_fold_job *fold, const real *x, uint32_t count) {
+  vec dips[4] = {0};
+  uint32_t i = 0;
+  for (; i + 4 * LANES <= count; i += 4 * LANES) {
+    UNROLLED_FOR (uint32_t v = 0; v < 4; v++) dips[v] = note_dip(dips[v], load(x + i + v * LANES));
+  }
+  for (; i < count; i++) dips[0] = note_dip(dips[0], load_lanes(x + i, 1));
+  UNROLLED_FOR (uint32_t v = 1; v < 4; v++) dips[0] = (vec)max_u32((u32x4)dips[0], (u32x4)dips[v]);
+  if (any(dips_below(dips[0], LEAST_QUICK_FACTOR))) fold->job.outcome |= SD_PRODUCT_LEFT_RANGE;
+}
+
 static const real *read_dense(sd_fold_job *fold, sd_block block, real *buffer) {
   sd_job *job = &fold->job;
   const uint32_t width = fold->width;
@@ -197,6 +208,11 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
     sd_touch_ahead(in_place, fold->values->length * sizeof(real),
                    block.first * fold->width * sizeof(real),
                    block.count * fold->width * sizeof(real));
+  }
+  for (uint32_t i = 0; LANES == 2 && fold->checks_factors && i < (rows.values ? 1 : block.count);
+       i++) {
+    check_factors(fold, rows.values ? rows.values : rows.pointers[i],
+                  (rows.values ? block.count : 1) * block.columns);
   }
   if (rows.values && block.columns >= WIDE) {
     point_at_rows(feed->pointers, rows.values, block.columns, block.count);

@@ -63,6 +63,7 @@ typedef struct {
   bool statistics; // the first accumulators are folded together, as STATISTICS
   bool needs_values;
   bool needs_positions;
+  bool checks_factors; // for QUICK_PRODUCT, where the dtype does not keep them large enough
 
   uint32_t axis_count;
   uint32_t reduced_axes; // a bit each

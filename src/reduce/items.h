@@ -10,6 +10,13 @@ INLINE real *partial_at(const sd_slots *slots, uint32_t slot) {
   return (real *)slots->partials + slot * slots->slot_pitch;
 }
 
+// Stores a state that has taken steps.
+INLINE void put_state(sd_family family, context *c, real *at, uint32_t stride, state s,
+                      uint32_t lanes) {
+  heed_dip(family, c, s);
+  store_state(family, at, stride, s, lanes);
+}
+
 // These have only the general loops.
 INLINE bool is_rare(sd_family family) {
   return family == PRESENT_WEIGHTED_SUM || family == PRODUCT || family == COMPLEX_PRODUCT;

@@ -17,7 +17,7 @@ typedef struct {
 #define IN_CONTEXT(statement)                                                                      \
   context c = context_of(s->of);                                                                   \
   statement;                                                                                       \
-  if (any(c.overflow)) s->overflowed = true
+  if (raises_alarm(&c)) s->overflowed = true
 
 #define SPECIALISE(F)                                                                              \
   NOINLINE void TYPED(wide_##F)(sd_slots * s, const sd_rows *r, uint32_t slot, uint32_t first,     \

@@ -41,6 +41,8 @@ static uint8_t accumulator_for(sd_fold_job *fold, sd_family family, bool negate)
   fold->accumulators[fold->accumulator_count++] =
       (sd_accumulator){family, negate, fold->skip_nan, fold->arithmetic == SD_FLOAT64};
   fold->needs_values |= family != ROWS;
+  fold->checks_factors |= family == QUICK_PRODUCT && (fold->values->dtype == SD_FLOAT64 ||
+                                                      fold->values->next || fold->weights);
   fold->needs_positions |= family == ARG_EXTREME;
   return (uint8_t)i;
 }

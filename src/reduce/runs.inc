@@ -26,7 +26,7 @@ INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, con
     }
   }
   UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
-    store_state(family, partial + column + v * LANES, slots->plane_pitch, s[v], lanes);
+    put_state(family, c, partial + column + v * LANES, slots->plane_pitch, s[v], lanes);
   }
 }
 
@@ -180,6 +180,6 @@ INLINE void fold_narrow(sd_family family, context *c, sd_slots *slots, sd_rows r
     if (family == QUICK_PRODUCT)
       keep_exponent(c, slots, slot, column, lanes, end - first, s.plane[EXPONENT]);
     s = fold_singly(family, c, s, &rows, width, column, lanes, chained, end);
-    store_state(family, partial + column, slots->plane_pitch, s, lanes);
+    put_state(family, c, partial + column, slots->plane_pitch, s, lanes);
   }
 }

@@ -4,8 +4,8 @@
 INLINE void scatter_item(sd_family family, context *c, real *partial, uint32_t width, item in,
                          uint32_t lanes, bool anchors) {
   const state s = load_state(family, partial, width, lanes);
-  store_state(family, partial, width, step(family, c, anchors ? anchor(family, s, in) : s, in),
-              lanes);
+  put_state(family, c, partial, width, step(family, c, anchors ? anchor(family, s, in) : s, in),
+            lanes);
 }
 
 INLINE void anchor_row(sd_family family, real *partial, const real *x, uint32_t columns) {

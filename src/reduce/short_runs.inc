@@ -19,8 +19,8 @@ INLINE uint32_t fold_short_runs(sd_family family, context *c, sd_slots slots, sd
     for (uint32_t column = 0; family != ROWS && column < width; column += LANES) {
       const uint32_t lanes = min32(LANES, width - column);
       const state s = resume(family, &slots, partial, &rows, column, lanes, first);
-      store_state(family, partial + column, slots.plane_pitch,
-                  fold_singly(family, c, s, &rows, width, column, LANES, first, end), lanes);
+      put_state(family, c, partial + column, slots.plane_pitch,
+                fold_singly(family, c, s, &rows, width, column, LANES, first, end), lanes);
     }
   }
   return run;
@@ -45,6 +45,11 @@ INLINE void load_abreast(sd_family family, const sd_rows *rows, const uint32_t *
     out[i] = (item){x[i], weights[i], (ivec)positions[i]};
 }
 
+INLINE uint32_t least_word(i32x4 words) {
+  const u32x4 halves = min_u32((u32x4)words, (u32x4)swap_halves((vec)words));
+  return min32(halves[0], halves[1]);
+}
+
 // Folds a run of one column in each lane, into new slots, so that no run needs a branch of its own.
 INLINE uint32_t fold_abreast(sd_family family, context *c, sd_slots slots, sd_rows rows,
                              sd_runs runs, uint32_t run) {
@@ -59,19 +64,24 @@ INLINE uint32_t fold_abreast(sd_family family, context *c, sd_slots slots, sd_ro
     const i32x4 lengths = (i32x4)load_ints(bounds + 1) - (i32x4)load_ints(bounds);
     if (any((ivec)(lengths > most))) break;
     state s = identity(family);
-    i32x4 left = lengths;
     uint32_t at = 0;
-    do {
-      item items[LANES];
+    item items[LANES];
+    // Masks would be most of a short step, so it goes without them as far as the shortest run, if
+    // that is far enough to pay for one more loop.
+    const uint32_t shortest = plane_count(family) == 1 ? least_word(lengths) : 0;
+    for (; shortest >= SHORT_RUN / 2 && at + LANES <= shortest; at += LANES) {
+      load_abreast(family, &rows, bounds, at, items);
+      UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) s = step(family, c, s, items[i]);
+    }
+    for (i32x4 left = lengths - (int32_t)at; any((ivec)(left > 0)); at += LANES) {
       load_abreast(family, &rows, bounds, at, items);
       if (at == 0) s = anchor(family, s, items[0]);
       UNROLLED_FOR (uint32_t i = 0; i < LANES; i++, left -= one) {
         items[i].absent = opaque((ivec)(one > left));
         s = step(family, c, s, items[i]);
       }
-      at += LANES;
-    } while (any((ivec)(left > 0)));
-    store_state(family, (real *)slots.partials + run, slots.plane_pitch, s, LANES);
+    }
+    put_state(family, c, (real *)slots.partials + run, slots.plane_pitch, s, LANES);
     const v128_t held = (v128_t)(lengths + (int32_t)head_start(family, REAL_DTYPE));
     store_words(slots.held + run, LANES == 4 ? held : wasm_i32x4_shuffle(held, held, 0, 2, 0, 2),
                 LANES);

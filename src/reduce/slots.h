@@ -42,7 +42,7 @@ typedef enum {
   ARG_EXTREME,
   EXP_SUM,
   PRODUCT,
-  QUICK_PRODUCT, // stores no EXPONENT, and raises the alarm if a piece needs one
+  QUICK_PRODUCT, // stores only MANTISSA, and raises the alarm if a piece needs more
   COMPLEX_PRODUCT,
   // Only for kernels: MOMENTS, SUM and both EXTREMEs at once, with their planes in that order.
   STATISTICS,
@@ -53,7 +53,7 @@ enum { TOTAL = 0, PRESENT = 1 };            // the unweighted sums
 enum { WEIGHT = 1, KEPT = 2, WEIGHED = 3 }; // the weighted sums, after TOTAL
 enum { CENTRE = 0, FIRST = 1, SECOND = 2, MOVED = 3, SAMPLES = 4 }; // the moments
 enum { PEAK = 0, POSITION = 1, POWERS = 1 };                        // the extremes and EXP_SUM
-enum { MANTISSA = 0, EXPONENT = 1 };                                // the products
+enum { MANTISSA = 0, EXPONENT = 1, DIP = 2 };                       // the products
 enum { SUMMED = 4, HIGHEST = 5, LOWEST = 6 };                       // STATISTICS, after the moments
 enum { MAX_PLANES = 7, STATISTICS_MEMBERS = 4 };
 
