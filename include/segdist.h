@@ -47,7 +47,7 @@ void SD_API(sd_source_init)(sd_source *source, const void *data, uint32_t stream
                     double length, const sd_source *next);
 
 // Supplied by the host. Copies `count` elements of a stream, from element `first` on, to `buffer`
-// or up to 7 bytes after it (engines copy faster between like alignments), and returns where.
+// or up to 63 bytes after it (CPUs copy faster between like alignments), and returns where.
 __attribute__((import_name("read_stream"))) const void *sd_host_read(uint32_t stream, double first,
                                                                      uint32_t count, void *buffer);
 

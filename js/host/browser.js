@@ -6,6 +6,8 @@ import { workerText } from '#embedded';
 export const hasThreads = globalThis.crossOriginIsolated === true && typeof Worker === 'function';
 export const canWait = 'WorkerGlobalScope' in globalThis;
 
+export const BUFFER_SKEW = 0;
+
 export function cores() {
   return navigator.hardwareConcurrency || 1;
 }

@@ -16,6 +16,9 @@ export const hasThreads = /** @type {boolean} */ (true);
 /** Whether this thread may block in Atomics.wait. */
 export const canWait = /** @type {boolean} */ (true);
 
+/** Where in a cache line a large ArrayBuffer begins: glibc puts a header before it. */
+export const BUFFER_SKEW = /** @type {number} */ (16);
+
 export function cores() {
   return /** @type {typeof import('node:os')} */ (load('node:os')).availableParallelism();
 }

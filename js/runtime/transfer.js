@@ -1,5 +1,5 @@
 // Moving bytes between JS arrays and wasm memory.
-import { copyBytes } from '#host';
+import { BUFFER_SKEW, copyBytes } from '#host';
 import { buffer } from './engine.js';
 
 /** @import { Dtype, TypedArray } from '../tensor/dtypes.js' */
@@ -81,7 +81,8 @@ export function openStream(data) {
 export function readStream(stream, first, count, room) {
   const data = /** @type {TypedArray} */ (streams.get(stream));
   const from = bytesOf(data, first * data.BYTES_PER_ELEMENT, count * data.BYTES_PER_ELEMENT);
-  const at = (room >>> 0) + ((from.byteOffset - room) & 7);
+  // A copy takes a third longer unless both ends lie alike in their cache lines.
+const at = (room >>> 0) + ((BUFFER_SKEW + from.byteOffset - room) & 63);
   copyBytes(from, new Uint8Array(buffer, at, from.length));
   return at;
 }

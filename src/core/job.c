@@ -27,7 +27,8 @@ void sd_job_set_layout(sd_job *job, sd_layout_fn *layout) {
 
 void *sd_carve(sd_arena *arena, uint64_t bytes) {
   char *part = arena->base ? arena->base + arena->used : NULL;
-  uint64_t span = (bytes + 15) / 16 * 16;
+  // Whole cache lines: a row that straddles one more is slower to scatter into by half.
+  uint64_t span = (bytes + 63) / 64 * 64;
 #if __has_feature(address_sanitizer)
   span += 64; // a poisoned gap, or the arena would hide overruns
   if (part) {

@@ -13,7 +13,7 @@ struct sd_source {
 };
 
 // A block of this size stays in the second-level cache between its copy and its use.
-enum { BLOCK_BYTES = 1 << 17, READ_SLACK = 16 };
+enum { BLOCK_BYTES = 1 << 17, READ_SLACK = 64 };
 
 INLINE uint32_t dtype_bytes(sd_dtype dtype) {
   static const uint8_t bytes[] = {4, 8, 4, 1, 2, 1, 2, 4, 8, 8, 2};

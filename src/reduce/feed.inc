@@ -155,16 +155,9 @@ static const real *read_dense(sd_fold_job *fold, sd_block block, real *buffer) {
   if (block.columns == width) {
     return sd_read(job, fold->values, block.first * width, block.count * width, REAL_DTYPE, buffer);
   }
-  const real *in_place = sd_in_place(fold->values, REAL_DTYPE);
   for (uint32_t i = 0; i < block.count; i++) {
-    const uint64_t first = (block.first + i) * width + block.column;
-    real *out = buffer + i * block.columns;
-    if (in_place) {
-      copy_bytes(out, in_place + first, block.columns * sizeof(real));
-    } else {
-      const real *got = sd_read(job, fold->values, first, block.columns, REAL_DTYPE, out);
-      if (got != out) __builtin_memmove(out, got, block.columns * sizeof(real));
-    }
+    sd_read_into(job, fold->values, (block.first + i) * width + block.column, block.columns,
+                 REAL_DTYPE, buffer + i * block.columns);
   }
   return buffer;
 }

@@ -4,3 +4,4 @@
 #include "reduce/feed.inc"
 #include "reduce/quantile.inc"
 #include "reduce/slots.inc"
+#include "reduce/whole_runs.inc"

@@ -151,6 +151,12 @@ void sd_finish_directly_f32(sd_fold_job *fold, const sd_slots *slots, sd_cells c
 void sd_finish_directly_f64(sd_fold_job *fold, const sd_slots *slots, sd_cells cells,
                             uint32_t first);
 
+// Folds and finishes runs of at most a piece, for a lone sum or mean of whole wide rows.
+void sd_sum_whole_runs_f32(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
+                           uint32_t first_result);
+void sd_sum_whole_runs_f64(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
+                           uint32_t first_result);
+
 INLINE uint32_t range_alarm(bool of_product) {
   return of_product ? SD_PRODUCT_LEFT_RANGE : SD_OVERFLOWED;
 }
@@ -165,6 +171,12 @@ INLINE bool is_real_of_complex(const sd_fold_job *fold, const sd_output *output)
 // Whether result i goes to out[i].
 INLINE bool writes_densely(const sd_fold_job *fold, const sd_output *output) {
   return !output->run && !is_real_of_complex(fold, output);
+}
+
+// Whether the only output is its state's one plane, finished where it lies.
+INLINE bool has_lone_plane(const sd_fold_job *fold) {
+  return fold->output_count == 1 && fold->direct && fold->tiles == 1 &&
+         plane_count(fold->accumulators->family) == 1 && fold->outputs->dtype == fold->arithmetic;
 }
 
 // Writes results from `first` on. It may change `values`.

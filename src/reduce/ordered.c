@@ -52,14 +52,41 @@ static void reset_slots(const sd_fold_job *fold, task_state *task, uint32_t coun
   }
 }
 
-static void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, const sd_runs *runs) {
+static sd_rows feed_runs(sd_fold_job *fold, const task_state *task, sd_feed *feed, uint64_t first,
+                         const sd_runs *runs) {
+  return sd_feed_rows(
+      fold, feed,
+      (sd_block){first, runs->bounds[runs->count], task->tile * fold->tile, task->slots->width});
+}
+
+NOINLINE void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, const sd_runs *runs) {
   sd_feed feed;
-  const sd_block block = {first, runs->bounds[runs->count], task->tile * fold->tile,
-                          task->slots->width};
-  const sd_rows rows = sd_feed_rows(fold, &feed, block);
+  const sd_rows rows = feed_runs(fold, task, &feed, first, runs);
   for (uint32_t i = 0; i < fold->accumulator_count; i = next_folded(fold, i)) {
     fold->kernels->fold_runs(&task->slots[i], &rows, runs);
   }
+}
+
+// This and fold_block stand alone so that only one feed is ever on the stack.
+NOINLINE void sum_block(sd_fold_job *fold, const task_state *task, sd_cursor start,
+                        const sd_runs *runs) {
+  sd_feed feed;
+  const sd_rows rows = feed_runs(fold, task, &feed, start.row, runs);
+  (fold->arithmetic == SD_FLOAT32 ? sd_sum_whole_runs_f32 : sd_sum_whole_runs_f64)(
+      fold, &rows, runs, start.number * fold->width);
+}
+
+// Folds and finishes whole segments, of which the first is at `start`.
+static void reduce_block(sd_fold_job *fold, task_state *task, sd_cursor start,
+                         const sd_runs *runs) {
+  if (has_lone_plane(fold) && fold->accumulators->family == SUM && fold->width >= WIDE &&
+      sd_longest_segment((const int32_t *)runs->bounds, runs->count) <= PIECE) {
+    sum_block(fold, task, start, runs);
+    return;
+  }
+  reset_slots(fold, task, runs->count);
+  fold_block(fold, task, start.row, runs);
+  sd_finish_slots(fold, task->slots, 1, 0, runs->count, start.number, task->tile * fold->tile);
 }
 
 // How many of the next `most` segments fit in `rows`, and start within `places`.
@@ -114,9 +141,7 @@ static uint32_t fold_window(sd_fold_job *fold, task_state *task) {
     }
   }
   task->at = at;
-  reset_slots(fold, task, count);
-  fold_block(fold, task, start.row, &(sd_runs){bounds, NULL, count});
-  sd_finish_slots(fold, task->slots, 1, 0, count, start.number, task->tile * fold->tile);
+  reduce_block(fold, task, start, &(sd_runs){bounds, NULL, count});
   return rows + count;
 }
 

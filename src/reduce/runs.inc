@@ -9,6 +9,18 @@ INLINE uint32_t state_count(sd_family family) {
 
 // ---- A run of wide rows: a few vectors of columns stay in registers down the rows ----
 
+INLINE void step_columns(sd_family family, uint32_t vectors, uint32_t lanes, const context *c,
+                         state *s, uint32_t width, uint32_t column, const sd_rows *rows,
+                         uint32_t first, uint32_t end) {
+  for (uint32_t row = first; row < end; row++) {
+    const real *x = (const real *)rows->pointers[row] + column;
+    UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
+      const uint32_t element = row * width + column + v * LANES;
+      s[v] = step(family, c, s[v], item_at(family, rows, x + v * LANES, element, row, lanes));
+    }
+  }
+}
+
 INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, context *c,
                          const sd_slots *slots, real *partial, uint32_t column, const sd_rows *rows,
                          uint32_t first, uint32_t end) {
@@ -18,13 +30,7 @@ INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, con
     s[v] = anchor(family, load_state(family, partial + at, slots->plane_pitch, lanes),
                   item_at(family, rows, (const real *)rows->pointers[first] + at, 0, first, lanes));
   }
-  for (uint32_t row = first; row < end; row++) {
-    const real *x = (const real *)rows->pointers[row] + column;
-    UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
-      const uint32_t element = row * slots->width + column + v * LANES;
-      s[v] = step(family, c, s[v], item_at(family, rows, x + v * LANES, element, row, lanes));
-    }
-  }
+  step_columns(family, vectors, lanes, c, s, slots->width, column, rows, first, end);
   UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
     put_state(family, c, partial + column + v * LANES, slots->plane_pitch, s[v], lanes);
   }

@@ -165,10 +165,7 @@ static void carve_parts(sd_job *job, sd_arena *workspace) {
   const uint32_t tasks = fold->tiles * fold->row_tasks;
   fold->state = sd_carve(workspace, (uint64_t)tasks * fold->accumulator_count * sizeof(sd_slots));
   // A lone sum or extreme is folded where its result goes.
-  const sd_output *output = fold->outputs;
-  const bool in_place = tasks == 1 && fold->output_count == 1 && fold->direct &&
-                        plane_count(fold->accumulators->family) == 1 &&
-                        output->dtype == fold->arithmetic;
+  const bool in_place = tasks == 1 && has_lone_plane(fold);
   for (uint32_t task = 0; task < tasks; task++) {
     const uint32_t tile = task / fold->row_tasks;
     sd_carve_slots(fold, workspace,
