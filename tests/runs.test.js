@@ -50,6 +50,21 @@ describe.each(FLOATS)('%s', (dtype) => {
     }),
   );
 
+  test.each(['sum', 'mean'])('segments of wide rows get their own %s, computed alone', (op) =>
+    forSeeds(20, (random) => {
+      const shape = {
+        segments: 12,
+        longest: random.pick([3, 20, 140]),
+        width: random.pick([16, 17, 37, 64]),
+      };
+      const { x, offsets } = drawRuns(random, dtype, shape);
+      const options = random.pick([{}, { empty: 7 }]);
+      expect(
+        mismatch(segment(x, offsets, op, options), reference.segment(x, offsets, op, options)),
+      ).toBeUndefined();
+    }),
+  );
+
   test.each([{}, { empty: 7 }, { skipNaN: true }])('short segments get their own weights with %j', (extra) =>
     forSeeds(25, (random) => {
       const { x, offsets } = drawShort(random);

@@ -82,7 +82,7 @@ export function readStream(stream, first, count, room) {
   const data = /** @type {TypedArray} */ (streams.get(stream));
   const from = bytesOf(data, first * data.BYTES_PER_ELEMENT, count * data.BYTES_PER_ELEMENT);
   // A copy takes a third longer unless both ends lie alike in their cache lines.
-const at = (room >>> 0) + ((BUFFER_SKEW + from.byteOffset - room) & 63);
+  const at = (room >>> 0) + ((BUFFER_SKEW + from.byteOffset - room) & 63);
   copyBytes(from, new Uint8Array(buffer, at, from.length));
   return at;
 }
