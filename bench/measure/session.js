@@ -30,12 +30,14 @@ export async function openSession(spec) {
   const workload = await buildWorkload(spec);
   const { tensors, indexes = [], sample } = workload;
   const resident = spec.form === 'resident';
+  /** @type {((matrix: any) => any) | undefined} */
   const nest = { nested: toNested, rows: toRows, strided: toStrided }[spec.form ?? ''];
   const inputs = nest ? tensors.map(nest) : tensors;
   const args = workload.prepare(inputs, resident);
   const api = spec.form === 'sync' ? syncApi : asyncApi;
   const options = resident ? { keep: true } : {};
 
+  /** @type {(input: any, like: any) => any} */
   const flattenRows = specialise(spec.form === 'strided' ? densify : flatten);
   const flatInputs = () => tensors.map((tensor, i) => (nest ? flattenRows(inputs[i], tensor) : tensor.data));
   const readers = tensors.map(({ dtype }) => readable(dtype));
