@@ -1,8 +1,8 @@
 // Many runs of rows side by side, and long ones with a few special values: each must keep to itself.
-import fc from 'fast-check';
 import { reduce, scatter, segment, upload } from 'segdist/sync';
 import { mismatch } from './support/compare.js';
 import { withHandles } from './support/entries.js';
+import { forSeeds } from './support/property.js';
 import { createRandom, filled } from './support/random.js';
 import { OPS } from './support/reducers.js';
 import * as reference from './support/reference.js';
@@ -11,14 +11,6 @@ import { FLOATS, tensorOf } from './support/tensors.js';
 
 const STATISTICS = ['mean', 'std', 'min', 'max'];
 const SPECIAL = [NaN, Infinity, -Infinity, 0, -0];
-
-function forSeeds(numRuns, check) {
-  const seeds = fc.noBias(fc.noShrink(fc.integer()));
-  return fc.assert(
-    fc.asyncProperty(seeds, (seed) => check(createRandom(seed))),
-    { seed: 1, numRuns },
-  );
-}
 
 /** Segments of up to `longest` rows, whose values often tie and are now and then special. */
 function drawRuns(random, dtype, { segments, longest, width }) {

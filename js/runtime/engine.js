@@ -68,7 +68,6 @@ function compile() {
 
 export function start() {
   if (wasm) return;
-
   const module = modules.module ?? compile();
   // A module from `configure` is the file as it was built.
   memory ??= createMemory(hasThreads || modules.module !== undefined);

@@ -1,5 +1,6 @@
 // The blocked driver of cdist and pdist. A task takes some rows of x, packs them once, and runs
 // them against blocks of y that stay in the cache.
+#define SD_BITS 32
 #include "core/simd.h"
 #include "distance/measure.h"
 
@@ -68,18 +69,10 @@ static uint32_t repair(const sd_measure_job *job, sd_row_range x, sd_row_range y
 }
 
 INLINE void transpose_four(const float *in, uint32_t in_pitch, float *out, uint32_t out_pitch) {
-  v128_t low[2];
-  v128_t high[2];
-  UNROLLED_FOR (uint32_t i = 0; i < 2; i++) {
-    const v128_t a = wasm_v128_load(in + 2 * i * in_pitch);
-    const v128_t b = wasm_v128_load(in + (2 * i + 1) * in_pitch);
-    low[i] = wasm_i32x4_shuffle(a, b, 0, 4, 1, 5);
-    high[i] = wasm_i32x4_shuffle(a, b, 2, 6, 3, 7);
-  }
-  wasm_v128_store(out, wasm_i64x2_shuffle(low[0], low[1], 0, 2));
-  wasm_v128_store(out + out_pitch, wasm_i64x2_shuffle(low[0], low[1], 1, 3));
-  wasm_v128_store(out + 2 * out_pitch, wasm_i64x2_shuffle(high[0], high[1], 0, 2));
-  wasm_v128_store(out + 3 * out_pitch, wasm_i64x2_shuffle(high[0], high[1], 1, 3));
+  vec rows[4];
+  UNROLLED_FOR (uint32_t i = 0; i < 4; i++) rows[i] = load(in + i * in_pitch);
+  transpose(rows);
+  UNROLLED_FOR (uint32_t i = 0; i < 4; i++) store(out + i * out_pitch, rows[i]);
 }
 
 // Copies the part of staged[row][column] that is above the diagonal to its place below it.

@@ -92,8 +92,8 @@ static void reals_to_ints(const real *in, uint32_t count, int32_t *out) {
   }
 }
 
-static void write_staged(sd_fold_job *fold, const sd_output *output, const void *staged,
-                         sd_dtype dtype, uint32_t count, uint32_t first) {
+static void write_staged(sd_fold_job *fold, const sd_output *output, void *staged, sd_dtype dtype,
+                         uint32_t count, uint32_t first) {
   ALIGNED double values[FINISH_CELLS];
   if (writes_densely(fold, output) && output->dtype == SD_INT32 && dtype != SD_FLOAT64) {
     int32_t *out = (int32_t *)output->out + first;
@@ -102,8 +102,8 @@ static void write_staged(sd_fold_job *fold, const sd_output *output, const void 
     } else {
       reals_to_ints(staged, count, out);
     }
-  } else if (writes_densely(fold, output) && dtype == SD_FLOAT64) {
-    sd_narrow_block(staged, count, output->out + first * dtype_bytes(output->dtype), output->dtype);
+  } else if (dtype == SD_FLOAT64) {
+    sd_write_results(fold, output, staged, count, first);
   } else {
     sd_convert_block(staged, dtype, count, values, SD_FLOAT64);
     sd_write_results(fold, output, values, count, first);

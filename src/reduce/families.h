@@ -72,13 +72,14 @@ INLINE state identity(sd_family family) {
 
 // Goes before the first step of a run. Moments are taken about a value of the data, which makes
 // them exactly 0 for equal values.
-INLINE state anchor(sd_family family, state s, item in) {
-  // Beside a finite centre, SECOND is NaN only if a value is.
-  if (family == STATISTICS)
-    s.plane[CENTRE] =
-        pick(is_finite(s.plane[CENTRE]), s.plane[CENTRE], only(is_finite(in.x), in.x));
-  else if (has_moments(family))
-    s.plane[CENTRE] = pick(is_nan(s.plane[CENTRE]), in.x, s.plane[CENTRE]);
+INLINE state anchor(sd_family family, state s, vec x) {
+  const vec centre = s.plane[CENTRE];
+  if (family == STATISTICS) {
+    // Beside a finite centre, SECOND is NaN only if a value is.
+    s.plane[CENTRE] = pick(is_finite(centre), centre, only(is_finite(x), x));
+  } else if (has_moments(family)) {
+    s.plane[CENTRE] = pick(is_nan(centre), x, centre);
+  }
   return s;
 }
 
@@ -219,7 +220,7 @@ INLINE state step(sd_family family, const context *c, state s, item in) {
     // fall through
   case MOMENTS: return add_moment(s, only(~in.absent, x - s.plane[CENTRE]));
   case PRESENT_MOMENTS:
-    s = anchor(family, s, in);
+    s = anchor(family, s, x);
     s.plane[SAMPLES] += only(present, one);
     return add_moment(s, only(present, x - s.plane[CENTRE]));
   case EXTREME:

@@ -143,6 +143,14 @@ NOINLINE void check_factors(sd_fold_job *fold, const real *x, uint32_t count) {
   if (any(dips_below(dips[0], LEAST_QUICK_FACTOR))) fold->job.outcome |= SD_PRODUCT_LEFT_RANGE;
 }
 
+static void check_block_factors(sd_fold_job *fold, sd_block block, const sd_rows *rows) {
+  if (rows->values) {
+    check_factors(fold, rows->values, block.count * block.columns);
+    return;
+  }
+  for (uint32_t i = 0; i < block.count; i++) check_factors(fold, rows->pointers[i], block.columns);
+}
+
 static const real *read_dense(sd_fold_job *fold, sd_block block, real *buffer) {
   sd_job *job = &fold->job;
   const uint32_t width = fold->width;
@@ -202,11 +210,7 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
                    block.first * fold->width * sizeof(real),
                    block.count * fold->width * sizeof(real));
   }
-  for (uint32_t i = 0; LANES == 2 && fold->checks_factors && i < (rows.values ? 1 : block.count);
-       i++) {
-    check_factors(fold, rows.values ? rows.values : rows.pointers[i],
-                  (rows.values ? block.count : 1) * block.columns);
-  }
+  if (LANES == 2 && fold->checks_factors) check_block_factors(fold, block, &rows);
   if (rows.values && block.columns >= WIDE) {
     point_at_rows(feed->pointers, rows.values, block.columns, block.count);
   }

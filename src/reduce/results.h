@@ -21,7 +21,7 @@ typedef struct {
   ivec underflow;
 } finishing;
 
-// `rows` counts every value; `present` leaves out skipped NaNs.
+// `rows` counts every value, of weight 0 too; `present` leaves out skipped NaNs.
 typedef struct {
   state s;
   vec rows;
@@ -121,7 +121,6 @@ INLINE vec value_of(sd_family family, finishing *f, cell *at) {
   case EXP_SUM: return s.plane[PEAK] + vlog(s.plane[POWERS], 0);
   case QUICK_PRODUCT: return s.plane[MANTISSA];
   case PRODUCT:
-
   case COMPLEX_PRODUCT: return product(family, s);
   case ROWS: return at->present;
   default: {

@@ -9,18 +9,6 @@ INLINE uint32_t state_count(sd_family family) {
 
 // ---- A run of wide rows: a few vectors of columns stay in registers down the rows ----
 
-INLINE void step_columns(sd_family family, uint32_t vectors, uint32_t lanes, const context *c,
-                         state *s, uint32_t width, uint32_t column, const sd_rows *rows,
-                         uint32_t first, uint32_t end) {
-  for (uint32_t row = first; row < end; row++) {
-    const real *x = (const real *)rows->pointers[row] + column;
-    UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
-      const uint32_t element = row * width + column + v * LANES;
-      s[v] = step(family, c, s[v], item_at(family, rows, x + v * LANES, element, row, lanes));
-    }
-  }
-}
-
 INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, context *c,
                          const sd_slots *slots, real *partial, uint32_t column, const sd_rows *rows,
                          uint32_t first, uint32_t end) {
@@ -28,7 +16,7 @@ INLINE void fold_columns(sd_family family, uint32_t vectors, uint32_t lanes, con
   UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
     const uint32_t at = column + v * LANES;
     s[v] = anchor(family, load_state(family, partial + at, slots->plane_pitch, lanes),
-                  item_at(family, rows, (const real *)rows->pointers[first] + at, 0, first, lanes));
+                  load_lanes((const real *)rows->pointers[first] + at, lanes));
   }
   step_columns(family, vectors, lanes, c, s, slots->width, column, rows, first, end);
   UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
@@ -108,7 +96,7 @@ INLINE vec shared_centre(sd_family family, context *c, state s, const sd_rows *r
                          uint32_t column, uint32_t first, uint32_t end, bool afresh) {
   const uint32_t lanes = min32(LANES, width - column);
   for (uint32_t row = first; row < end && any(is_nan(s.plane[CENTRE])); row++) {
-    s = anchor(family, s, dense_item(family, rows, row * width + column, row, lanes));
+    s = anchor(family, s, dense_item(family, rows, row * width + column, row, lanes).x);
   }
   vec centre = s.plane[CENTRE];
   if (width <= 2)
@@ -133,7 +121,7 @@ INLINE state fold_singly(sd_family family, context *c, state s, const sd_rows *r
 INLINE state resume(sd_family family, const sd_slots *slots, const real *partial,
                     const sd_rows *rows, uint32_t column, uint32_t lanes, uint32_t first) {
   return anchor(family, load_state(family, partial + column, slots->plane_pitch, lanes),
-                dense_item(family, rows, first * slots->width + column, first, lanes));
+                dense_item(family, rows, first * slots->width + column, first, lanes).x);
 }
 
 // Combining chains may need the exponent that a partial of QUICK_PRODUCT lacks.

@@ -4,14 +4,13 @@
 INLINE void scatter_item(sd_family family, context *c, real *partial, uint32_t width, item in,
                          uint32_t lanes, bool anchors) {
   const state s = load_state(family, partial, width, lanes);
-  put_state(family, c, partial, width, step(family, c, anchors ? anchor(family, s, in) : s, in),
+  put_state(family, c, partial, width, step(family, c, anchors ? anchor(family, s, in.x) : s, in),
             lanes);
 }
 
 INLINE void anchor_row(sd_family family, real *partial, const real *x, uint32_t columns) {
   for (uint32_t i = 0; i < columns; i += LANES) {
-    store(partial + i,
-          anchor(family, (state){{load(partial + i)}}, (item){load(x + i)}).plane[CENTRE]);
+    store(partial + i, anchor(family, (state){{load(partial + i)}}, load(x + i)).plane[CENTRE]);
   }
 }
 

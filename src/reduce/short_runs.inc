@@ -75,7 +75,7 @@ INLINE uint32_t fold_abreast(sd_family family, context *c, sd_slots slots, sd_ro
     }
     for (i32x4 left = lengths - (int32_t)at; any((ivec)(left > 0)); at += LANES) {
       load_abreast(family, &rows, bounds, at, items);
-      if (at == 0) s = anchor(family, s, items[0]);
+      if (at == 0) s = anchor(family, s, items[0].x);
       UNROLLED_FOR (uint32_t i = 0; i < LANES; i++, left -= one) {
         items[i].absent = opaque((ivec)(one > left));
         s = step(family, c, s, items[i]);

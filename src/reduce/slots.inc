@@ -88,7 +88,6 @@ NOINLINE void move_to_total(sd_slots *slots, uint32_t slot) {
   enum { CHUNK = 256 };
   ALIGNED double buffer[MAX_PLANES * CHUNK];
   const uint32_t width = slots->width;
-
   double *total = sd_open_total(slots, slot);
   for (uint32_t column = 0; column < width; column += CHUNK) {
     const sd_cells cells = {slot, 1, column, part_size(width, column, CHUNK)};

@@ -1,5 +1,6 @@
 // Sums and means of short runs of wide rows, straight from registers to results, for one dtype.
 // Most of message passing is this, where passing through slots would add a quarter to the time.
+#include "reduce/items.h"
 #include "reduce/results.h"
 
 INLINE void sum_columns(uint32_t vectors, finishing *f, const sd_rows *rows, uint32_t first,

@@ -13,17 +13,25 @@ export const SCALES = [
   ['inputs of several blocks', 80_000, 12],
 ];
 
+/** Runs a check with each of so many generators, which `seed` decides. */
+export function forSeeds(numRuns, check, seed = 1) {
+  const seeds = fc.noBias(fc.noShrink(fc.integer()));
+  return fc.assert(
+    fc.asyncProperty(seeds, (each) => check(createRandom(each))),
+    { seed, numRuns },
+  );
+}
+
 /** Checks random cases (see cases.js) against the reference, and the two entry points against each other. */
 export function checkCases(makeCase, budget, numRuns) {
-  const property = fc.asyncProperty(fc.noBias(fc.noShrink(fc.integer())), (seed) =>
+  const check = (random) =>
     withHandles(async (hold) => {
-      const { verb, args, expected } = makeCase(createRandom(seed), budget, hold);
+      const { verb, args, expected } = makeCase(random, budget, hold);
       const result = blocking[verb](...args);
       const fault = mismatch(result, expected()) ?? bitMismatch(await promising[verb](...args), result);
       expect(
         fault && `${fault}, in ${verb} of ${inspect(args, { maxArrayLength: 8, depth: 4 })}`,
       ).toBeUndefined();
-    }),
-  );
-  return fc.assert(property, { seed: budget, numRuns });
+    });
+  return forSeeds(numRuns, check, budget);
 }
