@@ -22,9 +22,23 @@ function ranked(bytes) {
 }
 
 /**
+ * Moves each byte that follows the opcode of a local.get, set or tee to the end, last first. Kernels
+ * that differ only in how their locals are numbered then look alike, and gzip a sixth smaller.
+ * @param {Buffer} bytes
+ */
+function withLocalsApart(bytes) {
+  const moved = Buffer.alloc(bytes.length);
+  for (let i = 0, front = 0, back = bytes.length; front < back; i++) {
+    moved[front++] = bytes[i];
+    if (bytes[i] >= 0x20 && bytes[i] <= 0x22 && front < back) moved[--back] = bytes[++i];
+  }
+  return moved;
+}
+
+/**
  * @param {Buffer} bytes
  * @param {'node' | 'browser'} platform
  */
 export function encode(bytes, platform) {
-  return platform === 'node' ? bytes.toString('base64') : ranked(bytes).map(spell).join('');
+  return platform === 'node' ? bytes.toString('base64') : ranked(withLocalsApart(bytes)).map(spell).join('');
 }

@@ -18,15 +18,19 @@ export function now() {
 
 /** @param {string} text as scripts/embed.js spells it */
 export function decode(text) {
-  const bytes = new Uint8Array(text.length);
-  let length = 0;
+  const ranks = new Uint8Array(text.length);
+  let back = 0;
   for (let i = 0; i < text.length; i++) {
     const digit = text.charCodeAt(i) - 35;
-    bytes[length++] = digit < 90 ? digit : 90 * (digit - 89) + text.charCodeAt(++i) - 35;
+    ranks[back++] = digit < 90 ? digit : 90 * (digit - 89) + text.charCodeAt(++i) - 35;
   }
-  // The first 256 are the alphabet.
-  for (let i = 256; i < length; i++) bytes[i] = bytes[bytes[i]];
-  return bytes.subarray(256, length);
+  // The first 256 are the alphabet, and the numbers of locals are at the back.
+  const bytes = new Uint8Array(back - 256);
+  for (let i = 0, front = 256; front < back; i++) {
+    const byte = (bytes[i] = ranks[ranks[front++]]);
+    if (byte >= 0x20 && byte <= 0x22 && front < back) bytes[++i] = ranks[ranks[--back]];
+  }
+  return bytes;
 }
 
 /**
