@@ -25,7 +25,7 @@ describe.each(FLOATS)('%s', (dtype) => {
   const drawShort = (random) =>
     drawRuns(random, dtype, {
       segments: 70,
-      longest: random.pick([1, 5, 17, 36, 70]),
+      longest: random.pick([1, 5, 17, 36, 70, 300]),
       width: random.pick([1, 1, 1, 2, 3, 7]),
     });
 
@@ -42,12 +42,12 @@ describe.each(FLOATS)('%s', (dtype) => {
     }),
   );
 
-  test.each(['sum', 'mean'])('segments of wide rows get their own %s, computed alone', (op) =>
-    forSeeds(20, (random) => {
+  test.each(['sum', 'mean', 'max', 'min'])('segments of wide rows get their own %s, computed alone', (op) =>
+    forSeeds(60, (random) => {
       const shape = {
         segments: 12,
         longest: random.pick([3, 20, 140]),
-        width: random.pick([16, 17, 37, 64]),
+        width: random.int(16, 110),
       };
       const { x, offsets } = drawRuns(random, dtype, shape);
       const options = random.pick([{}, { empty: 7 }]);
@@ -63,6 +63,22 @@ describe.each(FLOATS)('%s', (dtype) => {
       const options = { ...extra, weights: tensorOf(dtype, [x.shape[0]], () => random.int(0, 2)) };
       const expected = reference.segment(x, offsets, ['sum', 'mean'], options);
       expect(mismatch(segment(x, offsets, ['sum', 'mean'], options), expected)).toBeUndefined();
+    }),
+  );
+
+  test.each([
+    [9, 1000, 1],
+    [2, 4000, 1],
+    [2, 2000, 2],
+    [2, 1000, 3],
+  ])('%i runs of %i rows and width %i keep their variance after a stray start', (runs, rows, width) =>
+    forSeeds(10, (random) => {
+      const [strays, distance] = [random.pick([1, 4, 16]), random.pick([30, 1e4])];
+      const value = (i) => 0.1 + (Math.floor(i / width) % rows < strays ? distance : 1e-3 * random.normal());
+      const x = tensorOf(dtype, [runs, rows, width], value);
+      for (const ops of [['var'], STATISTICS]) {
+        expect(mismatch(reduce(x, ops, { axis: 1 }), reference.reduce(x, ops, { axis: 1 }))).toBeUndefined();
+      }
     }),
   );
 
@@ -142,9 +158,25 @@ test.each(['int8', 'uint16'])('%s values keep an empty value that float32 cannot
   expect(segment(x, [0, 2, 2], 'quantile', { q: 0.1, empty: 0.1 }).toArray()).toEqual([[1.1], [0.1]]);
 });
 
-test('a large resident array gives the same results as a streamed one', () =>
-  withHandles((hold) => {
-    const x = tensorOf('float32', [2 ** 16 + 1, 33], (i) => i % 7);
-    const ops = ['sum', 'max', 'argmin'];
-    expect(reduce(hold(upload(x)), ops, { axis: 0 })).toEqual(reduce(x, ops, { axis: 0 }));
-  }));
+describe.each([
+  ['float32', 33],
+  ['float32', 71],
+  ['float64', 29],
+])('a resident array of %s and width %i, too large for the cache,', (dtype, width) => {
+  const rows = 2 ** 16 + 1;
+  const x = tensorOf(dtype, [rows, width], (i) => (i % 100003 ? i % 7 : NaN));
+
+  test.each([['sum'], ['min'], [['sum', 'max', 'argmin']]])('gives the same %s as a streamed one', (ops) =>
+    withHandles((hold) => {
+      const resident = hold(upload(x));
+      const options = { axis: 0 };
+      expect(mismatch(reduce(resident, ops, options), reduce(x, ops, options))).toBeUndefined();
+      for (const longest of [4, 30, 400]) {
+        const random = createRandom(longest);
+        const offsets = [0];
+        while (offsets.at(-1) < rows) offsets.push(Math.min(rows, offsets.at(-1) + random.int(0, longest)));
+        expect(mismatch(segment(resident, offsets, ops), segment(x, offsets, ops))).toBeUndefined();
+      }
+    }),
+  );
+});

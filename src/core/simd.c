@@ -12,11 +12,16 @@ INLINE void touch_lines(uint32_t lines, size_t last, const char *base, size_t pi
   }
 }
 
+INLINE void touch_four_lines(const char *first) {
+  UNROLLED_FOR (uint32_t line = 0; line < 4; line++) touch(first + 64 * line);
+}
+
 void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
                    uint32_t count) {
-  const size_t bytes = min32(row_bytes, 512);
+
+  const size_t bytes = min32(row_bytes, 2048);
   // Rows that are not whole lines reach into one more.
-  const uint32_t lines = ceil_div(bytes, 64) + (bytes > 16 && bytes < 512 && pitch % 64 != 0);
+  const uint32_t lines = ceil_div(bytes, 64) + (bytes > 16 && pitch % 64 != 0);
 #define CASE(n)                                                                                    \
   case n: touch_lines(n, bytes - 1, base, pitch, rows, count); break;
   switch (lines) {
@@ -27,16 +32,22 @@ void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32
     CASE(5)
     CASE(6)
     CASE(7)
-  default: touch_lines(8, bytes - 1, base, pitch, rows, count);
+    CASE(8)
+  default:
+    for (const int32_t *end = rows + count; rows != end; rows++) {
+      const char *row = (const char *)base + (size_t)(*rows < 0 ? 0 : *rows) * pitch;
+      for (size_t at = 0; at + 256 < bytes; at += 256) touch_four_lines(row + at);
+      touch_four_lines(row + bytes - 193);
+    }
   }
 #undef CASE
 }
 
 void sd_touch_ahead(const void *array, size_t array_bytes, size_t first, size_t bytes) {
   // Several distant streams keep more lines in flight than one does.
-  enum { STREAMS = 4, STREAM_BYTES = 1 << 17, BURST = STREAMS * STREAM_BYTES, CACHED = 8 << 20 };
+  enum { STREAMS = 4, STREAM_BYTES = 1 << 17, BURST = STREAMS * STREAM_BYTES };
   const size_t start = round_up(first, BURST);
-  if (array_bytes < CACHED || start - first >= bytes || array_bytes - start < BURST) return;
+  if (start - first >= bytes || start + (uint64_t)BURST > array_bytes) return;
   for (const char *line = (const char *)array + start, *end = line + STREAM_BYTES; line != end;
        line += 64) {
     UNROLLED_FOR (uint32_t i = 0; i < STREAMS; i++) touch(line + i * STREAM_BYTES);

@@ -184,10 +184,20 @@ INLINE void fill_doubles(double *to, double x, size_t count) {
   fill_bytes(to, (vec)wasm_f64x2_splat(x), count * sizeof(double));
 }
 
+// out[i] = first + i * pitch. `out` has room for 3 more.
+INLINE void space_pointers(const void **out, const void *first, uint32_t pitch, uint32_t count) {
+  u32x4 next = (u32x4){0, 1, 2, 3} * pitch + (uint32_t)(uintptr_t)first;
+  for (uint32_t i = 0; i < count; i += 4, next += 4 * pitch)
+    store_i32((void *)(out + i), (i32x4)next);
+}
+
+// How large an array is taken to stay in a core's own cache, and in the one that cores share.
+enum { NEAR_BYTES = 1 << 20, CACHED_BYTES = 8 << 20 };
+
 // WebAssembly has no prefetch, but a burst of plain loads overlaps its cache misses just as well.
 INLINE void touch(const void *p) { (void)*(const volatile char *)p; }
 
-// Touches the start of each row `base + rows[i] * pitch`; a row of -1 counts as 0.
+// Touches up to 2 KiB of each row `base + rows[i] * pitch`; a row of -1 counts as 0.
 void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
                    uint32_t count);
 

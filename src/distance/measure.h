@@ -170,10 +170,7 @@ INLINE void point_at(const sd_measure_job *job, sd_row_range rows, uint32_t firs
     for (uint32_t i = 0; i < count; i++) out[i] = row_at(job, rows, first + i);
     return;
   }
-  const uint32_t pitch = repeat ? 0 : job->row_bytes;
-  u32x4 next = (u32x4){0, 1, 2, 3} * pitch + (uint32_t)(uintptr_t)row_at(job, rows, first);
-  for (uint32_t i = 0; i < count; i += 4, next += 4 * pitch)
-    store_i32((void *)(out + i), (i32x4)next);
+  space_pointers(out, row_at(job, rows, first), repeat ? 0 : job->row_bytes, count);
 }
 
 // ---- measure.c ----

@@ -190,6 +190,17 @@ INLINE state add_moment(state s, vec deviation) {
   return s;
 }
 
+// The mean of some moments, or their centre where that is not finite.
+INLINE vec mean_of(state s, vec samples) {
+  const vec mean = s.plane[CENTRE] + s.plane[FIRST] / samples;
+  return pick(is_finite(mean), mean, s.plane[CENTRE]);
+}
+
+// Whether taking moments to their mean would cancel over three quarters of SECOND.
+INLINE ivec is_off_centre(state s, vec samples) {
+  return s.plane[FIRST] / samples * s.plane[FIRST] > s.plane[SECOND] * constant(0.75);
+}
+
 INLINE state step(sd_family family, const context *c, state s, item in) {
   const vec x = in.x;
   const vec one = constant(1);

@@ -170,15 +170,15 @@ static const real *read_dense(sd_fold_job *fold, sd_block block, real *buffer) {
   return buffer;
 }
 
-static void point_at_rows(const void **pointers, const real *first, uint32_t pitch,
-                          uint32_t count) {
-  for (uint32_t i = 0; i < count; i++) pointers[i] = first + i * pitch;
-}
-
 NOINLINE void point_at_gathered(const void **pointers, const real *base, uint32_t pitch,
-                                const int32_t *rows, uint32_t count, uint32_t columns) {
-  sd_touch_rows(base, pitch * sizeof(real), columns * sizeof(real), rows, count);
-  for (uint32_t i = 0; i < count; i++) pointers[i] = base + (uint32_t)rows[i] * pitch;
+                                const int32_t *rows, uint32_t count) {
+
+  const u32x4 row_bytes = (u32x4)wasm_u32x4_splat(pitch * sizeof(real));
+  const u32x4 start = (u32x4)wasm_u32x4_splat((uintptr_t)base);
+  uint32_t i = 0;
+  for (; i + 4 <= count; i += 4)
+    store_i32((void *)(pointers + i), (i32x4)(start + (u32x4)load_i32(rows + i) * row_bytes));
+  for (; i < count; i++) pointers[i] = base + (uint32_t)rows[i] * pitch;
 }
 
 sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
@@ -189,11 +189,14 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
   if (!in_place || adjusts || block.columns < WIDE || (fold->order && fold->outer > 1)) {
     rows.values = read_dense(fold, block, buffer);
   } else if (fold->order) {
-    point_at_gathered(feed->pointers, in_place + block.column, fold->width,
-                      fold->through + block.first, block.count, block.columns);
+    const int32_t *picked = fold->through + block.first;
+    if (fold->values->length * sizeof(real) > NEAR_BYTES)
+      sd_touch_rows(in_place + block.column, fold->width * sizeof(real),
+                    block.columns * sizeof(real), picked, block.count);
+    point_at_gathered(feed->pointers, in_place + block.column, fold->width, picked, block.count);
   } else {
-    point_at_rows(feed->pointers, in_place + block.first * fold->width + block.column, fold->width,
-                  block.count);
+    space_pointers(feed->pointers, in_place + block.first * fold->width + block.column,
+                   fold->width * sizeof(real), block.count);
   }
   if (adjusts) {
     adjust(fold, rows.values, block.count * block.columns, buffer);
@@ -205,14 +208,17 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
       adjust(fold, (real *)feed->weights, block.count * block.columns, (real *)feed->weights);
     *(fold->multiply ? &rows.values : &rows.weights) = feed->weights;
   }
-  if (in_place && !fold->order && fold->tiles == 1 && block.columns > LANES) {
+  const bool uncached =
+      in_place && !fold->order && fold->values->length * sizeof(real) >= CACHED_BYTES;
+  rows.uncached = uncached && block.in_sequence;
+  if (uncached && !block.in_sequence && fold->tiles == 1 && block.columns > LANES) {
     sd_touch_ahead(in_place, fold->values->length * sizeof(real),
                    block.first * fold->width * sizeof(real),
                    block.count * fold->width * sizeof(real));
   }
   if (LANES == 2 && fold->checks_factors) check_block_factors(fold, block, &rows);
   if (rows.values && block.columns >= WIDE) {
-    point_at_rows(feed->pointers, rows.values, block.columns, block.count);
+    space_pointers(feed->pointers, rows.values, block.columns * sizeof(real), block.count);
   }
   return rows;
 }

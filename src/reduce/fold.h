@@ -19,6 +19,7 @@ typedef struct {
   double of_missing;
 } sd_output;
 
+enum { PASS_VECTORS = 12 }; // of a light family fit the registers
 enum { MAX_ACCUMULATORS = 9, MAX_TILE = 4096, MAX_BLOCK_ROWS = 1 << 14 };
 
 typedef struct {
@@ -111,7 +112,15 @@ typedef struct {
   uint32_t count;
   uint32_t column;
   uint32_t columns;
+  bool in_sequence; // the first kernel reads them in the order of their addresses
 } sd_block;
+
+// Whether runs are best read so. For very short ones, finishing would hold up the reads.
+INLINE bool folds_in_sequence(const sd_fold_job *fold, const sd_runs *runs) {
+  return fold->tile >= WIDE && is_light(fold->accumulators->family) &&
+         (fold->tile * dtype_bytes(fold->arithmetic) <= PASS_VECTORS * 16 ||
+          runs->bounds[runs->count] >= 6 * runs->count);
+}
 
 sd_rows sd_feed_f32(sd_fold_job *fold, sd_feed *feed, sd_block block);
 sd_rows sd_feed_f64(sd_fold_job *fold, sd_feed *feed, sd_block block);
@@ -151,11 +160,11 @@ void sd_finish_directly_f32(sd_fold_job *fold, const sd_slots *slots, sd_cells c
 void sd_finish_directly_f64(sd_fold_job *fold, const sd_slots *slots, sd_cells cells,
                             uint32_t first);
 
-// Folds and finishes runs of at most a piece, for a lone sum or mean of whole wide rows.
-void sd_sum_whole_runs_f32(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
-                           uint32_t first_result);
-void sd_sum_whole_runs_f64(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
-                           uint32_t first_result);
+// Folds and finishes runs of at most a piece, for a lone light family and whole wide rows.
+void sd_fold_whole_runs_f32(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
+                            uint32_t first_result);
+void sd_fold_whole_runs_f64(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
+                            uint32_t first_result);
 
 INLINE uint32_t range_alarm(bool of_product) {
   return of_product ? SD_PRODUCT_LEFT_RANGE : SD_OVERFLOWED;

@@ -4,7 +4,7 @@
 
 #include "reduce/families.h"
 
-enum { SHORT_RUN = 16, ABREAST_ROWS = 64, MAX_VECTORS = 8 };
+enum { SHORT_RUN = 16, ALONG_ROWS = 20, ABREAST_ROWS = 64, MAX_VECTORS = 8 };
 
 INLINE real *partial_at(const sd_slots *slots, uint32_t slot) {
   return (real *)slots->partials + slot * slots->slot_pitch;
@@ -20,6 +20,11 @@ INLINE void put_state(sd_family family, context *c, real *at, uint32_t stride, s
 // These have only the general loops.
 INLINE bool is_rare(sd_family family) {
   return family == PRESENT_WEIGHTED_SUM || family == PRODUCT || family == COMPLEX_PRODUCT;
+}
+
+// Whether a run's chains can begin alike, and be joined with no more care than a step takes.
+INLINE bool folds_along(sd_family family) {
+  return family != ROWS && !is_rare(family) && family != QUICK_PRODUCT && family != PRESENT_MOMENTS;
 }
 
 // A step that is long enough to keep the CPU busy gains nothing from unrolling.
@@ -50,6 +55,32 @@ INLINE item packed_item(sd_family family, const sd_rows *rows, uint32_t element,
     in.position = (ivec)wasm_i8x16_swizzle(wasm_v128_load(rows->positions + row), (v128_t)bytes);
   }
   return in;
+}
+
+INLINE vec step_light(sd_family family, const context *c, vec plane, vec x) {
+  return step(family, c, (state){{plane}}, (item){x}).plane[0];
+}
+
+// Folds a row into a light family's partial. The fewer instructions there are to a cache line, the
+// more lines are on their way at once.
+INLINE void step_light_row(sd_family family, const context *c, real *partial, const real *x,
+                           uint32_t width) {
+  for (const real *end = x + width / (4 * LANES) * (4 * LANES); x != end;
+       x += 4 * LANES, partial += 4 * LANES) {
+    UNROLLED_FOR (uint32_t i = 0; i < 4 * LANES; i += LANES)
+      store(partial + i, step_light(family, c, load(partial + i), load(x + i)));
+  }
+  if (width % (4 * LANES) == 0) return;
+  UNROLLED_FOR (uint32_t lanes = 2 * LANES; lanes > 0; lanes /= 2) {
+    if (!(width & lanes)) continue;
+    UNROLLED_FOR (uint32_t i = 0; i < lanes; i += LANES) {
+      const uint32_t n = min32(lanes, LANES);
+      store_lanes(partial + i,
+                  step_light(family, c, load_lanes(partial + i, n), load_lanes(x + i, n)), n);
+    }
+    x += lanes;
+    partial += lanes;
+  }
 }
 
 // Steps the states of some vectors of columns down a run of wide rows.

@@ -10,6 +10,7 @@ typedef struct {
   run_fn *narrow;
   runs_fn *short_runs;
   runs_fn *abreast;
+  runs_fn *middling;
   uint32_t (*scatter)(sd_slots *, const sd_rows *, const int32_t *ids, uint32_t row, uint32_t end);
 } family_kernels;
 
@@ -38,6 +39,10 @@ typedef struct {
     IN_CONTEXT(if ((F) != ROWS && !is_rare(F)) run = fold_abreast(F, &c, *s, *r, *runs, run));     \
     return run;                                                                                    \
   }                                                                                                \
+  NOINLINE uint32_t TYPED(middling_##F)(sd_slots * s, const sd_rows *r, const sd_runs *runs,       \
+                                        uint32_t run) {                                            \
+    return folds_along(F) ? fold_middling(F, *s, *r, *runs, run) : run;                            \
+  }                                                                                                \
   NOINLINE uint32_t TYPED(scatter_##F)(sd_slots * s, const sd_rows *r, const int32_t *ids,         \
                                        uint32_t row, uint32_t end) {                               \
     IN_CONTEXT(row = scatter_by_width(F, &c, s, r, ids, row, end));                                \
@@ -49,7 +54,7 @@ SPECIALISE(STATISTICS)
 #undef IN_CONTEXT
 
 #define ENTRY(F)                                                                                   \
-  [F] = {TYPED(wide_##F), TYPED(narrow_##F), TYPED(short_runs_##F), TYPED(abreast_##F),            \
-         TYPED(scatter_##F)},
+  [F] = {TYPED(wide_##F),    TYPED(narrow_##F),   TYPED(short_runs_##F),                           \
+         TYPED(abreast_##F), TYPED(middling_##F), TYPED(scatter_##F)},
 static const family_kernels kernels_of[] = {EACH_FAMILY(ENTRY) ENTRY(STATISTICS)};
 #undef ENTRY

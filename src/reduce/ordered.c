@@ -54,9 +54,9 @@ static void reset_slots(const sd_fold_job *fold, task_state *task, uint32_t coun
 
 static sd_rows feed_runs(sd_fold_job *fold, const task_state *task, sd_feed *feed, uint64_t first,
                          const sd_runs *runs) {
-  return sd_feed_rows(
-      fold, feed,
-      (sd_block){first, runs->bounds[runs->count], task->tile * fold->tile, task->slots->width});
+  return sd_feed_rows(fold, feed,
+                      (sd_block){first, runs->bounds[runs->count], task->tile * fold->tile,
+                                 task->slots->width, folds_in_sequence(fold, runs)});
 }
 
 NOINLINE void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, const sd_runs *runs) {
@@ -68,20 +68,22 @@ NOINLINE void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, co
 }
 
 // This and fold_block stand alone so that only one feed is ever on the stack.
-NOINLINE void sum_block(sd_fold_job *fold, const task_state *task, sd_cursor start,
-                        const sd_runs *runs) {
+NOINLINE void fold_whole_block(sd_fold_job *fold, const task_state *task, sd_cursor start,
+                               const sd_runs *runs) {
   sd_feed feed;
   const sd_rows rows = feed_runs(fold, task, &feed, start.row, runs);
-  (fold->arithmetic == SD_FLOAT32 ? sd_sum_whole_runs_f32 : sd_sum_whole_runs_f64)(
+  (fold->arithmetic == SD_FLOAT32 ? sd_fold_whole_runs_f32 : sd_fold_whole_runs_f64)(
       fold, &rows, runs, start.number * fold->width);
 }
 
 // Folds and finishes whole segments, of which the first is at `start`.
 static void reduce_block(sd_fold_job *fold, task_state *task, sd_cursor start,
                          const sd_runs *runs) {
-  if (has_lone_plane(fold) && fold->accumulators->family == SUM && fold->width >= WIDE &&
-      sd_longest_segment((const int32_t *)runs->bounds, runs->count) <= PIECE) {
-    sum_block(fold, task, start, runs);
+  const sd_family family = fold->accumulators->family;
+  if (has_lone_plane(fold) && is_light(family) && fold->width >= WIDE &&
+      sd_longest_segment((const int32_t *)runs->bounds, runs->count) <=
+          piece_rows(family, fold->arithmetic)) {
+    fold_whole_block(fold, task, start, runs);
     return;
   }
   reset_slots(fold, task, runs->count);

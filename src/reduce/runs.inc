@@ -28,6 +28,11 @@ INLINE void fold_wide(sd_family family, context *c, sd_slots slots, sd_rows rows
                       uint32_t first, uint32_t end) {
   const uint32_t width = slots.width;
   real *partial = partial_at(&slots, slot);
+  if (is_light(family) && rows.uncached && width > 8 * LANES) {
+    for (uint32_t row = first; row < end; row++)
+      step_light_row(family, c, partial, rows.pointers[row], width);
+    return;
+  }
   const uint32_t vectors =
       family == MOMENTS ? 2 : state_count(family); // each has a centre of its own
   uint32_t column = 0;
@@ -64,25 +69,31 @@ INLINE state combine_lanes(sd_family family, context *c, state s, bool halves) {
   return combine(family, c, s, other);
 }
 
-// Folds whole vectors from rows `first` to `end`, which hold a whole number of them.
-INLINE state fold_chains(sd_family family, context *c, state seed, const sd_rows *rows,
-                         uint32_t width, uint32_t column, uint32_t first, uint32_t end) {
+// Steps each chain in turn with a whole vector, for as long as all get one. Returns the next row.
+INLINE uint32_t step_chains(sd_family family, const context *c, state *s, const sd_rows *rows,
+                            uint32_t width, uint32_t column, uint32_t row, uint32_t end) {
   const uint32_t chains = state_count(family);
   const uint32_t together = rows_per_vector(width);
-  const uint32_t pitch = together * width;
-  state s[4];
-  UNROLLED_FOR (uint32_t i = 0; i < chains; i++) s[i] = seed;
-  uint32_t row = first;
-  uint32_t element = first * width + column;
-  while (chains > 1 && row + chains * together <= end) {
-    UNROLLED_FOR (uint32_t i = 0; i < chains; i++, row += together, element += pitch) {
+  for (uint32_t element = row * width + column; row + chains * together <= end;) {
+    UNROLLED_FOR (uint32_t i = 0; i < chains; i++, row += together, element += together * width) {
       s[i] = step(family, c, s[i], packed_item(family, rows, element, row, together));
       // One register serves two chains.
       if (family == MOMENTS) s[i ^ 1].plane[MOVED] = s[i].plane[MOVED];
     }
   }
-  for (; row < end; row += together, element += pitch) {
-    s[0] = step(family, c, s[0], packed_item(family, rows, element, row, together));
+  return row;
+}
+
+// Folds whole vectors from rows `first` to `end`, which hold a whole number of them.
+INLINE state fold_chains(sd_family family, context *c, state seed, const sd_rows *rows,
+                         uint32_t width, uint32_t column, uint32_t first, uint32_t end) {
+  const uint32_t chains = state_count(family);
+  const uint32_t together = rows_per_vector(width);
+  state s[4];
+  UNROLLED_FOR (uint32_t i = 0; i < chains; i++) s[i] = seed;
+  uint32_t row = chains > 1 ? step_chains(family, c, s, rows, width, column, first, end) : first;
+  for (; row < end; row += together) {
+    s[0] = step(family, c, s[0], packed_item(family, rows, row * width + column, row, together));
   }
   UNROLLED_FOR (uint32_t i = 1; i < chains; i++) s[0] = combine(family, c, s[0], s[i]);
   if (together > 1) s[0] = combine_lanes(family, c, s[0], true);
@@ -90,23 +101,52 @@ INLINE state fold_chains(sd_family family, context *c, state seed, const sd_rows
   return s[0];
 }
 
-// Gives the chains' moments one centre. With `afresh`, it is the mean of at least a quarter of the
-// rows, so that a long run cancels no more than a short one.
-INLINE vec shared_centre(sd_family family, context *c, state s, const sd_rows *rows, uint32_t width,
-                         uint32_t column, uint32_t first, uint32_t end, bool afresh) {
+// Gives the chains' moments one centre: that of `s`, or else the first value that is there.
+INLINE vec shared_centre(sd_family family, state s, const sd_rows *rows, uint32_t width,
+                         uint32_t column, uint32_t first, uint32_t end) {
   const uint32_t lanes = min32(LANES, width - column);
   for (uint32_t row = first; row < end && any(is_nan(s.plane[CENTRE])); row++) {
     s = anchor(family, s, dense_item(family, rows, row * width + column, row, lanes).x);
   }
-  vec centre = s.plane[CENTRE];
-  if (width <= 2)
-    centre = width == 1 ? splat(centre[0]) : (LANES == 4 ? low_twice(centre) : centre);
-  if (!afresh) return centre;
-  if (family == MOMENTS) end = first + round_up((end - first) / 4, LANES);
-  const state sums = fold_chains(family, c, (state){{centre}}, rows, width, column, first, end);
-  const vec samples = family == MOMENTS ? splat((real)(end - first)) : sums.plane[SAMPLES];
-  const vec mean = centre + sums.plane[FIRST] / samples;
-  return pick(is_finite(mean), mean, centre);
+  const vec centre = s.plane[CENTRE];
+  if (width > 2) return centre;
+  return width == 1 ? splat(centre[0]) : (LANES == 4 ? low_twice(centre) : centre);
+}
+
+INLINE state fold_laps(sd_family family, context *c, state s, const sd_rows *rows, uint32_t width,
+                       uint32_t column, uint32_t first, uint32_t end) {
+  const uint32_t own_lanes = (1U << min32(LANES, width - column)) - 1;
+  state seed = identity(family);
+  if (has_moments(family)) seed.plane[CENTRE] = s.plane[CENTRE];
+  for (uint32_t row = first; row < end; row += lap_rows(family, width)) {
+    const uint32_t stop = row + part_size(end, row, lap_rows(family, width));
+    // Few laps of a long run hold a new extreme, and its value is much cheaper than its position.
+    if (family == ARG_EXTREME && row - first > 2 * lap_rows(family, width)) {
+      const vec peak =
+          fold_chains(EXTREME, c, identity(EXTREME), rows, width, column, row, stop).plane[PEAK];
+      if (!(lane_bits(~(peak <= s.plane[PEAK])) & own_lanes)) continue;
+    }
+    s = combine(family, c, s, fold_chains(family, c, seed, rows, width, column, row, stop));
+  }
+  return s;
+}
+
+// Moments `afresh` have no centre that is known to be good. They take the mean of a few rows, and
+// if the rest prove to lie far from it, begin again from the mean of all.
+INLINE state fold_centred(sd_family family, context *c, state s, const sd_rows *rows,
+                          uint32_t width, uint32_t column, uint32_t first, uint32_t end,
+                          bool afresh) {
+  const uint32_t own_lanes = (1U << min32(LANES, width - column)) - 1;
+  uint32_t stop = afresh ? first + part_size(end, first, SHORT_RUN) : end;
+  for (;; stop = end) {
+    const state folded = fold_laps(family, c, s, rows, width, column, first, stop);
+    if (!afresh) return folded;
+    const vec samples =
+        has_plain_moments(family) ? splat((real)(stop - first)) : folded.plane[SAMPLES];
+    if (stop == end && !(lane_bits(is_off_centre(folded, samples)) & own_lanes)) return folded;
+    s.plane[CENTRE] = mean_of(folded, samples);
+    afresh = stop != end;
+  }
 }
 
 INLINE state fold_singly(sd_family family, context *c, state s, const sd_rows *rows, uint32_t width,
@@ -148,28 +188,14 @@ INLINE void fold_narrow(sd_family family, context *c, sd_slots *slots, sd_rows r
     if (end - first >= SHORT_RUN) {
       // A whole vector at a ragged edge reaches into the next row, so the last row goes singly.
       chained = together > 1 ? end - ((end - first) & (together - 1)) : end - (lanes < LANES);
-      state seed = identity(family);
+      bool afresh = false;
       if (has_moments(family)) {
-        context unheeded = *c;
         const double *total = total_at(slots, slot);
         const bool knows_mean = has_plain_moments(family) && total && 4 * *total >= end - first;
-        const bool afresh = !rows_held(slots, slot) && !knows_mean;
-        s.plane[CENTRE] = seed.plane[CENTRE] =
-            shared_centre(family == STATISTICS ? MOMENTS : family, &unheeded, s, &rows, width,
-                          column, first, chained, afresh);
+        afresh = !rows_held(slots, slot) && !knows_mean;
+        s.plane[CENTRE] = shared_centre(family, s, &rows, width, column, first, chained);
       }
-      for (uint32_t row = first; row < chained; row += lap_rows(family, width)) {
-        const uint32_t stop = row + part_size(chained, row, lap_rows(family, width));
-        // Few laps of a long run hold a new extreme, and its value is much cheaper than its
-        // position.
-        if (family == ARG_EXTREME && row - first > 2 * lap_rows(family, width)) {
-          const vec peak =
-              fold_chains(EXTREME, c, identity(EXTREME), &rows, width, column, row, stop)
-                  .plane[PEAK];
-          if (!(lane_bits(~(peak <= s.plane[PEAK])) & ((1U << lanes) - 1))) continue;
-        }
-        s = combine(family, c, s, fold_chains(family, c, seed, &rows, width, column, row, stop));
-      }
+      s = fold_centred(family, c, s, &rows, width, column, first, chained, afresh);
     }
     if (family == QUICK_PRODUCT)
       keep_exponent(c, slots, slot, column, lanes, end - first, s.plane[EXPONENT]);

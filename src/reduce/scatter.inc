@@ -31,6 +31,10 @@ INLINE uint32_t scatter_rows(sd_family family, context *c, uint32_t width, bool 
     if (family == ROWS) continue;
     real *partial = partial_at(&slots, (uint32_t)slot);
     const real *x = width >= WIDE ? rows.pointers[row] : (const real *)rows.values + row * width;
+    if (is_light(family) && !is_narrow) {
+      step_light_row(family, c, partial, x, width);
+      continue;
+    }
     const bool begins_piece = held == 0 || held == head_start(family, REAL_DTYPE);
     if (!is_narrow && has_plain_moments(family) && begins_piece)
       anchor_row(family, partial, x, whole);

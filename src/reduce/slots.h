@@ -167,7 +167,13 @@ typedef struct {
   const void *const *pointers;
   const void *weights;      // dense, one per value, for the weighted sums
   const int32_t *positions; // from 1, one per row and a spare vector, for ARG_EXTREME
+
+  bool uncached; // they follow each other in main memory, and should be read in that order
 } sd_rows;
+
+// These have one plane and a short step. Wide rows that are not in the cache they take one at a
+// time, since reads that the CPU can foresee are worth more than a state in registers.
+INLINE bool is_light(sd_family family) { return family == SUM || family == EXTREME; }
 
 // Run i is rows bounds[i] to bounds[i + 1], and goes to slot slots[i] (-1: none). If `slots` is
 // NULL it goes to slot i, which is new unless there is only one.

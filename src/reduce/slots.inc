@@ -152,9 +152,13 @@ static void fold_runs(sd_slots *slots, const sd_rows *rows, const sd_runs *runs)
   const family_kernels *kernels = &kernels_of[slots->folded_as];
   const uint32_t *bounds = runs->bounds;
   const bool abreast = slots->width == 1 && !runs->slots && !is_rare(slots->folded_as);
+  const bool along =
+      abreast && folds_along(slots->folded_as) && bounds[runs->count] >= ALONG_ROWS * runs->count;
   for (uint32_t run = 0; run < runs->count; run++) {
     const uint32_t length = bounds[run + 1] - bounds[run];
-    if (abreast && length <= ABREAST_ROWS) {
+    if (along) {
+      run = kernels->middling(slots, rows, runs, run);
+    } else if (abreast && length <= ABREAST_ROWS) {
       run = kernels->abreast(slots, rows, runs, run);
     } else if (slots->width < WIDE && length < SHORT_RUN) {
       run = kernels->short_runs(slots, rows, runs, run);
@@ -211,7 +215,8 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
       row = end;
       continue;
     }
-    if (cold) sd_touch_rows(slots->partials, slot_bytes, slot_bytes, ids + row, end - row);
+    if (cold)
+      sd_touch_rows(slots->partials, slot_bytes, min32(slot_bytes, 512), ids + row, end - row);
     while ((row = kernels_of[slots->folded_as].scatter(slots, rows, ids, row, end)) < end) {
       flush(slots, (uint32_t)ids[row]);
     }

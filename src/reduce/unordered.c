@@ -6,7 +6,7 @@
 #include "core/simd.h"
 #include "reduce/fold.h"
 
-enum { MAX_PARTS = 16, PART_ELEMENTS = 1 << 20, PARTS_BYTES = 16 << 20, CACHE_BYTES = 1 << 20 };
+enum { MAX_PARTS = 16, PART_ELEMENTS = 1 << 20, PARTS_BYTES = 16 << 20 };
 
 static uint64_t slot_bytes(const sd_fold_job *fold) {
   return (uint64_t)sd_summary_planes(fold) * fold->tile * dtype_bytes(fold->arithmetic);
@@ -103,8 +103,11 @@ static void fold_block(sd_fold_job *fold, sd_slots *slots, sd_block block) {
   } else {
     runs = runs_of_axes(fold, block, &buffer);
   }
+  // Among the states that they are scattered to, the CPU follows only rows of some length.
+  block.in_sequence = runs.count ? folds_in_sequence(fold, &runs)
+                                 : block.columns * dtype_bytes(fold->arithmetic) >= 128;
   const sd_rows rows = sd_feed_rows(fold, &feed, block);
-  const bool cold = fold->window * slot_bytes(fold) > CACHE_BYTES;
+  const bool cold = fold->window * slot_bytes(fold) > NEAR_BYTES;
   for (uint32_t i = 0; i < fold->accumulator_count; i = next_folded(fold, i)) {
     if (runs.count) {
       fold->kernels->fold_runs(&slots[i], &rows, &runs);

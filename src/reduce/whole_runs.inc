@@ -1,35 +1,133 @@
-// Sums and means of short runs of wide rows, straight from registers to results, for one dtype.
-// Most of message passing is this, where passing through slots would add a quarter to the time.
+// A lone sum, mean or extreme of short runs of wide rows, straight from states to results, for one
+// dtype. Most of message passing is this, where slots would add a quarter to the time.
 #include "reduce/items.h"
 #include "reduce/results.h"
 
-INLINE void sum_columns(uint32_t vectors, finishing *f, const sd_rows *rows, uint32_t first,
-                        uint32_t end, uint32_t column, real *out) {
-  state s[MAX_VECTORS] = {0};
-  step_columns(SUM, vectors, LANES, &(context){0}, s, 0, column, rows, first, end);
-  const vec count = splat((real)(int32_t)(end - first));
-  UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
-    store(out + column + v * LANES, result_of(SUM, false, f, (cell){s[v], count, count}));
-  }
+typedef struct {
+  context c;
+  const void *const *rows;
+  const uint32_t *run;
+  const uint32_t *end;
+  uint32_t width;
+  real *out;
+  vec of_nothing;
+  bool divides;
+} whole_runs;
+
+// Writes a result, and returns what it adds to a probe that stays finite if all sums do.
+INLINE vec give(sd_family family, const whole_runs *w, vec plane, uint32_t column) {
+  store(w->out + column, family == EXTREME ? (vec)((ivec)plane ^ w->c.sign) : plane);
+  return family == SUM ? plane : splat(0);
 }
 
-void TYPED(sd_sum_whole_runs)(sd_fold_job *fold, const sd_rows *given, const sd_runs *runs,
-                       uint32_t first_result) {
-  finishing f = begin_finishing(fold, fold->outputs);
-  f.rescues = false;
-  const sd_rows rows = *given;
-  const uint32_t width = fold->width;
-  real *out = (real *)fold->outputs->out + first_result;
-  for (const uint32_t *run = runs->bounds, *end = run + runs->count; run != end;
-       run++, out += width) {
-    uint32_t column = 0;
-    for (; column + MAX_VECTORS * LANES <= width; column += MAX_VECTORS * LANES) {
-      sum_columns(MAX_VECTORS, &f, &rows, run[0], run[1], column, out);
+// Each pass over a run costs a mispredicted branch, so it takes as many columns as registers hold.
+// The last vector of a pass, and the last pass, may go over some columns again.
+INLINE vec fold_in_registers(sd_family family, uint32_t vectors, const whole_runs *w,
+                             uint32_t first, uint32_t end, vec count) {
+  const uint32_t span = min32(w->width, vectors * LANES);
+  vec probe = splat(0);
+  for (uint32_t next = 0; next < w->width; next += span) {
+    const uint32_t column = min32(next, w->width - span);
+    vec planes[PASS_VECTORS];
+    UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) planes[v] = identity_plane(family, 0);
+    for (const void *const *row = w->rows + first; row != w->rows + end; row++) {
+      const real *x = (const real *)*row + column;
+      UNROLLED_FOR (uint32_t v = 0; v < vectors; v++)
+        planes[v] = step_light(family, &w->c, planes[v],
+                               load(x + (v + 1 < vectors ? v * LANES : span - LANES)));
     }
-    // The last step may go over some columns again.
-    for (; column < width; column += 4 * LANES) {
-      sum_columns(4, &f, &rows, run[0], run[1], min32(column, width - 4 * LANES), out);
+    if (family == SUM && w->divides) {
+      UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) planes[v] /= count;
+    }
+    UNROLLED_FOR (uint32_t v = 0; v < vectors; v++)
+      probe += give(family, w, planes[v], column + (v + 1 < vectors ? v * LANES : span - LANES));
+  }
+  return probe;
+}
+
+// For rows that follow each other. It leaves `partial` blank again.
+INLINE vec fold_row_by_row(sd_family family, real *partial, const whole_runs *w, uint32_t first,
+                           uint32_t end, vec count) {
+  const uint32_t width = w->width;
+  const vec blank = constant(identity_plane(family, 0)[0]);
+  for (const real *x = w->rows[first], *stop = x + (end - first) * width; x != stop; x += width)
+    step_light_row(family, &w->c, partial, x, width);
+  if (!w->divides) count = constant(1);
+  const vec last = load(partial + width - LANES);
+  vec probe = splat(0);
+  for (uint32_t column = 0; column + LANES < width; column += LANES) {
+    probe += give(family, w,
+                  family == SUM ? load(partial + column) / count : load(partial + column), column);
+    store(partial + column, blank);
+  }
+  store(partial + width - LANES, blank);
+  return probe + give(family, w, family == SUM ? last / count : last, width - LANES);
+}
+
+INLINE vec fold_whole(sd_family family, uint32_t vectors, whole_runs w) {
+  _Alignas(64) real partial[MAX_TILE];
+  if (!vectors) fill_bytes(partial, identity_plane(family, 0), w.width * sizeof(real));
+  w.c.keep_nan = mask_of(true);
+  vec probe = splat(0);
+  for (; w.run != w.end; w.run++, w.out += w.width) {
+    const uint32_t first = w.run[0];
+    const uint32_t end = w.run[1];
+    const vec count = splat((real)(int32_t)(end - first));
+    if (first == end) {
+      for (uint32_t i = 0; i < w.width; i += LANES)
+        store(w.out + min32(i, w.width - LANES), w.of_nothing);
+    } else {
+      probe += vectors ? fold_in_registers(family, vectors, &w, first, end, count)
+                       : fold_row_by_row(family, partial, &w, first, end, count);
     }
   }
-  raise_alarms(fold, &f);
+  return probe;
+}
+
+// By how many vectors a pass takes; 0 goes row by row.
+#define EACH_PASS(X, F)                                                                            \
+  X(F, 0)                                                                                          \
+  X(F, 4)                                                                                          \
+  X(F, 5)                                                                                          \
+  X(F, 6)                                                                                          \
+  X(F, 7)                                                                                          \
+  X(F, 8)                                                                                          \
+  X(F, 9)                                                                                          \
+  X(F, 10)                                                                                         \
+  X(F, 11)                                                                                         \
+  X(F, 12)
+
+#define SPECIALISE(F, vectors)                                                                     \
+  NOINLINE vec TYPED(whole_##F##vectors)(const whole_runs *w) { return fold_whole(F, vectors, *w); }
+EACH_PASS(SPECIALISE, SUM)
+EACH_PASS(SPECIALISE, EXTREME)
+#undef SPECIALISE
+
+#define ENTRY(F, vectors) [(F) == EXTREME][vectors] = TYPED(whole_##F##vectors),
+static vec (*const whole_runs_of[][PASS_VECTORS + 1])(const whole_runs *) = {
+    EACH_PASS(ENTRY, SUM) EACH_PASS(ENTRY, EXTREME)};
+#undef ENTRY
+
+void TYPED(sd_fold_whole_runs)(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
+                        uint32_t first_result) {
+  const uint32_t vectors = ceil_div(fold->width, LANES);
+  const uint32_t at_once =
+      vectors <= PASS_VECTORS
+          ? vectors
+          : (rows->uncached ? 0 : ceil_div(vectors, ceil_div(vectors, MAX_VECTORS)));
+  const sd_output *output = fold->outputs;
+  const whole_runs w = {context_of(*fold->accumulators),
+                        rows->pointers,
+                        runs->bounds,
+                        runs->bounds + runs->count,
+                        fold->width,
+                        (real *)output->out + first_result,
+                        stand_in(fold, output->of_nothing),
+                        output->reducer == SD_MEAN};
+  if (!any(~is_finite(whole_runs_of[fold->accumulators->family == EXTREME][at_once](&w)))) return;
+  const uint32_t results = runs->count * w.width;
+  ivec overflow = mask_of(false);
+  for (uint32_t i = 0; i < results; i += LANES)
+    overflow |= has_left_range(load(w.out + min32(i, results - LANES)));
+  if (any(overflow)) fold->job.outcome |= SD_OVERFLOWED;
 }
