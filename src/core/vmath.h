@@ -29,13 +29,17 @@ INLINE vec exponent_field(ivec bits) {
   return ints_to_reals(LANES == 4 ? bits >> 23 : (ivec)swap_words((vec)((i32x4)bits >> 20)));
 }
 
+// Five terms leave an error of 2e-9, relatively, which does for what came from float32.
+enum { ALL_LOG_TERMS = 10, FEW_LOG_TERMS = 5 };
+
 // The unit of logarithms in which an exponent's bits are their own logarithm.
 #define BIT_LOG (LN_2 / (LANES == 4 ? 0x1p23 : 1))
 // Float32 saves a multiplication by working in it.
 #define QUICK_LOG_UNIT (LANES == 4 ? BIT_LOG : 1)
 
 // ln x / unit for positive normal x, where `unit` is 1 or that. Any other x gives a finite number.
-INLINE vec log_in(double unit, vec x) {
+// Float64 takes `terms` terms of its series.
+INLINE vec log_in(double unit, int terms, vec x) {
   static const double series[] = {2,       2. / 3,  2. / 5,  2. / 7,  2. / 9,
                                   2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19};
   // x is 2^exponent times a mantissa m within a factor of sqrt(2) of 1.
@@ -49,11 +53,11 @@ INLINE vec log_in(double unit, vec x) {
   const vec over_s =
       LANES == 4 ? constant(2 / unit) +
                        square * (constant(0.66655637 / unit) + square * constant(0.41201434 / unit))
-                 : polynomial(square, series, 10);
+                 : polynomial(square, series, terms);
   return (unit == BIT_LOG ? exponent : exponent * constant(BIT_LOG / unit)) + s * over_s;
 }
 
-INLINE vec log_normal(vec x) { return log_in(1, x); }
+INLINE vec log_normal(vec x) { return log_in(1, ALL_LOG_TERMS, x); }
 
 // ln x for any x >= 0 or NaN, with `of_zero` for ln 0.
 INLINE vec vlog(vec x, real of_zero) {

@@ -53,7 +53,7 @@ uint64_t sd_tile_work(const sd_measure_job *job) {
 uint64_t sd_pack_work(const sd_measure_job *job) {
   const uint64_t each =
       job->metric == SD_MAHALANOBIS ? 32 + 2 * job->width : (job->spec->domain ? 80 : 32);
-  return 256 + job->width * each;
+  return packs_quads(job) ? 64 + job->width * 12ULL : 256 + job->width * each;
 }
 
 uint64_t sd_pair_work(const sd_measure_job *job) {
@@ -65,8 +65,9 @@ bool sd_tiles_pay(const sd_measure_job *job, uint32_t m, uint32_t n, bool in_ord
   if (job->metric == SD_MINKOWSKI && job->p < 0.25) return false;
   if (job->metric == SD_MAHALANOBIS && !job->was_prepared && (uint64_t)m * n < job->width)
     return false;
-  const uint32_t least = sd_has_raw_pairs(job->metric) ? 24 : 2;
-  return n >= least && (m >= least || (in_order && job->panels));
+  const bool raw = sd_has_raw_pairs(job->metric);
+  const uint32_t least_rows = !raw ? 2 : (packs_quads(job) ? 6 : 16);
+  return n >= (raw ? 20 : 2) && (m >= least_rows || (in_order && job->panels));
 }
 
 uint32_t sd_block_columns(const sd_measure_job *job) {

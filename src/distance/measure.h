@@ -4,7 +4,7 @@
 //   tiles   many rows against many, over packed panels. Fast, and says where it may be wrong.
 //   pairs   single pairs of raw rows. Search returns these values, whatever found the pair.
 //   duos    two pairs at a time in float64, one a lane. Right for any input, and the last resort.
-//           Rows are also prepared for the tiles as duos.
+//           Most rows are also prepared for the tiles as duos.
 #ifndef SD_MEASURE_H
 #define SD_MEASURE_H
 
@@ -206,6 +206,10 @@ void sd_adopt_prepared(sd_measure_job *job, void *prepared);
 // ---- rows.c and exact.c: duos. Each takes sd_duo_bytes of scratch. ----
 
 INLINE uint64_t sd_duo_bytes(const sd_measure_job *job) { return (job->width + 4ULL) * 3 * 16; }
+INLINE bool packs_quads(const sd_measure_job *job) {
+  return job->dtype == SD_FLOAT32 &&
+         (job->spec->preparation == AS_GIVEN || job->spec->preparation == UNIT_LENGTH);
+}
 // Packs rows into panels, the first of which starts with rows.first.
 void sd_pack(const sd_measure_job *job, sd_side side, sd_row_range rows, void *panels, void *duos);
 void sd_exact_pairs(const sd_measure_job *job, const void *const *x, const void *const *y,

@@ -1,6 +1,7 @@
 // Packing prepared rows into panels, with the bounds that say when a tile's sum can be trusted.
 // docs/numerics.md derives them.
 #include "distance/duo.h"
+#include "distance/quad.h"
 
 typedef struct {
   double unit;      // the dtype's unit roundoff
@@ -13,7 +14,8 @@ typedef struct {
 static precision precision_of(const sd_measure_job *job) {
   precision of = job->dtype == SD_FLOAT32 ? (precision){0x1p-24, 0.9e-4, 0, 0x1p-36, 0x1p-90}
                                           : (precision){0x1p-53, 0.9e-10, 0, 0x1p-450, 0x1p-950};
-  of.chain = (min32(job->depth, chain_length(job->spec->fast)) + 8) * of.unit;
+  const uint32_t chain = min32(job->depth, chain_length(job->spec->fast));
+  of.chain = (chain + min32(ceil_div(job->depth, chain), PLAIN_CHAINS) + 7) * of.unit;
   return of;
 }
 
@@ -47,9 +49,8 @@ static vec underflow_guard(const vec *duo, uint32_t count, precision of) {
   return only(sd_duo_sum(TINY_COUNT, duo, duo, count, of.tiny) > 0, splat(of.tiny_sum));
 }
 
-static void bound_squares(const sd_measure_job *job, const vec *duo, precision of, vec *stats) {
-  const vec squares = sd_duo_sum(DOT_PRODUCT, duo, duo, job->depth, 0);
-  vec guard = underflow_guard(duo, job->depth, of);
+INLINE void bound_squares(const sd_measure_job *job, vec squares, vec guard, precision of,
+                          vec *stats) {
   if (job->metric == SD_DOT) {
     stats[SLACK] = vsqrt((squares + guard) * (400 * of.unit));
   } else if (job->spec->preparation != AS_GIVEN) {
@@ -89,6 +90,25 @@ static void bound_kl_raft(const sd_measure_job *job, sd_side side, const vec *du
       (400 * of.unit) * (sizes + sd_duo_sum(PLAIN_SUM, duo, duo, width, 0)) + stats[DIRECT_TRUST];
 }
 
+static bool is_bounded_by_squares(const sd_metric_spec *spec) {
+  return spec->gain == 1 && (spec->direct == DOT_PRODUCT || spec->direct == SQUARED_GAP);
+}
+
+// For the metrics that need to know no more of a row than its bias.
+INLINE void bound_simply(const sd_measure_job *job, precision of, vec *stats) {
+  const sd_metric_spec *spec = job->spec;
+  if (spec->direct == POWER_GAP) {
+    // A small power magnifies the sum's error beyond what a tile can promise.
+    stats[DIRECT_TRUST] = splat(job->p < 0.25 ? INFINITY : of.tiny_sum);
+  } else if (spec->gain == 0.5F) {
+    // Rows of zeros are at 1 from the others, as the fast form finds, but at 0 from each other.
+    const ivec zero = stats[BIAS] == 0;
+    stats[BIAS] = splat(0.5);
+    stats[FAST_TRUST] = pick(zero, splat(0.75), splat(of.chain * (0.5 / of.tolerance)));
+    stats[DIRECT_TRUST] = only(zero, splat(INFINITY));
+  }
+}
+
 static void bound_errors(const sd_measure_job *job, sd_side side, const vec *duo, precision of,
                          vec *stats) {
   const sd_metric_spec *spec = job->spec;
@@ -99,17 +119,11 @@ static void bound_errors(const sd_measure_job *job, sd_side side, const vec *duo
   } else if (spec->preparation == HALF_SHARES) {
     stats[BIAS] = sd_duo_sum(MIXTURE_ENTROPY, duo, duo, job->width, 0) / (2.0 * job->width);
     stats[FAST_TRUST] = (stats[BIAS] + 0.5) * (of.chain / (2 * of.tolerance));
-  } else if (spec->direct == POWER_GAP) {
-    // A small power magnifies the sum's error beyond what a tile can promise.
-    stats[DIRECT_TRUST] = splat(job->p < 0.25 ? INFINITY : of.tiny_sum);
-  } else if (spec->gain == 0.5F) {
-    // Rows of zeros are at 1 from the others, as the fast form finds, but at 0 from each other.
-    const ivec zero = stats[BIAS] == 0;
-    stats[BIAS] = splat(0.5);
-    stats[FAST_TRUST] = pick(zero, splat(0.75), splat(0.5 * of.chain / of.tolerance));
-    stats[DIRECT_TRUST] = only(zero, splat(INFINITY));
-  } else if (spec->direct == DOT_PRODUCT || (spec->direct == SQUARED_GAP && spec->finish != ARC)) {
-    bound_squares(job, duo, of, stats);
+  } else if (is_bounded_by_squares(spec)) {
+    bound_squares(job, sd_duo_sum(DOT_PRODUCT, duo, duo, job->depth, 0),
+                  underflow_guard(duo, job->depth, of), of, stats);
+  } else {
+    bound_simply(job, of, stats);
   }
 }
 
@@ -128,7 +142,8 @@ static void store_duo(const sd_measure_job *job, const vec *duo, uint32_t count,
   }
 }
 
-void sd_pack(const sd_measure_job *job, sd_side side, sd_row_range rows, void *panels, void *duos) {
+static void pack_duos(const sd_measure_job *job, sd_side side, sd_row_range rows, void *panels,
+                      void *duos) {
   const precision of = precision_of(job);
   const uint32_t lanes = panel_rows(job, side);
   const uint32_t length = plane_count_of(job, side) * job->depth;
@@ -148,5 +163,57 @@ void sd_pack(const sd_measure_job *job, sd_side side, sd_row_range rows, void *p
                 row % lanes * dtype_bytes(job->dtype);
     store_duo(job, duo, length, job->spec->direct == COMMON_BITS, out, pitch);
     store_duo(job, stats, STATS, false, out + length * pitch, pitch);
+  }
+}
+
+static void to_unit_length(float *quad, uint32_t width, uint32_t pitch, const f64x2 *squares) {
+  vec power[2];
+  vec factor[2];
+  UNROLLED_FOR (uint32_t half = 0; half < 2; half++) {
+    const vec length = vsqrt(squares[half]);
+    power[half] = only(length != 0, inverse_scale(vsqrt(length)));
+    factor[half] = only(length != 0, 1 / (length * power[half]));
+  }
+  sd_quad_scale(quad, width, pitch, demote(power[0], power[1]), demote(factor[0], factor[1]));
+}
+
+// The spare lanes of the last panel repeat the last row.
+static void pack_quads(const sd_measure_job *job, sd_side side, sd_row_range rows, float *panels) {
+  const precision of = precision_of(job);
+  const uint32_t lanes = panel_rows(job, side);
+  const uint32_t width = job->width;
+  const bool scales = job->spec->preparation == UNIT_LENGTH;
+  const bool by_squares = is_bounded_by_squares(job->spec);
+  for (uint32_t row = 0; row < round_up(rows.count, lanes); row += 4) {
+    float *quad = panels + (row & -lanes) * (width + STATS) + (row & (lanes - 1));
+    const void *four[4];
+    UNROLLED_FOR (uint32_t i = 0; i < 4; i++)
+      four[i] = row_at(job, rows, min32(row + i, rows.count - 1));
+    sd_quad_load(four, width, quad, lanes);
+    const sd_quad_sizes sizes =
+        scales || by_squares ? sd_quad_measure(quad, width, lanes) : (sd_quad_sizes){0};
+    if (scales) to_unit_length(quad, width, lanes, sizes.squares);
+    vec stats[2][STATS] = {0};
+    UNROLLED_FOR (uint32_t half = 0; half < 2; half++) {
+      const ivec tiny = (sizes.least[half] > 0) & (sizes.least[half] < of.tiny);
+      stats[half][BIAS] = sizes.squares[half];
+      if (by_squares) {
+        bound_squares(job, sizes.squares[half], only(tiny, splat(of.tiny_sum)), of, stats[half]);
+      } else {
+        bound_simply(job, of, stats[half]);
+      }
+    }
+    UNROLLED_FOR (uint32_t s = 0; s < STATS; s++)
+      store(quad + (width + s) * lanes, (vec)demote(stats[0][s], stats[1][s]));
+  }
+}
+
+void sd_pack(const sd_measure_job *job, sd_side side, sd_row_range rows, void *panels, void *duos) {
+  // The CPU fetches one row after another much faster than several side by side.
+  if (!rows.list) touch_range(row_at(job, rows, 0), rows.count * job->row_bytes);
+  if (packs_quads(job)) {
+    pack_quads(job, side, rows, panels);
+  } else {
+    pack_duos(job, side, rows, panels, duos);
   }
 }

@@ -47,7 +47,7 @@ NOINLINE void take_logs(const sd_measure_job *job, sd_side side, vec *duo, doubl
   }
   // Nothing from float32 is subnormal here. The last term keeps NaN.
   for (uint32_t i = 0; i < width; i++)
-    logs[i] = pick(duo[i] == 0, splat(of_zero), log_normal(duo[i]) + duo[i] * 0);
+    logs[i] = pick(duo[i] == 0, splat(of_zero), log_in(1, FEW_LOG_TERMS, duo[i]) + duo[i] * 0);
 }
 
 NOINLINE void to_shares_and_logs(const sd_measure_job *job, sd_side side, const double *first,

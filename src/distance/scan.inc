@@ -27,12 +27,48 @@ static void sift(const void *values, uint32_t count, bool negate, double limit, 
   sieve->count = found;
 }
 
-// The k-th least of the minima of 16 interleaved parts.
+INLINE real least_lane(vec x) {
+  x = vmin(x, swap_halves(x));
+  return vmin(x, other_parts(x))[0];
+}
+
+// Halves the range of the values until not many more than k lie below its top.
+static double bisect_rank(const real *x, uint32_t count, ivec sign, uint32_t k) {
+  enum { HALVINGS = 12 };
+  const real *end = x + count / (2 * LANES) * (2 * LANES);
+  vec least = splat(INFINITY);
+  vec most = splat(-INFINITY);
+  for (const real *at = x; at != end; at += LANES) {
+    least = vmin(least, load_signed(at, sign));
+    most = vmax(most, load_signed(at, sign));
+  }
+  real low = least_lane(least);
+  real high = -least_lane(-most);
+  real bound = INFINITY;
+  for (uint32_t i = 0; i < HALVINGS; i++) {
+    const real middle = low / 2 + high / 2;
+    ivec within = splat_int(0);
+    for (const real *at = x; at != end; at += 2 * LANES)
+      within -=
+          opaque(load_signed(at, sign) <= middle) + opaque(load_signed(at + LANES, sign) <= middle);
+    const uint32_t rank = (uint32_t)sum_lanes(ints_to_reals(within));
+    if (rank < k) {
+      low = middle;
+    } else {
+      bound = high = middle;
+      if (rank <= k + k / 4) break;
+    }
+  }
+  return bound;
+}
+
+// For a small k, the k-th least of the minima of 16 interleaved parts.
 static double rank_bound(const void *values, uint32_t count, bool negate, uint32_t k) {
   enum { PARTS = 16, VECTORS = PARTS / LANES };
-  if (k > PARTS || count < LANES) return INFINITY;
+  if (count < LANES || count < k + k / 2) return INFINITY;
   const real *x = values;
   const ivec sign = (ivec)splat(negate ? -(real)0 : 0);
+  if (k > PARTS * 3 / 4) return bisect_rank(x, count, sign, k);
   ALIGNED real minima[PARTS];
   vec least = splat(INFINITY);
   for (uint32_t v = 0; v < VECTORS; v++) {
@@ -49,8 +85,7 @@ static double rank_bound(const void *values, uint32_t count, bool negate, uint32
     for (uint32_t i = 0; i < PARTS; i++) rank -= splat(minima[i]) <= part;
     least = vmin(least, pick(rank >= (lane_int)k, part, least));
   }
-  least = vmin(least, swap_halves(least));
-  return vmin(least, other_parts(least))[0];
+  return least_lane(least);
 }
 
 // Narrow rows are checked fastest all together.

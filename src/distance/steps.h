@@ -21,7 +21,9 @@ typedef struct {
   vec second;
 } extras;
 
-// How many terms one accumulator takes before it is added to a compensated sum.
+// How many terms one accumulator takes. A tile adds up to PLAIN_CHAINS of those before their sum
+// joins a compensated one.
+enum { PLAIN_CHAINS = 8 };
 INLINE uint32_t chain_length(sd_step step) {
   if (step == LARGEST_GAP || step == LARGEST_MAGNITUDE) return UINT32_MAX;
   if (step == COMMON_BITS) return 31; // it counts in bytes
@@ -63,7 +65,7 @@ INLINE vec accumulate(sd_step step, vec sum, vec a, vec b, extras with) {
   case COMMON_BITS:
     return (vec)wasm_i8x16_add((v128_t)sum, wasm_i8x16_popcnt((v128_t)((ivec)a & (ivec)b)));
   case LOG_RATIO: return sum + a * (with.first - b);
-  case MIXTURE_ENTROPY: return sum + (a + b) * log_in(QUICK_LOG_UNIT, a + b);
+  case MIXTURE_ENTROPY: return sum + (a + b) * log_in(QUICK_LOG_UNIT, ALL_LOG_TERMS, a + b);
   case MIXTURE_DIVERGENCE: return sum + only(gap != 0, (a + b) * mixture_divergence(gap / (a + b)));
   case SCALED_GAP: {
     const vec scaled = a * with.first - b * with.second;

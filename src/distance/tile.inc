@@ -11,6 +11,7 @@ typedef struct {
   uint32_t terms;
   uint32_t depth;
   real p;
+  bool adds; // to the sums that are there
 } span;
 
 INLINE void multiply_tile(sd_step step, uint32_t rows, span in, real *out) {
@@ -29,9 +30,14 @@ INLINE void multiply_tile(sd_step step, uint32_t rows, span in, real *out) {
       }
     }
     UNROLLED_FOR (uint32_t r = 0; r < rows; r++) {
-      store(out + r * MAX_BLOCK_COLUMNS, settle(step, sums[r][0]));
-      store(out + r * MAX_BLOCK_COLUMNS + LANES, settle(step, sums[r][1]));
+      UNROLLED_FOR (uint32_t v = 0; v < 2; v++) sums[r][v] = settle(step, sums[r][v]);
     }
+    if (chain_length(step) != UINT32_MAX && in.adds) {
+      UNROLLED_FOR (uint32_t i = 0; i < 2 * rows; i++)
+        sums[i / 2][i % 2] += load(out + i / 2 * MAX_BLOCK_COLUMNS + i % 2 * LANES);
+    }
+    UNROLLED_FOR (uint32_t i = 0; i < 2 * rows; i++)
+      store(out + i / 2 * MAX_BLOCK_COLUMNS + i % 2 * LANES, sums[i / 2][i % 2]);
   }
 }
 
@@ -57,8 +63,8 @@ EACH_STEP(SPECIALISE)
 static void (*const tile_of[])(uint32_t, const span *, real *) = {EACH_STEP(ENTRY)};
 #undef ENTRY
 
-NOINLINE void add_chain(const sd_tile *tile, const real *part, bool first, bool last, real *sums,
-                        real *errors) {
+NOINLINE void add_part(const sd_tile *tile, const real *part, bool first, bool last, real *sums,
+                       real *errors) {
   for (uint32_t r = 0; r < tile->rows; r++) {
     for (uint32_t i = r * MAX_BLOCK_COLUMNS; i < r * MAX_BLOCK_COLUMNS + tile->columns;
          i += LANES) {
@@ -76,18 +82,19 @@ static void sum_tile(const sd_measure_job *job, sd_step step, const sd_tile *til
   ALIGNED real part[SUMS];
   ALIGNED real errors[SUMS];
   const uint32_t depth = job->depth;
-  for (uint32_t done = 0; done < depth;) {
+  for (uint32_t done = 0, chain = 0; done < depth; chain++) {
     const span in = {(const real *)tile->strip + done * STRIP_ROWS,
                      (const real *)tile->panels + done * PANEL_LANES,
                      ceil_div(tile->columns, PANEL_LANES),
                      (depth + STATS) * PANEL_LANES,
                      part_size(depth, done, chain_length(step)),
                      depth,
-                     (real)job->p};
-    tile_of[step](tile->rows, &in, done ? part : sums);
-    if (done)
-      add_chain(tile, part, done == chain_length(step), done + in.terms == depth, sums, errors);
+                     (real)job->p,
+                     chain % PLAIN_CHAINS != 0};
+    tile_of[step](tile->rows, &in, chain < PLAIN_CHAINS ? sums : part);
     done += in.terms;
+    if (chain >= PLAIN_CHAINS && (done == depth || (chain + 1) % PLAIN_CHAINS == 0))
+      add_part(tile, part, chain < 2 * PLAIN_CHAINS, done == depth, sums, errors);
   }
 }
 

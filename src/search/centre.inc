@@ -1,8 +1,12 @@
 // The first step of encoding a row for the screen, in its own dtype.
 #include "search/screen.h"
 
-void TYPED(
-    sd_centre_row)(const sd_measure_job *job, const void *row, const void *centre, void *out) {
+INLINE void centre_vector(const real *x, real factor, const real *centre, uint32_t at, real *out) {
+  store(out + at, load(x + at) * factor - load(centre + at));
+}
+
+void TYPED(sd_centre_row)(const sd_measure_job *job, const void *row, void *out) {
+  const real *centre = job->basis.origin;
   const uint32_t width = job->width;
   const real *x = row;
   real factor = 1;
@@ -21,9 +25,7 @@ void TYPED(
     factor = squares >= BY_DTYPE(0x1p-80, 0x1p-900) && isfinite(squares) ? (real)(1 / sqrt(squares))
                                                                          : NAN;
   }
-  for (uint32_t i = 0; i < width; i += LANES) {
-    const uint32_t lanes = min32(LANES, width - i);
-    const vec origin = centre ? load_lanes((const real *)centre + i, lanes) : splat(0);
-    store_lanes((real *)out + i, load_lanes(x + i, lanes) * factor - origin, lanes);
-  }
+  // The last vector may go over some columns again.
+  for (uint32_t i = 0; i + LANES < width; i += LANES) centre_vector(x, factor, centre, i, out);
+  centre_vector(x, factor, centre, width - LANES, out);
 }

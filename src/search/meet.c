@@ -57,7 +57,7 @@ INLINE void offer_row(search_task *task, sd_candidates *found, const void *row, 
   const sd_measure_job *job = &search->measure;
   const bool negate = job->metric == SD_DOT;
   const uint32_t count = task->points.count;
-  if (found->heap_size == 0 && search->kept && !search->point_groups) {
+  if (task->point == task->first_point && search->kept && !search->point_groups) {
     // A first bound spares the candidates that the heap would take only to drop them.
     const double value = job->kernels->rank_bound(
         row, count, negate, search->kept + (search->self == SD_SELF_LEFT_OUT));

@@ -13,8 +13,8 @@ static _Atomic bool relaxed;
 
 void sd_use_relaxed_simd(void) { relaxed = true; }
 
-static void centre_row(const sd_measure_job *job, const void *row, const void *centre, void *out) {
-  (job->dtype == SD_FLOAT32 ? sd_centre_row_f32 : sd_centre_row_f64)(job, row, centre, out);
+static void centre_row(const sd_measure_job *job, const void *row, void *out) {
+  (job->dtype == SD_FLOAT32 ? sd_centre_row_f32 : sd_centre_row_f64)(job, row, out);
 }
 
 // Any centre is right. The median of three samples' means is near most rows, outliers or not.
@@ -25,9 +25,10 @@ void sd_find_centre(const sd_measure_job *job, void *scratch) {
   double *means = scratch;
   void *row = means + 3 * width;
   zero_bytes(means, 3 * width * sizeof(double));
+  zero_bytes(job->basis.origin, width * sizeof(double));
   for (uint32_t s = 0; s < 3 * each; s++) {
     centre_row(job, job->y->data + (size_t)((uint64_t)s * job->n / (3 * each)) * job->row_bytes,
-               NULL, row);
+               row);
     double *mean = means + s % 3 * width;
     for (uint32_t i = 0; i < width; i++) {
       const double value = value_at(job, row, i);
@@ -45,9 +46,9 @@ static const float *load_centred(const sd_measure_job *job, const void *row, voi
   const uint32_t padded = 2 * code_pairs(job);
   float *floats = scratch;
   if (job->dtype == SD_FLOAT32) {
-    centre_row(job, row, job->basis.origin, floats);
+    centre_row(job, row, floats);
   } else {
-    centre_row(job, row, job->basis.origin, floats + padded);
+    centre_row(job, row, floats + padded);
     sd_convert_block(floats + padded, SD_FLOAT64, job->width, floats, SD_FLOAT32);
   }
   zero_bytes(floats + job->width, (padded - job->width) * sizeof(float));

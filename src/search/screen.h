@@ -47,9 +47,9 @@ void sd_encode_points(const sd_measure_job *job, sd_row_range rows, uint32_t kep
                       void *scratch);
 void sd_encode_queries(const sd_measure_job *job, sd_row_range rows, void *strips, void *scratch);
 
-// out = row (at unit length for cosine) - centre, which may be NULL. NaN if that cannot be had.
-void sd_centre_row_f32(const sd_measure_job *job, const void *row, const void *centre, void *out);
-void sd_centre_row_f64(const sd_measure_job *job, const void *row, const void *centre, void *out);
+// out = row (at unit length for cosine) - basis.origin. NaN if that cannot be had.
+void sd_centre_row_f32(const sd_measure_job *job, const void *row, void *out);
+void sd_centre_row_f64(const sd_measure_job *job, const void *row, void *out);
 
 // out[query][MAX_BLOCK_COLUMNS]: the products of a strip's codes with those of `points` points.
 void sd_code_products(const sd_measure_job *job, const void *strip, uint32_t rows,

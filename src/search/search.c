@@ -145,7 +145,7 @@ static uint64_t begin_batch(sd_search_job *search, search_task *task) {
   const uint32_t points =
       search->point_order ? (uint32_t)search->group_offsets[group + 1] - first : job->n;
   const uint32_t share = round_up(ceil_div(points, search->splits), CODE_ROWS);
-  task->point = first + (uint32_t)min64(points, (uint64_t)task->split * share);
+  task->first_point = task->point = first + (uint32_t)min64(points, (uint64_t)task->split * share);
   task->end_point = task->point + part_size(first + points, task->point, share);
   task->next = 0;
   for (uint32_t i = 0; i < queries->count; i++) {

@@ -97,7 +97,8 @@ typedef struct {
   uint32_t end_query; // positions in the order of queries
   uint32_t split;
   sd_row_range queries; // of the present batch
-  uint32_t point;       // positions in the order of points
+  uint32_t first_point; // positions in the order of points
+  uint32_t point;
   uint32_t end_point;
   uint32_t next; // of `queries`: the next to meet the block, or to conclude
   method method;
