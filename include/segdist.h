@@ -108,7 +108,8 @@ void SD_API(sd_index)(sd_job *job, const sd_source *ids, double count, double li
               bool ascending, int32_t shift, int32_t *out);
 
 // Sorts rows by id (-1: left out), stably. offsets[size + 1] and order[count] are the CSR form.
-// Unless NULL, sorted_payload[j] = payload[order[j]]. With `order` NULL, gives the offsets alone.
+// Unless NULL, sorted_payload[j] = payload[order[j]]; it may lie at `order`, if only it is wanted.
+// With `order` NULL, gives the offsets alone.
 void SD_API(
     sd_group)(sd_job *job, const int32_t *ids, uint32_t count, uint32_t size, int32_t *offsets,
               int32_t *order, const int32_t *payload, int32_t *sorted_payload);

@@ -43,7 +43,7 @@ export function decode(text) {
  */
 export function copyBytes(from, to) {
   // This is memcpy, where `set` moves shared memory a word at a time.
-  if (from.length >= 8192) Buffer.prototype.fill.call(to, from);
+  if (from.length >= 1024) Buffer.prototype.fill.call(to, from);
   else to.set(from);
 }
 

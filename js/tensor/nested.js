@@ -15,6 +15,7 @@ const WORDS_BY_SIZE = { 1: Uint8Array, 2: Uint16Array };
 const MAX_RANK = 32;
 /** Up to this width, the cost of a row is in reaching it, so rows are checked as they are copied. */
 const SHORT_ROW = 12;
+const BAND = 32;
 
 /**
  * @param {Errors} errors
@@ -294,18 +295,30 @@ function copyStrided(from, read, to, write, shape, stride, words) {
     }
     return;
   }
-  // A band of columns at a time, so that a transposed view is read from the cache.
-  const BAND = 32;
   const [rows, columns] = shape;
   const [down, across] = stride;
-  for (let band = 0; band < columns; band += BAND) {
-    const length = Math.min(BAND, columns - band) * words;
-    for (let i = 0; i < rows; i++) {
-      const first = write + (i * columns + band) * words;
-      for (let word = 0; word < words; word++) {
-        let source = read + i * down + band * across + word;
-        for (let at = first + word; at < first + length; at += words, source += across) to[at] = from[source];
-      }
+  const pitch = columns * words;
+  for (let word = 0; word < words; word++) {
+    // A few columns are copied downwards, and more a band at a time, so that both sides stay in the cache.
+    if (columns < BAND / 2)
+      copyBands(from, read + word, down, across, to, write + word, pitch, words, rows, columns, 16 * BAND);
+    else copyBands(from, read + word, across, down, to, write + word, words, pitch, columns, rows, BAND);
+  }
+}
+
+/**
+ * Copies `lines` lines of `length` words, `band` of each at a time. A step leads along a line, and a leap to the next.
+ * @type {(from: Words, read: number, readStep: number, readLeap: number, to: Words, write: number,
+ *   writeStep: number, writeLeap: number, length: number, lines: number, band: number) => void}
+ */
+function copyBands(from, read, readStep, readLeap, to, write, writeStep, writeLeap, length, lines, band) {
+  for (let first = 0; first < length; first += band) {
+    const count = Math.min(band, length - first);
+    for (let line = 0; line < lines; line++) {
+      let source = read + first * readStep + line * readLeap;
+      let target = write + first * writeStep + line * writeLeap;
+      for (const end = target + count * writeStep; target < end; source += readStep, target += writeStep)
+        to[target] = from[source];
     }
   }
 }

@@ -275,7 +275,8 @@ export function* foldInto(call, fold, settings, outputs) {
   const selects = folded.length < outputs.length;
   const real = precisionOf(fold, outputs);
   const grouping = readSources(call, fold, outputs, real);
-  const csr = grouping && (yield* grouping.sorted(call));
+  const numbered = fold.weights !== undefined || outputs.some(({ kind }) => kind === 'position');
+  const csr = grouping && (yield* grouping.sorted(call, numbered));
   if (folded.length) {
     // Quantiles read an order across outer axes, which a fold reads by ids.
     const order = fold.outer.length ? undefined : csr;

@@ -84,6 +84,7 @@ export function intAt(at, i) {
 
 /**
  * Rows in CSR order. Entry j is row `order[j]`, whose values are row `through[j]` if that is not 0.
+ * Where no row's own number is needed, the two may be one array.
  * @typedef {{ offsets: number, order: number, through: number }} Csr
  */
 
@@ -126,17 +127,21 @@ export class Grouping {
 
   /**
    * @param {Call} call
+   * @param {boolean} [numbered] whether `order` is wanted beside a payload; sorting takes half the time without
    * @returns {Steps<Csr>}
    */
-  *sorted(call) {
+  *sorted(call, numbered = true) {
+    const built = () => (numbered && this.#csr?.order === this.#csr?.through ? undefined : this.#csr);
     while (this.#building && call.async) yield this.#building;
-    if (this.#csr) return this.#csr;
+    const cached = built();
+    if (cached) return cached;
     const count = this.ids.length;
     const store = call.child();
+    const through = this.payload && store.allocate(4 * count);
     const csr = {
       offsets: store.allocate(4 * (this.size + 1)),
-      order: store.allocate(4 * count),
-      through: this.payload && store.allocate(4 * count),
+      order: through && !numbered ? through : store.allocate(4 * count),
+      through,
     };
     const job = call.job();
     wasm.sd_group(job, this.ids.at, count, this.size, csr.offsets, csr.order, this.payload, csr.through);
@@ -146,8 +151,11 @@ export class Grouping {
       call.share = 0.3;
       yield job;
       // A sync call, which cannot wait, may have built it meanwhile.
-      if (!this.#csr) this.store.hold(store);
-      return (this.#csr ??= csr);
+      if (!built()) {
+        this.store.hold(store);
+        this.#csr = csr;
+      }
+      return csr;
     } finally {
       if (call.async) this.#building = undefined;
       done();
