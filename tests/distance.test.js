@@ -10,10 +10,12 @@ import { withThreads } from './support/threads.js';
 
 // Around the vectors, the least width for the product form, and the chains of sums.
 const WIDTHS = [1, 2, 3, 4, 5, 7, 8, 9, 11, 12, 13, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 257];
-// Around the chains of packed bits: 31 words of 4 bytes, or of 32 flags.
-const LONG_WIDTHS = [123, 124, 125, 992, 993, 1537];
+// Around the chains of packed bits (31 words of 4 bytes, or of 32 flags), and eight chains of sums.
+const LONG_WIDTHS = [123, 124, 125, 992, 993, 1024, 1025, 1537, 2049];
 // Around the least count for tiles, the strips and panels, a batch of pairs, and a block.
-const COUNTS = [1, 2, 3, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 255, 256, 257, 511, 512, 513];
+const COUNTS = [
+  1, 2, 3, 5, 6, 7, 15, 16, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 33, 255, 256, 257, 511, 512, 513,
+];
 
 describe.each(METRICS_AND_DTYPES)('%s in %s', (metric, dtype) => {
   // Its cost is the square of the width.
@@ -66,7 +68,14 @@ describe.each(METRICS_AND_DTYPES)('%s in %s', (metric, dtype) => {
   });
 
   test('inputs long enough to be streamed are right', () => {
-    forEachProblem({ metric, dtype, width: 19 }, [{ m: 3, n: 4001 }], checkCdist);
+    forEachProblem(
+      { metric, dtype, width: 19 },
+      [
+        { m: 1, n: 4001 },
+        { m: 3, n: 4001 },
+      ],
+      checkCdist,
+    );
     forEachProblem({ metric, dtype, width: 19 }, [{ m: 2503, n: 2503 }], checkPairedDistances);
   });
 });

@@ -1,7 +1,7 @@
 // Flattening what is not one dense typed array: nested arrays and strided views.
 import { elementName } from '../runtime/faults.js';
 import { shown } from '../verbs/options.js';
-import { dtypeOfArray, float16, float32, float64, fromFloat16, sizeOf } from './dtypes.js';
+import { dtypeOfArray, float16, float32, float64, fromFloat16, int32, sizeOf } from './dtypes.js';
 
 /**
  * @import { Errors } from '../verbs/options.js'
@@ -15,6 +15,8 @@ const WORDS_BY_SIZE = { 1: Uint8Array, 2: Uint16Array };
 const MAX_RANK = 32;
 /** Up to this width, the cost of a row is in reaching it, so rows are checked as they are copied. */
 const SHORT_ROW = 12;
+/** The engine slows a loop tenfold once it has met more than four kinds of array. */
+const SHORT_ROW_DTYPES = [float64, float32, int32];
 const BAND = 32;
 
 /**
@@ -142,7 +144,6 @@ function copyPlainRows(rows, first, width, data) {
 
 /**
  * Copies short typed rows while they are like the first, and says whether all were.
- * Only floats come here: the engine slows a loop tenfold once it has met more than four kinds of array.
  * @param {Float64Array[]} rows
  * @param {number} width
  * @param {Float64Array} data
@@ -166,7 +167,7 @@ function flattenShortRows(rows, shape) {
   const width = shape[1];
   const typed = dtypeOfArray(rows[0]);
   const dtype = typed ?? float64;
-  if (shape.length !== 2 || width === 0 || width > SHORT_ROW || (dtype !== float64 && dtype !== float32))
+  if (shape.length !== 2 || width === 0 || width > SHORT_ROW || !SHORT_ROW_DTYPES.includes(dtype))
     return undefined;
   const data = /** @type {Float64Array} */ (new dtype.Array(rows.length * width));
   const alike = typed

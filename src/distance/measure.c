@@ -29,11 +29,19 @@ void sd_measure(sd_job *job, sd_metric metric, sd_dtype dtype, uint32_t width, d
 }
 
 bool sd_has_raw_pairs(sd_metric metric) {
-  return metric == SD_COSINE || metric == SD_SEUCLIDEAN ||
+  return metric == SD_COSINE || sd_metric_specs[metric].direct == COMMON_BITS ||
+         metric == SD_SEUCLIDEAN ||
          (sd_metric_specs[metric].preparation == AS_GIVEN && metric != SD_MINKOWSKI);
 }
 
-bool sd_can_stream(sd_metric metric, uint32_t m) { return sd_has_raw_pairs(metric) && m <= 4; }
+// Flags are packed once for tiles, but again for every pair.
+static bool has_cheap_pairs(sd_metric metric) {
+  return sd_has_raw_pairs(metric) && sd_metric_specs[metric].preparation != NONZERO_BITS;
+}
+
+bool sd_can_stream(sd_metric metric, uint32_t m) {
+  return sd_has_raw_pairs(metric) && m <= (has_cheap_pairs(metric) ? 4 : 1);
+}
 
 static uint64_t step_work(const sd_measure_job *job) {
   switch (job->spec->direct) {
@@ -57,6 +65,7 @@ uint64_t sd_pack_work(const sd_measure_job *job) {
 }
 
 uint64_t sd_pair_work(const sd_measure_job *job) {
+  if (job->spec->preparation == NONZERO_BITS) return 128 + 8ULL * job->width;
   if (sd_has_raw_pairs(job->metric)) return 16 + 2 * sd_tile_work(job);
   return sd_pack_work(job) + 4 * sd_tile_work(job);
 }
@@ -65,9 +74,10 @@ bool sd_tiles_pay(const sd_measure_job *job, uint32_t m, uint32_t n, bool in_ord
   if (job->metric == SD_MINKOWSKI && job->p < 0.25) return false;
   if (job->metric == SD_MAHALANOBIS && !job->was_prepared && (uint64_t)m * n < job->width)
     return false;
-  const bool raw = sd_has_raw_pairs(job->metric);
-  const uint32_t least_rows = !raw ? 2 : (packs_quads(job) ? 6 : 16);
-  return n >= (raw ? 20 : 2) && (m >= least_rows || (in_order && job->panels));
+  if (job->y->stream) return false;
+  const bool cheap = has_cheap_pairs(job->metric);
+  const uint32_t least_rows = !cheap ? 2 : (packs_quads(job) ? 6 : 16);
+  return n >= (cheap ? 20 : 2) && (m >= least_rows || (in_order && job->panels));
 }
 
 uint32_t sd_block_columns(const sd_measure_job *job) {

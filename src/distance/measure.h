@@ -215,6 +215,12 @@ void sd_pack(const sd_measure_job *job, sd_side side, sd_row_range rows, void *p
 void sd_exact_pairs(const sd_measure_job *job, const void *const *x, const void *const *y,
                     uint32_t count, double *out, void *duos);
 
+// ---- bits.c ----
+
+// As `pairs` below, for the metrics that count bits.
+void sd_bit_pairs(const sd_measure_job *job, const void *const *x, const void *const *y,
+                  uint32_t count, void *out);
+
 // ---- Kernels of one dtype ----
 
 typedef struct {

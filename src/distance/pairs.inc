@@ -174,6 +174,10 @@ static raw_fn *const raw_pairs_of[] = {EACH_RAW_METRIC(ENTRY)[SD_SQEUCLIDEAN] =
 
 static void measure_pairs(const sd_measure_job *job, const void *const *x, const void *const *y,
                           uint32_t count, void *out, void *duos) {
+  if (job->spec->direct == COMMON_BITS) {
+    sd_bit_pairs(job, x, y, count, out);
+    return;
+  }
   real *distances = out;
   const bool raw = sd_has_raw_pairs(job->metric);
   if (raw && !raw_pairs_of[job->metric](job, (const real *const *)x, (const real *const *)y, count,

@@ -85,41 +85,10 @@ NOINLINE void to_sphere(vec *duo) {
   duo[2] = sine[0];
 }
 
-// Bits 32 * word on of a row.
-INLINE uint32_t word_of_bits(const sd_measure_job *job, const void *row, uint32_t word) {
-  uint32_t bits = 0;
-  if (job->stored == SD_UINT8) {
-    const uint8_t *bytes = (const uint8_t *)row + word * 4;
-    const uint32_t count = part_size(job->width, word * 4, 4);
-    if (count == 4) return (uint32_t)((i32x4)load_words(bytes, 1))[0];
-    for (uint32_t i = 0; i < count; i++) bits |= (uint32_t)bytes[i] << 8 * i;
-    return bits;
-  }
-  const uint32_t first = word * 32;
-  const uint32_t count = part_size(job->width, first, 32);
-  uint32_t i = 0;
-  for (; job->dtype == SD_FLOAT32 && i + 4 <= count; i += 4) {
-    bits |= wasm_i32x4_bitmask((v128_t)((f32x4)load((const float *)row + first + i) != 0)) << i;
-  }
-  for (; job->dtype == SD_FLOAT64 && i + 2 <= count; i += 2) {
-    bits |= lane_bits(load((const double *)row + first + i) != 0) << i;
-  }
-  for (; i < count; i++) bits |= (uint32_t)(value_at(job, row, first + i) != 0) << i;
-  return bits;
-}
-
-// Returns how many are set.
-NOINLINE vec to_bits(const sd_measure_job *job, const void *first, const void *second, vec *duo) {
-  for (uint32_t i = 0; i < job->depth; i++) {
-    duo[i] = (vec)(ivec){word_of_bits(job, first, i), word_of_bits(job, second, i)};
-  }
-  return sd_duo_sum(COMMON_BITS, duo, duo, job->depth, 0);
-}
-
 vec sd_duo_prepare(const sd_measure_job *job, sd_side side, const void *first, const void *second,
                    vec *duo) {
   const uint32_t width = job->width;
-  if (job->spec->direct == COMMON_BITS) return to_bits(job, first, second, duo);
+  if (job->spec->direct == COMMON_BITS) return sd_duo_bits(job, first, second, duo);
   sd_duo_load(job, first, second, duo);
   switch (job->spec->preparation) {
   case UNIT_LENGTH: bring_near_one(job, duo); return to_unit_length(duo, width);

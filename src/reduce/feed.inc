@@ -84,7 +84,9 @@ static void weigh_gathered(sd_fold_job *fold, sd_block block, const sd_rows *row
     sd_read_rows(&fold->job, fold->weights, 0, heads, fold->order + block.first + row, count, heads,
                  weight_dtype(fold), buffer.stored);
     const real *weights = convert_weights(fold, buffer.stored, count * heads, buffer.converted);
-    if (!fold->multiply || rows->values) {
+    if (block.unweighted) {
+      copy_bytes(out + row, weights, count * sizeof(real));
+    } else if (!fold->multiply || rows->values) {
       const real *x = fold->multiply ? (const real *)rows->values + row * width : NULL;
       apply_weights(weights, fold->repeat, 0, x, count * width, out + row * width);
     } else {
@@ -206,7 +208,7 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
     weigh(fold, block, &rows, (real *)feed->weights);
     if (fold->rescue && !fold->multiply)
       adjust(fold, (real *)feed->weights, block.count * block.columns, (real *)feed->weights);
-    *(fold->multiply ? &rows.values : &rows.weights) = feed->weights;
+    *(fold->multiply && !block.unweighted ? &rows.values : &rows.weights) = feed->weights;
   }
   const bool uncached =
       in_place && !fold->order && fold->values->length * sizeof(real) >= CACHED_BYTES;

@@ -112,6 +112,7 @@ typedef struct {
   uint32_t count;
   uint32_t column;
   uint32_t columns;
+  bool unweighted;  // the kernel multiplies each row by its one weight, which comes in `weights`
   bool in_sequence; // the first kernel reads them in the order of their addresses
 } sd_block;
 

@@ -53,15 +53,15 @@ static void reset_slots(const sd_fold_job *fold, task_state *task, uint32_t coun
 }
 
 static sd_rows feed_runs(sd_fold_job *fold, const task_state *task, sd_feed *feed, uint64_t first,
-                         const sd_runs *runs) {
+                         const sd_runs *runs, bool unweighted) {
   return sd_feed_rows(fold, feed,
                       (sd_block){first, runs->bounds[runs->count], task->tile * fold->tile,
-                                 task->slots->width, folds_in_sequence(fold, runs)});
+                                 task->slots->width, unweighted, folds_in_sequence(fold, runs)});
 }
 
 NOINLINE void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, const sd_runs *runs) {
   sd_feed feed;
-  const sd_rows rows = feed_runs(fold, task, &feed, first, runs);
+  const sd_rows rows = feed_runs(fold, task, &feed, first, runs, false);
   for (uint32_t i = 0; i < fold->accumulator_count; i = next_folded(fold, i)) {
     fold->kernels->fold_runs(&task->slots[i], &rows, runs);
   }
@@ -71,7 +71,9 @@ NOINLINE void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, co
 NOINLINE void fold_whole_block(sd_fold_job *fold, const task_state *task, sd_cursor start,
                                const sd_runs *runs) {
   sd_feed feed;
-  const sd_rows rows = feed_runs(fold, task, &feed, start.row, runs);
+  const bool scales = fold->multiply && fold->order && fold->repeat == fold->width &&
+                      fold->accumulators->family == SUM;
+  const sd_rows rows = feed_runs(fold, task, &feed, start.row, runs, scales);
   (fold->arithmetic == SD_FLOAT32 ? sd_fold_whole_runs_f32 : sd_fold_whole_runs_f64)(
       fold, &rows, runs, start.number * fold->width);
 }

@@ -165,7 +165,7 @@ enum { WIDE = 16 };
 typedef struct {
   const void *values;
   const void *const *pointers;
-  const void *weights;      // dense, one per value, for the weighted sums
+  const void *weights;      // dense, one per value, for the weighted sums; or one per row
   const int32_t *positions; // from 1, one per row and a spare vector, for ARG_EXTREME
 
   bool uncached; // they follow each other in main memory, and should be read in that order

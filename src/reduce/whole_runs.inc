@@ -6,6 +6,7 @@
 typedef struct {
   context c;
   const void *const *rows;
+  const real *weights;
   const uint32_t *run;
   const uint32_t *end;
   uint32_t width;
@@ -22,7 +23,7 @@ INLINE vec give(sd_family family, const whole_runs *w, vec plane, uint32_t colum
 
 // Each pass over a run costs a mispredicted branch, so it takes as many columns as registers hold.
 // The last vector of a pass, and the last pass, may go over some columns again.
-INLINE vec fold_in_registers(sd_family family, uint32_t vectors, const whole_runs *w,
+INLINE vec fold_in_registers(sd_family family, bool weighs, uint32_t vectors, const whole_runs *w,
                              uint32_t first, uint32_t end, vec count) {
   const uint32_t span = min32(w->width, vectors * LANES);
   vec probe = splat(0);
@@ -30,11 +31,12 @@ INLINE vec fold_in_registers(sd_family family, uint32_t vectors, const whole_run
     const uint32_t column = min32(next, w->width - span);
     vec planes[PASS_VECTORS];
     UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) planes[v] = identity_plane(family, 0);
-    for (const void *const *row = w->rows + first; row != w->rows + end; row++) {
-      const real *x = (const real *)*row + column;
-      UNROLLED_FOR (uint32_t v = 0; v < vectors; v++)
-        planes[v] = step_light(family, &w->c, planes[v],
-                               load(x + (v + 1 < vectors ? v * LANES : span - LANES)));
+    for (uint32_t row = first; row != end; row++) {
+      const real *x = (const real *)w->rows[row] + column;
+      UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
+        const vec value = load(x + (v + 1 < vectors ? v * LANES : span - LANES));
+        planes[v] = step_light(family, &w->c, planes[v], weighs ? w->weights[row] * value : value);
+      }
     }
     if (family == SUM && w->divides) {
       UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) planes[v] /= count;
@@ -64,7 +66,7 @@ INLINE vec fold_row_by_row(sd_family family, real *partial, const whole_runs *w,
   return probe + give(family, w, family == SUM ? last / count : last, width - LANES);
 }
 
-INLINE vec fold_whole(sd_family family, uint32_t vectors, whole_runs w) {
+INLINE vec fold_whole(sd_family family, bool weighs, uint32_t vectors, whole_runs w) {
   _Alignas(64) real partial[MAX_TILE];
   if (!vectors) fill_bytes(partial, identity_plane(family, 0), w.width * sizeof(real));
   w.c.keep_nan = mask_of(true);
@@ -77,7 +79,7 @@ INLINE vec fold_whole(sd_family family, uint32_t vectors, whole_runs w) {
       for (uint32_t i = 0; i < w.width; i += LANES)
         store(w.out + min32(i, w.width - LANES), w.of_nothing);
     } else {
-      probe += vectors ? fold_in_registers(family, vectors, &w, first, end, count)
+      probe += vectors ? fold_in_registers(family, weighs, vectors, &w, first, end, count)
                        : fold_row_by_row(family, partial, &w, first, end, count);
     }
   }
@@ -85,27 +87,31 @@ INLINE vec fold_whole(sd_family family, uint32_t vectors, whole_runs w) {
 }
 
 // By how many vectors a pass takes; 0 goes row by row.
-#define EACH_PASS(X, F)                                                                            \
-  X(F, 0)                                                                                          \
-  X(F, 4)                                                                                          \
-  X(F, 5)                                                                                          \
-  X(F, 6)                                                                                          \
-  X(F, 7)                                                                                          \
-  X(F, 8)                                                                                          \
-  X(F, 9)                                                                                          \
-  X(F, 10)                                                                                         \
-  X(F, 11)                                                                                         \
-  X(F, 12)
+#define EACH_PASS(X, F, weighs)                                                                    \
+  X(F, weighs, 4)                                                                                  \
+  X(F, weighs, 5)                                                                                  \
+  X(F, weighs, 6)                                                                                  \
+  X(F, weighs, 7)                                                                                  \
+  X(F, weighs, 8)                                                                                  \
+  X(F, weighs, 9)                                                                                  \
+  X(F, weighs, 10)                                                                                 \
+  X(F, weighs, 11)                                                                                 \
+  X(F, weighs, 12)
+#define EACH_KERNEL(X)                                                                             \
+  X(SUM, 0, 0)                                                                                     \
+  X(EXTREME, 0, 0)                                                                                 \
+  EACH_PASS(X, SUM, 0) EACH_PASS(X, SUM, 1) EACH_PASS(X, EXTREME, 0)
 
-#define SPECIALISE(F, vectors)                                                                     \
-  NOINLINE vec TYPED(whole_##F##vectors)(const whole_runs *w) { return fold_whole(F, vectors, *w); }
-EACH_PASS(SPECIALISE, SUM)
-EACH_PASS(SPECIALISE, EXTREME)
+#define SPECIALISE(F, weighs, vectors)                                                             \
+  NOINLINE vec TYPED(whole_##F##weighs##_##vectors)(const whole_runs *w) {                         \
+    return fold_whole(F, weighs, vectors, *w);                                                     \
+  }
+EACH_KERNEL(SPECIALISE)
 #undef SPECIALISE
 
-#define ENTRY(F, vectors) [(F) == EXTREME][vectors] = TYPED(whole_##F##vectors),
-static vec (*const whole_runs_of[][PASS_VECTORS + 1])(const whole_runs *) = {
-    EACH_PASS(ENTRY, SUM) EACH_PASS(ENTRY, EXTREME)};
+#define ENTRY(F, weighs, vectors)                                                                  \
+  [(F) == EXTREME][weighs][vectors] = TYPED(whole_##F##weighs##_##vectors),
+static vec (*const whole_runs_of[][2][PASS_VECTORS + 1])(const whole_runs *) = {EACH_KERNEL(ENTRY)};
 #undef ENTRY
 
 void TYPED(sd_fold_whole_runs)(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
@@ -118,13 +124,16 @@ void TYPED(sd_fold_whole_runs)(sd_fold_job *fold, const sd_rows *rows, const sd_
   const sd_output *output = fold->outputs;
   const whole_runs w = {context_of(*fold->accumulators),
                         rows->pointers,
+                        rows->weights,
                         runs->bounds,
                         runs->bounds + runs->count,
                         fold->width,
                         (real *)output->out + first_result,
                         stand_in(fold, output->of_nothing),
                         output->reducer == SD_MEAN};
-  if (!any(~is_finite(whole_runs_of[fold->accumulators->family == EXTREME][at_once](&w)))) return;
+  const vec probe =
+      whole_runs_of[fold->accumulators->family == EXTREME][w.weights != NULL][at_once](&w);
+  if (!any(~is_finite(probe))) return;
   const uint32_t results = runs->count * w.width;
   ivec overflow = mask_of(false);
   for (uint32_t i = 0; i < results; i += LANES)
