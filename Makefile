@@ -7,7 +7,7 @@ export PATH := $(TOOLCHAIN)/bin:$(PATH)
 export EM_BINARYEN_ROOT := $(CURDIR)/node_modules/binaryen
 
 BUILD := build
-RELAXED := src/search/relaxed.c
+RELAXED := $(sort $(wildcard src/relaxed/*.c))
 SOURCES := $(filter-out $(RELAXED),$(sort $(wildcard src/*/*.c)))
 HEADERS := $(sort $(wildcard include/*.h src/*/*.h src/*/*.inc))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -31,21 +31,24 @@ SHRINK := node $(EM_BINARYEN_ROOT)/bin/wasm-opt --low-memory-unused --simplify-l
 	--optimize-added-constants-propagate --vacuum --duplicate-function-elimination --reorder-functions-by-name \
 	$(if $(NAMES),-g,--strip-debug) --strip-producers --strip-target-features
 
+.DELETE_ON_ERROR:
 .PHONY: all toolchain lint format clean
 all: js/wasm/segdist.wasm js/wasm/relaxed.wasm
 	node scripts/stamp.js
 
 js/wasm/segdist.wasm: $(OBJECTS) | node_modules/binaryen
 	embuilder build libc
-	$(LINK) --global-base=1024 -z stack-size=$(STACK_BYTES) --export=__stack_pointer --export=__heap_base \
+	$(LINK) --global-base=2048 -z stack-size=$(STACK_BYTES) --export=__stack_pointer --export=__heap_base \
 		$^ "$$(emcc --print-file-name=libc.a)" -o $(BUILD)/segdist.wasm
 	$(SHRINK) $(BUILD)/segdist.wasm -o $@
 
-js/wasm/relaxed.wasm: $(BUILD)/$(RELAXED:.c=.o) | node_modules/binaryen
-	$(LINK) $^ -o $(BUILD)/relaxed.wasm
-	$(SHRINK) $(BUILD)/relaxed.wasm -o $@
+# It shares the main module's memory, so it must have no stack, and no data from 2048 on.
+js/wasm/relaxed.wasm: $(RELAXED:%.c=$(BUILD)/%.o) | node_modules/binaryen
+	$(LINK) --global-base=1024 --export=__data_end $^ -o $(BUILD)/relaxed.wasm
+	$(SHRINK) --remove-unused-module-elements $(BUILD)/relaxed.wasm -o $@
+	node $(EM_BINARYEN_ROOT)/bin/wasm-dis $@ | awk '/\(global / && (/mut/ || $$5 + 0 > 2048) { exit 1 }'
 
-$(BUILD)/$(RELAXED:.c=.o): CFLAGS += -mrelaxed-simd
+$(RELAXED:%.c=$(BUILD)/%.o): CFLAGS += -mrelaxed-simd
 $(BUILD)/%.o: %.c $(HEADERS) Makefile | toolchain
 	@mkdir -p $(@D)
 	@echo emcc $<

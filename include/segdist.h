@@ -292,11 +292,9 @@ void SD_API(
               const sd_source *point_ids, const sd_source *mask, uint32_t n, int32_t *point_groups,
               int32_t *point_order, int32_t *offsets);
 
-// Supplied by the host: src/search/relaxed.c where the engine has relaxed SIMD. It is called only
-// after sd_use_relaxed_simd.
-__attribute__((import_name("relaxed_products"))) void
-sd_host_relaxed_products(const void *queries, uint32_t rows, const void *codes, uint32_t blocks,
-                         uint32_t block_bytes, uint32_t pairs, int32_t *out);
+// ---- Relaxed SIMD ----
+
+// Says that the host has supplied the imports of src/core/relaxed.h, which are not called before.
 void SD_API(sd_use_relaxed_simd)(void);
 
 #endif

@@ -2,22 +2,16 @@
 
 /**
  * @param {WebAssembly.Module} module
- * @param {WebAssembly.Module | undefined} relaxed the relaxed SIMD kernel, where it compiles
+ * @param {WebAssembly.Module | undefined} relaxed the relaxed SIMD kernels, where they compile
  * @param {WebAssembly.Memory} memory
  * @param {(stream: number, first: number, count: number, buffer: number) => number} [readStream]
  */
 export function instantiate(module, relaxed, memory, readStream = unreachable) {
-  const relaxedProducts = relaxed
-    ? new WebAssembly.Instance(relaxed, { env: { memory } }).exports.relaxed_products
-    : unreachable;
+  const relaxedKernels = relaxed
+    ? new WebAssembly.Instance(relaxed, { env: { memory } }).exports
+    : Object.fromEntries(WebAssembly.Module.imports(module).map(({ name }) => [name, unreachable]));
   const { exports } = new WebAssembly.Instance(module, {
-    env: {
-      memory,
-      read_stream: readStream,
-      relaxed_products: relaxedProducts,
-      host_sin: Math.sin,
-      host_cos: Math.cos,
-    },
+    env: { ...relaxedKernels, memory, read_stream: readStream, host_sin: Math.sin, host_cos: Math.cos },
   });
   return {
     kernels: /** @type {import('./abi.js').Kernels} */ (exports),

@@ -75,6 +75,15 @@ INLINE void store_lanes(real *p, vec v, uint32_t lanes) {
   store_words(p, (v128_t)v, words_of(lanes));
 }
 
+// a * b + c, which the relaxed kernels may round only once.
+INLINE vec multiply_add(vec a, vec b, vec c) {
+#ifdef __wasm_relaxed_simd__
+  return (vec)FLOAT_OP(relaxed_madd)((v128_t)a, (v128_t)b, (v128_t)c);
+#else
+  return c + a * b;
+#endif
+}
+
 INLINE vec vabs(vec x) { return (vec)FLOAT_OP(abs)((v128_t)x); }
 INLINE vec vsqrt(vec x) { return (vec)FLOAT_OP(sqrt)((v128_t)x); }
 // One instruction each. Where either operand is NaN they give the first.

@@ -18,10 +18,10 @@ INLINE vec polynomial(vec x, const double *c, int terms) {
   UNROLLED_FOR (int i = terms - 1; i >= 0; i--) {
     // A float64 takes less code to load than to build.
     const vec term = LANES == 4 ? constant(c[i]) : splat((real)(c + sd_hidden_zero)[i]);
-    sums[i % chains] = i + chains < terms ? sums[i % chains] * stride + term : term;
+    sums[i % chains] = i + chains < terms ? multiply_add(sums[i % chains], stride, term) : term;
   }
-  const vec low = sums[0] + sums[1] * x;
-  return chains == 4 ? low + (sums[2] + sums[3] * x) * square : low;
+  const vec low = multiply_add(sums[1], x, sums[0]);
+  return chains == 4 ? multiply_add(multiply_add(sums[3], x, sums[2]), square, low) : low;
 }
 
 // bits >> MANTISSA_BITS. x64 has no signed 64-bit vector shift, so float64 shifts its high words.
@@ -50,11 +50,12 @@ INLINE vec log_in(double unit, int terms, vec x) {
   // ln m = 2 atanh s. For float32 the terms are fitted for the least greatest error, 1.5e-7.
   const vec s = (m - constant(1)) / (m + constant(1));
   const vec square = s * s;
-  const vec over_s =
-      LANES == 4 ? constant(2 / unit) +
-                       square * (constant(0.66655637 / unit) + square * constant(0.41201434 / unit))
-                 : polynomial(square, series, terms);
-  return (unit == BIT_LOG ? exponent : exponent * constant(BIT_LOG / unit)) + s * over_s;
+  const vec over_s = LANES == 4 ? multiply_add(square,
+                                               multiply_add(square, constant(0.41201434 / unit),
+                                                            constant(0.66655637 / unit)),
+                                               constant(2 / unit))
+                                : polynomial(square, series, terms);
+  return multiply_add(s, over_s, unit == BIT_LOG ? exponent : exponent * constant(BIT_LOG / unit));
 }
 
 INLINE vec log_normal(vec x) { return log_in(1, ALL_LOG_TERMS, x); }
@@ -73,14 +74,15 @@ INLINE vec vexp(vec x) {
   static const double series[] = {
       1,         1,          1. / 2,      1. / 6,       1. / 24,       1. / 120,      1. / 720,
       1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600};
-  const vec ln2_high = constant(BY_DTYPE(0.693359375, 0x1.62e42feep-1));
-  const vec ln2_low = constant(BY_DTYPE(-2.12194440e-4, 0x1.a39ef35793c76p-33));
+  // The two parts of -ln 2.
+  const vec minus_high = constant(-BY_DTYPE(0.693359375, 0x1.62e42feep-1));
+  const vec minus_low = constant(-BY_DTYPE(-2.12194440e-4, 0x1.a39ef35793c76p-33));
   // Adding this rounds to a whole number, and leaves its biased exponent in the low bits.
   const vec rounder = constant(BY_DTYPE(0x1.8p23, 0x1.8p52) + EXPONENT_BIAS);
   x = vmin(vmax(x, constant(-EXPONENT_BIAS * LN_2)), constant((EXPONENT_BIAS + 1) * LN_2));
-  const vec rounded = x * constant(1 / LN_2) + rounder;
+  const vec rounded = multiply_add(x, constant(1 / LN_2), rounder);
   const vec k = rounded - rounder;
-  const vec r = x - k * ln2_high - k * ln2_low;
+  const vec r = multiply_add(k, minus_low, multiply_add(k, minus_high, x));
   const vec power = (vec)INT_OP(shl)((v128_t)rounded, MANTISSA_BITS);
   return polynomial(r, series, LANES == 4 ? 8 : 13) * power;
 }

@@ -51,8 +51,8 @@ INLINE vec accumulate(sd_step step, vec sum, vec a, vec b, extras with) {
   const vec gap = a - b;
   switch (step) {
   case NO_STEP: return sum;
-  case DOT_PRODUCT: return sum + a * b;
-  case SQUARED_GAP: return sum + gap * gap;
+  case DOT_PRODUCT: return multiply_add(a, b, sum);
+  case SQUARED_GAP: return multiply_add(gap, gap, sum);
   case ABSOLUTE_GAP: return sum + vabs(gap);
   case LARGEST_GAP: return largest_size(sum, vabs(gap));
   case POWER_GAP: return sum + vexp(with.first * vlog(vabs(gap), -INFINITY));
@@ -64,8 +64,9 @@ INLINE vec accumulate(sd_step step, vec sum, vec a, vec b, extras with) {
   case UNEQUAL: return sum + only(a != b, constant(1));
   case COMMON_BITS:
     return (vec)wasm_i8x16_add((v128_t)sum, wasm_i8x16_popcnt((v128_t)((ivec)a & (ivec)b)));
-  case LOG_RATIO: return sum + a * (with.first - b);
-  case MIXTURE_ENTROPY: return sum + (a + b) * log_in(QUICK_LOG_UNIT, ALL_LOG_TERMS, a + b);
+  case LOG_RATIO: return multiply_add(a, with.first - b, sum);
+  case MIXTURE_ENTROPY:
+    return multiply_add(a + b, log_in(QUICK_LOG_UNIT, ALL_LOG_TERMS, a + b), sum);
   case MIXTURE_DIVERGENCE: return sum + only(gap != 0, (a + b) * mixture_divergence(gap / (a + b)));
   case SCALED_GAP: {
     const vec scaled = a * with.first - b * with.second;

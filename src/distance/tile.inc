@@ -1,56 +1,8 @@
-// The register tile, for one dtype: a strip of x against panels of y.
-#include "distance/steps.h"
+// From a strip of x and panels of y to distances, for one dtype.
+#include "core/relaxed.h"
+#include "distance/multiply.h"
 
-enum { PANEL_LANES = 2 * LANES, SUMS = STRIP_ROWS * MAX_BLOCK_COLUMNS };
-
-typedef struct {
-  const real *strip; // at the first term
-  const real *panels;
-  uint32_t panel_count;
-  uint32_t panel_pitch;
-  uint32_t terms;
-  uint32_t depth;
-  real p;
-  bool adds; // to the sums that are there
-} span;
-
-INLINE void multiply_tile(sd_step step, uint32_t rows, span in, real *out) {
-  const real *end = in.strip + in.terms * STRIP_ROWS;
-  for (uint32_t panel = 0; panel < in.panel_count; panel++, out += PANEL_LANES) {
-    vec sums[STRIP_ROWS][2] = {0};
-    const real *y = in.panels + panel * in.panel_pitch;
-    for (const real *x = in.strip; x != end; x += STRIP_ROWS, y += PANEL_LANES) {
-      const vec left = load(y);
-      const vec right = load(y + LANES);
-      UNROLLED_FOR (uint32_t r = 0; r < rows; r++) {
-        const vec a = splat(x[r]);
-        const extras with = {splat(step == LOG_RATIO ? x[in.depth * STRIP_ROWS + r] : in.p)};
-        sums[r][0] = accumulate(step, sums[r][0], a, left, with);
-        sums[r][1] = accumulate(step, sums[r][1], a, right, with);
-      }
-    }
-    UNROLLED_FOR (uint32_t r = 0; r < rows; r++) {
-      UNROLLED_FOR (uint32_t v = 0; v < 2; v++) sums[r][v] = settle(step, sums[r][v]);
-    }
-    if (chain_length(step) != UINT32_MAX && in.adds) {
-      UNROLLED_FOR (uint32_t i = 0; i < 2 * rows; i++)
-        sums[i / 2][i % 2] += load(out + i / 2 * MAX_BLOCK_COLUMNS + i % 2 * LANES);
-    }
-    UNROLLED_FOR (uint32_t i = 0; i < 2 * rows; i++)
-      store(out + i / 2 * MAX_BLOCK_COLUMNS + i % 2 * LANES, sums[i / 2][i % 2]);
-  }
-}
-
-// A step with a logarithm fills the registers by itself, so it takes one row at a time.
-INLINE void multiply_strip(sd_step step, uint32_t rows, span in, real *out) {
-  if (rows > 2 && step != POWER_GAP && step != MIXTURE_ENTROPY && step != MIXTURE_DIVERGENCE) {
-    multiply_tile(step, STRIP_ROWS, in, out);
-    return;
-  }
-  for (uint32_t r = 0; r < rows; r++, in.strip++) {
-    multiply_tile(step, 1, in, out + r * MAX_BLOCK_COLUMNS);
-  }
-}
+enum { SUMS = STRIP_ROWS * MAX_BLOCK_COLUMNS };
 
 #define SPECIALISE(step)                                                                           \
   NOINLINE void TYPED(tile_##step)(uint32_t rows, const span *in, real *out) {                     \
@@ -62,6 +14,16 @@ EACH_STEP(SPECIALISE)
 #define ENTRY(step) [step] = TYPED(tile_##step),
 static void (*const tile_of[])(uint32_t, const span *, real *) = {EACH_STEP(ENTRY)};
 #undef ENTRY
+
+static void multiply_span(sd_step step, uint32_t rows, const span *in, real *out) {
+#define BIT(step) | 1U << (step)
+  if (sd_has_relaxed_simd && (0 EACH_FUSED_STEP(BIT)) >> step & 1) {
+    TYPED(sd_relaxed_tile)(step, rows, in, out);
+  } else {
+    tile_of[step](rows, in, out);
+  }
+#undef BIT
+}
 
 NOINLINE void add_part(const sd_tile *tile, const real *part, bool first, bool last, real *sums,
                        real *errors) {
@@ -91,7 +53,7 @@ static void sum_tile(const sd_measure_job *job, sd_step step, const sd_tile *til
                      depth,
                      (real)job->p,
                      chain % PLAIN_CHAINS != 0};
-    tile_of[step](tile->rows, &in, chain < PLAIN_CHAINS ? sums : part);
+    multiply_span(step, tile->rows, &in, chain < PLAIN_CHAINS ? sums : part);
     done += in.terms;
     if (chain >= PLAIN_CHAINS && (done == depth || (chain + 1) % PLAIN_CHAINS == 0))
       add_part(tile, part, chain < 2 * PLAIN_CHAINS, done == depth, sums, errors);

@@ -2,16 +2,13 @@
 #include "search/screen.h"
 
 #include "core/convert.h"
+#include "core/relaxed.h"
 
 // No chunk of codes is longer than 181, so that the product of two fits an int16. Rounding 64
 // values adds at most 4 to a length.
 #define CHUNK_LENGTH 176.9F
 // Covers every floating-point rounding, relative to the rows' lengths.
 #define MARGIN 0x1p-11F
-
-static _Atomic bool relaxed;
-
-void sd_use_relaxed_simd(void) { relaxed = true; }
 
 static void centre_row(const sd_measure_job *job, const void *row, void *out) {
   (job->dtype == SD_FLOAT32 ? sd_centre_row_f32 : sd_centre_row_f64)(job, row, out);
@@ -138,7 +135,7 @@ void sd_encode_points(const sd_measure_job *job, sd_row_range rows, uint32_t kep
 
 void sd_encode_queries(const sd_measure_job *job, sd_row_range rows, void *strips, void *scratch) {
   const uint32_t pairs = code_pairs(job);
-  const bool bytes = relaxed;
+  const bool bytes = sd_has_relaxed_simd;
   for (uint32_t row = 0; row < round_up(rows.count, STRIP_ROWS); row++) {
     float stats[CODE_STATS];
     const int16_t *in =
@@ -196,8 +193,8 @@ void sd_code_products(const sd_measure_job *job, const void *strip, uint32_t row
                       const void *codes, uint32_t points, int32_t *out) {
   const uint32_t blocks = ceil_div(points, CODE_ROWS);
   const uint32_t block_bytes = code_block_bytes(job);
-  if (relaxed) {
-    sd_host_relaxed_products(strip, rows, codes, blocks, block_bytes, code_pairs(job), out);
+  if (sd_has_relaxed_simd) {
+    sd_relaxed_products(strip, rows, codes, blocks, block_bytes, code_pairs(job), out);
     return;
   }
   for (uint32_t half = 0; half < 2 * blocks; half++) {

@@ -25,6 +25,6 @@ export default {
   testTimeout: 600000,
   projects: [
     project('sanitized', ['conformance', ...REDUCTIONS, ...DISTANCES], false),
-    project('sanitized, relaxed SIMD', ['screen'], true),
+    project('sanitized, relaxed SIMD', ['screen', 'distance'], true),
   ],
 };

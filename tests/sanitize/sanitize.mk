@@ -16,8 +16,8 @@ $(SANITIZED)/kernels.mjs: $(patsubst %.c,$(SANITIZED)/%.o,$(SOURCES) $(RELAXED))
 		-sENVIRONMENT=node -sINITIAL_MEMORY=1GB -sSTACK_SIZE=$(STACK_BYTES) \
 		-sEXPORTED_FUNCTIONS=_memalign,_free -sEXPORTED_RUNTIME_METHODS=HEAPU8,stackSave,stackRestore
 
-# Here the relaxed kernel is linked in, under the name by which the screen would import it.
-$(SANITIZED)/$(RELAXED:.c=.o): LANGUAGE += -mrelaxed-simd -Drelaxed_products=sd_host_relaxed_products
+# Here the relaxed kernels are linked in.
+$(RELAXED:%.c=$(SANITIZED)/%.o): LANGUAGE += -mrelaxed-simd
 $(SANITIZED)/%.o: %.c $(HEADERS) Makefile tests/sanitize/sanitize.mk | toolchain
 	@mkdir -p $(@D)
 	@echo emcc -fsanitize $<

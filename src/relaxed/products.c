@@ -1,7 +1,10 @@
-// The screen's products with relaxed SIMD. It is a module of its own, since an engine without
-// relaxed SIMD refuses any module that has it. It uses no stack and no static data.
+// The screen's products with relaxed SIMD.
 #define SD_BITS 32
+#include "core/relaxed.h"
 #include "search/screen.h"
+
+// The main module has its own, but for a build that links the two.
+__attribute__((weak)) const int32_t sd_hidden_zero = 0;
 
 // One chunk of sixteen points against `rows` queries. The 16-bit sums may wrap on the way, but the
 // chunks are short enough for the final ones to fit.
@@ -41,9 +44,8 @@ INLINE void multiply_block(uint32_t rows, const int32_t *query, const char *code
   }
 }
 
-void SD_API(
-    relaxed_products)(const void *queries, uint32_t rows, const void *codes, uint32_t blocks,
-                      uint32_t block_bytes, uint32_t pairs, int32_t *out) {
+void sd_relaxed_products(const void *queries, uint32_t rows, const void *codes, uint32_t blocks,
+                         uint32_t block_bytes, uint32_t pairs, int32_t *out) {
   for (uint32_t block = 0; block < blocks; block++, out += CODE_ROWS) {
     const char *from = (const char *)codes + block * block_bytes;
     if (rows == 1) {
