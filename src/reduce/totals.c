@@ -16,10 +16,10 @@ double *sd_open_total(sd_slots *slots, uint32_t slot) {
   return total;
 }
 
-INLINE state recentre(context *c, state s, vec centre) {
+INLINE state recentre(state s, vec centre) {
   const vec shift = only(s.plane[SAMPLES] > 0, s.plane[CENTRE] - centre);
   const vec shifted = s.plane[FIRST] + s.plane[SAMPLES] * shift;
-  c->overflow |= opaque(is_infinite(shift)) | is_infinite(s.plane[SECOND]);
+
   s.plane[SECOND] += shift * (s.plane[FIRST] + shifted);
   s.plane[FIRST] = shifted;
   s.plane[MOVED] = (vec)((ivec)s.plane[MOVED] | (ivec)shift);
@@ -27,20 +27,21 @@ INLINE state recentre(context *c, state s, vec centre) {
   return s;
 }
 
-// Moves both to their joint mean, where adding them cancels nothing.
-INLINE state merge_moments(context *c, state a, state b) {
+// Moves both to their joint mean, where adding them cancels nothing. It raises no alarm, since a
+// SECOND that has left the range stays out of it.
+INLINE state merge_moments(state a, state b) {
   const vec origin = pick(a.plane[SAMPLES] > 0, a.plane[CENTRE], b.plane[CENTRE]);
   const vec apart = only(b.plane[SAMPLES] > 0, b.plane[CENTRE] - origin);
   const vec first = a.plane[FIRST] + b.plane[FIRST] + b.plane[SAMPLES] * apart;
   const vec mean = origin + first / (a.plane[SAMPLES] + b.plane[SAMPLES]);
-  return combine(PRESENT_MOMENTS, c, recentre(c, a, mean), recentre(c, b, mean));
+  return combine(PRESENT_MOMENTS, &(context){0}, recentre(a, mean), recentre(b, mean));
 }
 
 INLINE void merge_vector(sd_family family, bool compensated, context *c, sd_totals into,
                          sd_totals from, uint32_t i, uint32_t lanes) {
   const state a = load_state(family, into.at + i, into.stride, lanes);
   const state b = load_state(family, from.at + i, from.stride, lanes);
-  const state merged = has_moments(family) ? merge_moments(c, a, b) : combine(family, c, a, b);
+  const state merged = has_moments(family) ? merge_moments(a, b) : combine(family, c, a, b);
   store_state(family, into.at + i, into.stride, merged, lanes);
   UNROLLED_FOR (uint32_t p = 0; p < compensated_planes(family); p++) {
     if (!compensated) break;
