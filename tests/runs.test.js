@@ -42,21 +42,6 @@ describe.each(FLOATS)('%s', (dtype) => {
     }),
   );
 
-  test.each(['sum', 'mean', 'max', 'min'])('segments of wide rows get their own %s, computed alone', (op) =>
-    forSeeds(60, (random) => {
-      const shape = {
-        segments: 12,
-        longest: random.pick([3, 20, 140]),
-        width: random.int(16, 110),
-      };
-      const { x, offsets } = drawRuns(random, dtype, shape);
-      const options = random.pick([{}, { empty: 7 }]);
-      expect(
-        mismatch(segment(x, offsets, op, options), reference.segment(x, offsets, op, options)),
-      ).toBeUndefined();
-    }),
-  );
-
   test.each([{}, { empty: 7 }, { skipNaN: true }])('short segments get their own weights with %j', (extra) =>
     forSeeds(25, (random) => {
       const { x, offsets } = drawShort(random);
@@ -156,27 +141,4 @@ test.each(['int8', 'uint16'])('%s values keep an empty value that float32 cannot
     [0.1, 0.1],
   ]);
   expect(segment(x, [0, 2, 2], 'quantile', { q: 0.1, empty: 0.1 }).toArray()).toEqual([[1.1], [0.1]]);
-});
-
-describe.each([
-  ['float32', 33],
-  ['float32', 71],
-  ['float64', 29],
-])('a resident array of %s and width %i, too large for the cache,', (dtype, width) => {
-  const rows = 2 ** 16 + 1;
-  const x = tensorOf(dtype, [rows, width], (i) => (i % 100003 ? i % 7 : NaN));
-
-  test.each([['sum'], ['min'], [['sum', 'max', 'argmin']]])('gives the same %s as a streamed one', (ops) =>
-    withHandles((hold) => {
-      const resident = hold(upload(x));
-      const options = { axis: 0 };
-      expect(mismatch(reduce(resident, ops, options), reduce(x, ops, options))).toBeUndefined();
-      for (const longest of [4, 30, 400]) {
-        const random = createRandom(longest);
-        const offsets = [0];
-        while (offsets.at(-1) < rows) offsets.push(Math.min(rows, offsets.at(-1) + random.int(0, longest)));
-        expect(mismatch(segment(resident, offsets, ops), segment(x, offsets, ops))).toBeUndefined();
-      }
-    }),
-  );
 });

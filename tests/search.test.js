@@ -84,6 +84,15 @@ describe.each(['euclidean', 'dot', 'cityblock', 'hellinger'])('%s on large input
     for (const k of [1, 13, 300, 699, 700, 701]) checkKnn(problem, { k });
   });
 
+  test.each(['normal', 'whole numbers', 'unequal norms'])(
+    'thousands of neighbours among %s rows are in order',
+    (kind) => {
+      const problem = problemOf({ kind, m: 7, n: 9000, width: 3 });
+      for (const k of [40, 5000]) checkKnn(problem, { k });
+      checkRadius(problem, { r: radiusHolding(problem, 0.7) });
+    },
+  );
+
   test.each([1, 2])(
     'hundreds of duplicates of width %i go by index, with a point first or left out',
     (width) => {

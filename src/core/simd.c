@@ -48,13 +48,23 @@ void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32
 #undef CASE
 }
 
+// Several distant streams keep more lines in flight than one does.
+enum { STREAMS = 4 };
+
+void sd_touch_abreast(const void *first, size_t pitch, uint32_t count, size_t bytes) {
+  for (uint32_t row = 0; row < count; row += STREAMS) {
+    const char *streams[STREAMS];
+    UNROLLED_FOR (uint32_t i = 0; i < STREAMS; i++)
+      streams[i] = (const char *)first + min32(row + i, count - 1) * pitch;
+    for (size_t at = 0; at < bytes; at += 64) {
+      UNROLLED_FOR (uint32_t i = 0; i < STREAMS; i++) touch(streams[i] + at);
+    }
+  }
+}
+
 void sd_touch_ahead(const void *array, size_t array_bytes, size_t first, size_t bytes) {
-  // Several distant streams keep more lines in flight than one does.
-  enum { STREAMS = 4, STREAM_BYTES = 1 << 17, BURST = STREAMS * STREAM_BYTES };
+  enum { STREAM_BYTES = 1 << 17, BURST = STREAMS * STREAM_BYTES };
   const size_t start = round_up(first, BURST);
   if (start - first >= bytes || start + (uint64_t)BURST > array_bytes) return;
-  for (const char *line = (const char *)array + start, *end = line + STREAM_BYTES; line != end;
-       line += 64) {
-    UNROLLED_FOR (uint32_t i = 0; i < STREAMS; i++) touch(line + i * STREAM_BYTES);
-  }
+  sd_touch_abreast((const char *)array + start, STREAM_BYTES, STREAMS, STREAM_BYTES);
 }

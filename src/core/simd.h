@@ -214,6 +214,9 @@ INLINE void touch_range(const void *first, size_t bytes) {
 void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
                    uint32_t count);
 
+// Touches `bytes` of each of `count` rows, several at a time.
+void sd_touch_abreast(const void *first, size_t pitch, uint32_t count, size_t bytes);
+
 // For a reader that goes through a large array part by part, but jumps about within each part,
 // which the CPU cannot foresee. Call it before reading the `bytes` from `first` on.
 void sd_touch_ahead(const void *array, size_t array_bytes, size_t first, size_t bytes);

@@ -11,7 +11,6 @@ enum { PANEL_LANES = 2 * LANES };
   X(DOT_PRODUCT)                                                                                   \
   X(SQUARED_GAP)                                                                                   \
   X(POWER_GAP)                                                                                     \
-  X(LOG_RATIO)                                                                                     \
   X(MIXTURE_ENTROPY)
 
 typedef struct {

@@ -64,7 +64,7 @@ INLINE vec accumulate(sd_step step, vec sum, vec a, vec b, extras with) {
   case UNEQUAL: return sum + only(a != b, constant(1));
   case COMMON_BITS:
     return (vec)wasm_i8x16_add((v128_t)sum, wasm_i8x16_popcnt((v128_t)((ivec)a & (ivec)b)));
-  case LOG_RATIO: return multiply_add(a, with.first - b, sum);
+  case LOG_RATIO: return sum + a * (with.first - b);
   case MIXTURE_ENTROPY:
     return multiply_add(a + b, log_in(QUICK_LOG_UNIT, ALL_LOG_TERMS, a + b), sum);
   case MIXTURE_DIVERGENCE: return sum + only(gap != 0, (a + b) * mixture_divergence(gap / (a + b)));

@@ -74,6 +74,12 @@ static void weigh_range(sd_fold_job *fold, uint64_t element, const real *x, uint
   }
 }
 
+// Whether the kernel multiplies each row by its one weight.
+INLINE bool weighs_later(const sd_fold_job *fold, sd_block block) {
+  return block.whole_runs && fold->multiply && fold->order && fold->repeat == fold->width &&
+         fold->accumulators->family == SUM;
+}
+
 // The same for whole rows in the job's order, whose weights are gathered together.
 static void weigh_gathered(sd_fold_job *fold, sd_block block, const sd_rows *rows, real *out) {
   weight_buffer buffer;
@@ -84,7 +90,7 @@ static void weigh_gathered(sd_fold_job *fold, sd_block block, const sd_rows *row
     sd_read_rows(&fold->job, fold->weights, 0, heads, fold->order + block.first + row, count, heads,
                  weight_dtype(fold), buffer.stored);
     const real *weights = convert_weights(fold, buffer.stored, count * heads, buffer.converted);
-    if (block.unweighted) {
+    if (weighs_later(fold, block)) {
       copy_bytes(out + row, weights, count * sizeof(real));
     } else if (!fold->multiply || rows->values) {
       const real *x = fold->multiply ? (const real *)rows->values + row * width : NULL;
@@ -183,12 +189,42 @@ NOINLINE void point_at_gathered(const void **pointers, const real *base, uint32_
   for (; i < count; i++) pointers[i] = base + (uint32_t)rows[i] * pitch;
 }
 
+// Brings some columns of each row of a stream, with no second copy to make them dense.
+static void point_at_streamed(sd_fold_job *fold, sd_feed *feed, sd_block block) {
+  const uint32_t pitch = block.columns * sizeof(real) + READ_SLACK;
+  for (uint32_t i = 0; i < block.count; i++) {
+    feed->pointers[i] =
+        sd_read(&fold->job, fold->values, (block.first + i) * fold->width + block.column,
+                block.columns, REAL_DTYPE, feed->values + i * pitch);
+  }
+}
+
+// Has the rows that lie in main memory fetched, unless the kernel's own reads will do that as fast.
+// Returns whether they are left to it.
+static bool fetch(const sd_fold_job *fold, sd_block block, const real *values) {
+  const size_t bytes = fold->values->length * sizeof(real);
+  const size_t pitch = fold->width * sizeof(real);
+  if (bytes < CACHED_BYTES) return false;
+  if (fold->tiles == 1 && block.in_sequence) return true;
+  if (fold->tiles == 1 && block.columns > LANES) {
+    sd_touch_ahead(values, bytes, block.first * pitch, block.count * pitch);
+  } else if (fold->tile * sizeof(real) > MAX_TILE_BYTES / 2) {
+    sd_touch_abreast(values + block.first * fold->width + block.column, pitch, block.count,
+                     block.columns * sizeof(real));
+  }
+  return false;
+}
+
 sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
   const bool adjusts = fold->rescue || (fold->complex && fold->skip_nan);
+  const bool points = block.columns >= WIDE || block.whole_runs;
   const real *in_place = sd_in_place(fold->values, REAL_DTYPE);
   real *buffer = (real *)feed->values;
   sd_rows rows = {.pointers = feed->pointers};
-  if (!in_place || adjusts || block.columns < WIDE || (fold->order && fold->outer > 1)) {
+  rows.uncached = in_place && !fold->order && fetch(fold, block, in_place);
+  if (fold->values->stream && fold->tiles > 1 && points && !adjusts && !fold->weights) {
+    point_at_streamed(fold, feed, block);
+  } else if (!in_place || adjusts || !points || (fold->order && fold->outer > 1)) {
     rows.values = read_dense(fold, block, buffer);
   } else if (fold->order) {
     const int32_t *picked = fold->through + block.first;
@@ -208,18 +244,10 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
     weigh(fold, block, &rows, (real *)feed->weights);
     if (fold->rescue && !fold->multiply)
       adjust(fold, (real *)feed->weights, block.count * block.columns, (real *)feed->weights);
-    *(fold->multiply && !block.unweighted ? &rows.values : &rows.weights) = feed->weights;
-  }
-  const bool uncached =
-      in_place && !fold->order && fold->values->length * sizeof(real) >= CACHED_BYTES;
-  rows.uncached = uncached && block.in_sequence;
-  if (uncached && !block.in_sequence && fold->tiles == 1 && block.columns > LANES) {
-    sd_touch_ahead(in_place, fold->values->length * sizeof(real),
-                   block.first * fold->width * sizeof(real),
-                   block.count * fold->width * sizeof(real));
+    *(fold->multiply && !weighs_later(fold, block) ? &rows.values : &rows.weights) = feed->weights;
   }
   if (LANES == 2 && fold->checks_factors) check_block_factors(fold, block, &rows);
-  if (rows.values && block.columns >= WIDE) {
+  if (rows.values && points) {
     space_pointers(feed->pointers, rows.values, block.columns * sizeof(real), block.count);
   }
   return rows;

@@ -20,7 +20,7 @@ typedef struct {
 } sd_output;
 
 enum { PASS_VECTORS = 12 }; // of a light family fit the registers
-enum { MAX_ACCUMULATORS = 9, MAX_TILE = 4096, MAX_BLOCK_ROWS = 1 << 14 };
+enum { MAX_ACCUMULATORS = 9, MAX_TILE_BYTES = 1 << 15, MAX_BLOCK_ROWS = 1 << 14 };
 
 typedef struct {
   sd_job job;
@@ -99,9 +99,10 @@ void sd_cut_columns(sd_fold_job *fold, uint32_t most);
 
 // Holds one block of rows.
 typedef struct {
-  ALIGNED char values[BLOCK_BYTES + READ_SLACK];
+  ALIGNED char values[BLOCK_BYTES + 2 * BLOCK_BYTES / MAX_TILE_BYTES *
+                                        READ_SLACK]; // rows of a tile have slack each
   ALIGNED char weights[BLOCK_BYTES];
-  const void *pointers[BLOCK_BYTES / (WIDE * sizeof(float))];
+  const void *pointers[BLOCK_BYTES / 16];
   int32_t positions[MAX_BLOCK_ROWS + 8];
 } sd_feed;
 
@@ -112,13 +113,13 @@ typedef struct {
   uint32_t count;
   uint32_t column;
   uint32_t columns;
-  bool unweighted;  // the kernel multiplies each row by its one weight, which comes in `weights`
+  bool whole_runs;  // they go to sd_fold_whole_runs
   bool in_sequence; // the first kernel reads them in the order of their addresses
 } sd_block;
 
 // Whether runs are best read so. For very short ones, finishing would hold up the reads.
-INLINE bool folds_in_sequence(const sd_fold_job *fold, const sd_runs *runs) {
-  return fold->tile >= WIDE && is_light(fold->accumulators->family) &&
+INLINE bool folds_in_sequence(const sd_fold_job *fold, const sd_runs *runs, bool whole_runs) {
+  return (whole_runs || fold->tile >= WIDE) && is_light(fold->accumulators->family) &&
          (fold->tile * dtype_bytes(fold->arithmetic) <= PASS_VECTORS * 16 ||
           runs->bounds[runs->count] >= 6 * runs->count);
 }
@@ -166,6 +167,13 @@ void sd_fold_whole_runs_f32(sd_fold_job *fold, const sd_rows *rows, const sd_run
                             uint32_t first_result);
 void sd_fold_whole_runs_f64(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
                             uint32_t first_result);
+
+// The same for `count` runs of one column, which all have the same length, of at most EVEN_ROWS.
+enum { EVEN_ROWS = 64 };
+void sd_fold_even_runs_f32(sd_fold_job *fold, const void *values, uint32_t count,
+                           uint32_t first_result);
+void sd_fold_even_runs_f64(sd_fold_job *fold, const void *values, uint32_t count,
+                           uint32_t first_result);
 
 INLINE uint32_t range_alarm(bool of_product) {
   return of_product ? SD_PRODUCT_LEFT_RANGE : SD_OVERFLOWED;

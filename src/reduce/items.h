@@ -22,13 +22,14 @@ INLINE bool is_rare(sd_family family) {
   return family == PRESENT_WEIGHTED_SUM || family == PRODUCT || family == COMPLEX_PRODUCT;
 }
 
-// Whether a run's chains can begin alike, and be joined with no more care than a step takes.
-INLINE bool folds_along(sd_family family) {
-  return family != ROWS && !is_rare(family) && family != QUICK_PRODUCT && family != PRESENT_MOMENTS;
-}
-
 // A step that is long enough to keep the CPU busy gains nothing from unrolling.
 INLINE bool has_long_step(sd_family family) { return family == EXP_SUM || is_rare(family); }
+
+// Whether a run's chains can begin alike, and be joined with no more care than a step takes.
+INLINE bool folds_along(sd_family family) {
+  return family != ROWS && !has_long_step(family) && family != QUICK_PRODUCT &&
+         family != PRESENT_MOMENTS;
+}
 
 // The item whose values are at `x`. It is element `element` of a dense block, in row `row`.
 INLINE item item_at(sd_family family, const sd_rows *rows, const real *x, uint32_t element,

@@ -53,10 +53,11 @@ static void reset_slots(const sd_fold_job *fold, task_state *task, uint32_t coun
 }
 
 static sd_rows feed_runs(sd_fold_job *fold, const task_state *task, sd_feed *feed, uint64_t first,
-                         const sd_runs *runs, bool unweighted) {
+                         const sd_runs *runs, bool whole_runs) {
   return sd_feed_rows(fold, feed,
                       (sd_block){first, runs->bounds[runs->count], task->tile * fold->tile,
-                                 task->slots->width, unweighted, folds_in_sequence(fold, runs)});
+                                 task->slots->width, whole_runs,
+                                 folds_in_sequence(fold, runs, whole_runs)});
 }
 
 NOINLINE void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, const sd_runs *runs) {
@@ -71,20 +72,23 @@ NOINLINE void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, co
 NOINLINE void fold_whole_block(sd_fold_job *fold, const task_state *task, sd_cursor start,
                                const sd_runs *runs) {
   sd_feed feed;
-  const bool scales = fold->multiply && fold->order && fold->repeat == fold->width &&
-                      fold->accumulators->family == SUM;
-  const sd_rows rows = feed_runs(fold, task, &feed, start.row, runs, scales);
+  const sd_rows rows = feed_runs(fold, task, &feed, start.row, runs, true);
   (fold->arithmetic == SD_FLOAT32 ? sd_fold_whole_runs_f32 : sd_fold_whole_runs_f64)(
       fold, &rows, runs, start.number * fold->width);
+}
+
+static bool is_lone_and_light(const sd_fold_job *fold) {
+  return has_lone_plane(fold) && is_light(fold->accumulators->family);
 }
 
 // Folds and finishes whole segments, of which the first is at `start`.
 static void reduce_block(sd_fold_job *fold, task_state *task, sd_cursor start,
                          const sd_runs *runs) {
-  const sd_family family = fold->accumulators->family;
-  if (has_lone_plane(fold) && is_light(family) && fold->width >= WIDE &&
-      sd_longest_segment((const int32_t *)runs->bounds, runs->count) <=
-          piece_rows(family, fold->arithmetic)) {
+  // Long runs of narrow rows need several chains.
+  const uint32_t longest =
+      fold->width < WIDE ? PIECE : piece_rows(fold->accumulators->family, fold->arithmetic);
+  if (is_lone_and_light(fold) && fold->width * dtype_bytes(fold->arithmetic) >= 16 &&
+      sd_longest_segment((const int32_t *)runs->bounds, runs->count) <= longest) {
     fold_whole_block(fold, task, start, runs);
     return;
   }
@@ -109,6 +113,21 @@ static uint32_t segments_within(const int32_t *offsets, uint32_t most, uint32_t 
   return low;
 }
 
+static bool has_even_runs(const sd_fold_job *fold) {
+  // From main memory, the CPU does not follow longer ones side by side.
+  const uint32_t most = fold->values->stream ? EVEN_ROWS : 128 / dtype_bytes(fold->arithmetic);
+  return is_lone_and_light(fold) && fold->width == 1 && fold->end > 0 && fold->end <= most;
+}
+
+// The same for `count` runs of one column and of one length, of which the first is at `start`.
+NOINLINE void fold_even_block(sd_fold_job *fold, sd_cursor start, uint32_t count) {
+  sd_feed feed;
+  const sd_rows rows =
+      sd_feed_rows(fold, &feed, (sd_block){start.row, count * (uint32_t)fold->end, 0, 1});
+  (fold->arithmetic == SD_FLOAT32 ? sd_fold_even_runs_f32
+                                  : sd_fold_even_runs_f64)(fold, rows.values, count, start.number);
+}
+
 // Folds and finishes as many whole segments as fit one block. Returns the places that they took.
 static uint32_t fold_window(sd_fold_job *fold, task_state *task) {
   uint32_t bounds[1 + WINDOW_CELLS + 3];
@@ -122,10 +141,15 @@ static uint32_t fold_window(sd_fold_job *fold, task_state *task) {
     const uint32_t each = (uint32_t)fold->end;
     count = min32(fold->window, fold->block_rows / max32(each, 1));
     count = min32(count, ceil_div(task->end_place - at.place, each + 1));
-    for (uint32_t i = 0; i < count; i += 4)
-      store_i32(ends + i, (i32x4)(((u32x4){1, 2, 3, 4} + i) * each));
     rows = count * each;
     at = (sd_cursor){at.number + count, 0, at.row + rows, at.place + rows + count};
+    if (has_even_runs(fold)) {
+      task->at = at;
+      fold_even_block(fold, start, count);
+      return rows + count;
+    }
+    for (uint32_t i = 0; i < count; i += 4)
+      store_i32(ends + i, (i32x4)(((u32x4){1, 2, 3, 4} + i) * each));
   } else {
     // Offsets that leave rows out make a gap between one `outer` and the next.
     while (at.place < task->end_place && at.row == start.row + rows) {

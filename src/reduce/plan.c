@@ -94,7 +94,7 @@ void sd_plan_fold(sd_job *job) {
   choose_statistics(fold);
   choose_accumulators(fold, false);
   choose_accumulators(fold, true);
-  sd_cut_columns(fold, MAX_TILE);
+  sd_cut_columns(fold, MAX_TILE_BYTES / dtype_bytes(fold->arithmetic));
   fold->direct = !fold->skip_nan && !fold->rescue && !fold->centre &&
                  (!fold->weights || fold->multiply || !counts_weighed(fold));
   for (uint32_t i = 0; i < fold->output_count; i++) {
@@ -176,6 +176,8 @@ void sd_carve_slots(const sd_fold_job *fold, sd_arena *arena, sd_slots *slots, u
     carved.width = columns;
     carved.head_start = head_start(folded_as, fold->arithmetic);
     carved.slots_with_room = totals == count ? fold->window : 0;
+    carved.keeps_records = fold->output_count == 1 && of.family == EXTREME && !fold->skip_nan &&
+                           columns == 1 && rows >= LONG_PIECE * count;
     carved.total_of = totals ? sd_carve(arena, count * sizeof(uint32_t)) : NULL;
     carved.totals = sd_carve(arena, totals * (1 + total_planes(of) * columns) * sizeof(double));
     if (slots) slots[i] = carved;

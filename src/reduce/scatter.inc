@@ -66,5 +66,9 @@ INLINE uint32_t scatter_by_width(sd_family family, context *c, sd_slots *slots, 
     if (width == 3 && LANES == 4)
       return scatter_rows(family, c, 3, true, *slots, *rows, ids, row, end);
   }
+  if (is_light(family)) {
+    if (width == 4) return scatter_rows(family, c, 4, false, *slots, *rows, ids, row, end);
+    if (width == 8) return scatter_rows(family, c, 8, false, *slots, *rows, ids, row, end);
+  }
   return scatter_rows(family, c, width, false, *slots, *rows, ids, row, end);
 }

@@ -134,6 +134,7 @@ typedef struct {
   uint32_t totals_used;
   uint32_t slots_with_room; // the number of slots, if there is room for a total for each; else 0
   bool in_order;            // each slot has the total of its own number
+  bool keeps_records; // a lone extreme of one column, for which `held` need only tell empty slots
   bool overflowed;
 } sd_slots;
 

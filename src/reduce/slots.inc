@@ -189,6 +189,30 @@ NOINLINE void scatter_to_totals(f64x2 *totals, const real *x, const int32_t *ids
   }
 }
 
+// Whether none of LANES rows is a new extreme, or the first of its slot.
+INLINE bool sets_no_record(const real *peaks, vec x, const int32_t *ids) {
+  if (lane_bits(load_ints(ids))) return false;
+  vec old;
+  UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) old[i] = peaks[ids[i]];
+  return !any((x > old) | ~(x > constant(-INFINITY)));
+}
+
+// Among a slot's many rows few set a record, and only those need be folded, or counted.
+NOINLINE void scatter_records(sd_slots *slots, const real *x, const int32_t *ids, uint32_t count) {
+  const context c = context_of(slots->of);
+  real *peaks = slots->partials;
+  for (uint32_t row = 0; row < count;) {
+    while (row + LANES <= count &&
+           sets_no_record(peaks, (vec)((ivec)load(x + row) ^ c.sign), ids + row))
+      row += LANES;
+    for (const uint32_t end = min32(row + LANES, count); row < end; row++) {
+      if (ids[row] < 0) continue;
+      peaks[ids[row]] = step_light(EXTREME, &c, splat(peaks[ids[row]]), splat(x[row]))[0];
+      slots->held[ids[row]] = 1;
+    }
+  }
+}
+
 static void give_each_a_total(sd_slots *slots) {
   for (uint32_t slot = 0; slot < slots->slots_with_room; slot++) slots->total_of[slot] = slot + 1;
   zero_bytes(slots->totals, slots->slots_with_room * sizeof(f64x2));
@@ -212,6 +236,11 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
     if (LANES == 4 && slots->in_order) {
       scatter_to_totals((f64x2 *)slots->totals, (const real *)rows->values + row, ids + row,
                         end - row);
+      row = end;
+      continue;
+    }
+    if (slots->keeps_records) {
+      scatter_records(slots, (const real *)rows->values + row, ids + row, end - row);
       row = end;
       continue;
     }

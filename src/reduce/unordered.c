@@ -104,7 +104,7 @@ static void fold_block(sd_fold_job *fold, sd_slots *slots, sd_block block) {
     runs = runs_of_axes(fold, block, &buffer);
   }
   // Among the states that they are scattered to, the CPU follows only rows of some length.
-  block.in_sequence = runs.count ? folds_in_sequence(fold, &runs)
+  block.in_sequence = runs.count ? folds_in_sequence(fold, &runs, false)
                                  : block.columns * dtype_bytes(fold->arithmetic) >= 128;
   const sd_rows rows = sd_feed_rows(fold, &feed, block);
   const bool cold = fold->window * slot_bytes(fold) > NEAR_BYTES;
@@ -182,9 +182,11 @@ void sd_plan_unordered(sd_fold_job *fold) {
   sd_job *job = &fold->job;
   const uint64_t rows = fold->outer * fold->rows;
   fold->window = fold->kept_outer * fold->segments;
-  const uint64_t least_rows = max64(PART_ELEMENTS / fold->tile, 64ULL * fold->window);
+  const uint64_t least_rows = max64(PART_ELEMENTS / fold->tile, (uint64_t)PIECE * fold->window);
   const uint64_t affordable = PARTS_BYTES / (3 * slot_bytes(fold) * fold->window * fold->tiles);
-  fold->row_tasks = clamp32(min64(rows / least_rows, affordable), 1, MAX_PARTS);
+  // A stream is read by one thread.
+  fold->row_tasks =
+      clamp32(min64(rows / least_rows, affordable), 1, fold->values->stream ? 1 : MAX_PARTS);
   fold->task_rows = (rows + fold->row_tasks - 1) / fold->row_tasks;
   const uint32_t tasks = fold->tiles * fold->row_tasks;
   const uint32_t finishes = fold->tiles * slot_steps(fold);

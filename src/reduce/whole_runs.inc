@@ -1,4 +1,4 @@
-// A lone sum, mean or extreme of short runs of wide rows, straight from states to results, for one
+// A lone sum, mean or extreme of short runs, straight from states to results, for one
 // dtype. Most of message passing is this, where slots would add a quarter to the time.
 #include "reduce/items.h"
 #include "reduce/results.h"
@@ -67,7 +67,7 @@ INLINE vec fold_row_by_row(sd_family family, real *partial, const whole_runs *w,
 }
 
 INLINE vec fold_whole(sd_family family, bool weighs, uint32_t vectors, whole_runs w) {
-  _Alignas(64) real partial[MAX_TILE];
+  _Alignas(64) real partial[MAX_TILE_BYTES / sizeof(real)];
   if (!vectors) fill_bytes(partial, identity_plane(family, 0), w.width * sizeof(real));
   w.c.keep_nan = mask_of(true);
   vec probe = splat(0);
@@ -88,6 +88,9 @@ INLINE vec fold_whole(sd_family family, bool weighs, uint32_t vectors, whole_run
 
 // By how many vectors a pass takes; 0 goes row by row.
 #define EACH_PASS(X, F, weighs)                                                                    \
+  X(F, weighs, 1)                                                                                  \
+  X(F, weighs, 2)                                                                                  \
+  X(F, weighs, 3)                                                                                  \
   X(F, weighs, 4)                                                                                  \
   X(F, weighs, 5)                                                                                  \
   X(F, weighs, 6)                                                                                  \
@@ -114,6 +117,23 @@ EACH_KERNEL(SPECIALISE)
 static vec (*const whole_runs_of[][2][PASS_VECTORS + 1])(const whole_runs *) = {EACH_KERNEL(ENTRY)};
 #undef ENTRY
 
+static whole_runs begin_runs(const sd_fold_job *fold, uint32_t first_result) {
+  const sd_output *output = fold->outputs;
+  return (whole_runs){.c = context_of(*fold->accumulators),
+                      .width = fold->width,
+                      .out = (real *)output->out + first_result,
+                      .of_nothing = stand_in(fold, output->of_nothing),
+                      .divides = output->reducer == SD_MEAN};
+}
+
+static void check_results(sd_fold_job *fold, vec probe, const real *results, uint32_t count) {
+  if (!any(~is_finite(probe))) return;
+  ivec overflow = mask_of(false);
+  for (uint32_t i = 0; i < count; i += LANES)
+    overflow |= has_left_range(load_lanes(results + i, min32(LANES, count - i)));
+  if (any(overflow)) fold->job.outcome |= SD_OVERFLOWED;
+}
+
 void TYPED(sd_fold_whole_runs)(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
                         uint32_t first_result) {
   const uint32_t vectors = ceil_div(fold->width, LANES);
@@ -121,22 +141,12 @@ void TYPED(sd_fold_whole_runs)(sd_fold_job *fold, const sd_rows *rows, const sd_
       vectors <= PASS_VECTORS
           ? vectors
           : (rows->uncached ? 0 : ceil_div(vectors, ceil_div(vectors, MAX_VECTORS)));
-  const sd_output *output = fold->outputs;
-  const whole_runs w = {context_of(*fold->accumulators),
-                        rows->pointers,
-                        rows->weights,
-                        runs->bounds,
-                        runs->bounds + runs->count,
-                        fold->width,
-                        (real *)output->out + first_result,
-                        stand_in(fold, output->of_nothing),
-                        output->reducer == SD_MEAN};
+  whole_runs w = begin_runs(fold, first_result);
+  w.rows = rows->pointers;
+  w.weights = rows->weights;
+  w.run = runs->bounds;
+  w.end = runs->bounds + runs->count;
   const vec probe =
       whole_runs_of[fold->accumulators->family == EXTREME][w.weights != NULL][at_once](&w);
-  if (!any(~is_finite(probe))) return;
-  const uint32_t results = runs->count * w.width;
-  ivec overflow = mask_of(false);
-  for (uint32_t i = 0; i < results; i += LANES)
-    overflow |= has_left_range(load(w.out + min32(i, results - LANES)));
-  if (any(overflow)) fold->job.outcome |= SD_OVERFLOWED;
+  check_results(fold, probe, w.out, runs->count * w.width);
 }

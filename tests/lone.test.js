@@ -1,0 +1,109 @@
+// A sum, mean or extreme that is computed alone takes loops of its own, at every width and length.
+import { graph, propagate, reduce, scatter, segment, upload } from 'segdist/sync';
+import { mismatch } from './support/compare.js';
+import { withHandles } from './support/entries.js';
+import { forSeeds } from './support/property.js';
+import { createRandom, filled } from './support/random.js';
+import * as reference from './support/reference.js';
+import { FLOATS, tensorOf } from './support/tensors.js';
+
+const LONE = ['sum', 'mean', 'max', 'min'];
+const SPECIAL = [NaN, Infinity, -Infinity, 0, -0];
+const LARGEST = { float32: 3e38, float64: 1.7e308 };
+
+/** Values that often tie, and are now and then special or large enough for a sum of two to overflow. */
+function drawValues(random, dtype, shape) {
+  const rarity = random.pick([0, 0.01, 0.3]);
+  const rare = random.pick([SPECIAL, [LARGEST[dtype]], [-Infinity]]);
+  return tensorOf(dtype, shape, () => (random.chance(rarity) ? random.pick(rare) : random.int(-8, 8) / 4));
+}
+
+function drawOffsets(random, rows, longest) {
+  const offsets = [0];
+  while (offsets.at(-1) < rows) offsets.push(Math.min(rows, offsets.at(-1) + random.int(0, longest)));
+  return offsets;
+}
+
+describe.each(FLOATS.flatMap((dtype) => LONE.map((op) => [op, dtype])))('%s of %s', (op, dtype) => {
+  test('is right for segments of every width', () => {
+    const random = createRandom(1);
+    for (let width = 1; width <= 110; width++) {
+      const longest = random.pick([3, 20, 140]);
+      const x = drawValues(random, dtype, [2 * longest, width]);
+      const offsets = drawOffsets(random, 2 * longest, longest);
+      const options = random.pick([{}, { empty: 7 }]);
+      const expected = reference.segment(x, offsets, op, options);
+      expect(mismatch(segment(x, offsets, op, options), expected)).toBeUndefined();
+    }
+  });
+
+  test('is right along a last axis of every short length', () =>
+    withHandles((hold) => {
+      const random = createRandom(2);
+      for (let length = 2; length <= 66; length++) {
+        const x = drawValues(random, dtype, [random.pick([1, 3, 7, 8, 9, 150]), length]);
+        const expected = reference.reduce(x, op, { axis: 1 });
+        for (const input of [x, hold(upload(x))]) {
+          expect(mismatch(reduce(input, op, { axis: 1 }), expected)).toBeUndefined();
+        }
+      }
+    }));
+
+  test('is right by id for one column of long groups, with an empty one and ignored rows', () =>
+    forSeeds(10, (random) => {
+      const x = drawValues(random, dtype, [3001]);
+      const ids = filled(Int32Array, 3001, () =>
+        random.chance(0.01) ? random.pick([-1, 3]) : random.int(0, 1),
+      );
+      ids.forEach((id, i) => id === 3 && (x.data[i] = op === 'min' ? Infinity : -Infinity));
+      const options = { size: 4, ignoreIndex: -1 };
+      expect(mismatch(scatter(x, ids, op, options), reference.scatter(x, ids, op, options))).toBeUndefined();
+    }));
+
+  test('is right for weighted messages, before and after unweighted ones', () =>
+    forSeeds(25, (random) =>
+      withHandles((hold) => {
+        const [size, edges] = [9, 40];
+        const value = tensorOf(dtype, [size, random.int(1, 60)], () => random.int(-8, 8) / 4);
+        const [source, target] = [0, 1].map(() => filled(Int32Array, edges, () => random.int(0, size - 2)));
+        const weights = tensorOf(dtype, [edges], () => random.int(-4, 4) / 2);
+        const g = hold(graph({ size, source, target }));
+        const messages = reference.gather(value, source);
+        for (const weighs of [false, true, false]) {
+          const sent = weighs ? reference.weighMessages(messages, weights) : messages;
+          const result = propagate(g, op, weighs ? { value, weights } : { value });
+          expect(mismatch(result, reference.scatter(sent, target, op, { size }))).toBeUndefined();
+        }
+      }),
+    ));
+});
+
+describe.each([
+  ['float32', 65537, 33],
+  ['float32', 32769, 71],
+  ['float64', 40000, 29],
+  ['float32', 260, 8192],
+  ['float32', 260, 8193],
+  ['float64', 110, 10001],
+])('a resident array of %s, %i by %i, too large for the cache,', (dtype, rows, width) => {
+  const x = tensorOf(dtype, [rows, width], (i) => (i % 100003 ? i % 7 : NaN));
+
+  test.each([['sum'], ['min'], [['sum', 'max', 'argmin']]])('gives the same %s as a streamed one', (ops) =>
+    withHandles((hold) => {
+      const resident = hold(upload(x));
+      expect(mismatch(reduce(resident, ops, { axis: 0 }), reduce(x, ops, { axis: 0 }))).toBeUndefined();
+      for (const longest of [4, 30, 400]) {
+        const offsets = drawOffsets(createRandom(longest), rows, longest);
+        expect(mismatch(segment(resident, offsets, ops), segment(x, offsets, ops))).toBeUndefined();
+      }
+    }),
+  );
+});
+
+test.each([4097, 8193, 20001])('rows of %i columns are streamed in parts', (width) => {
+  for (const dtype of [...FLOATS, 'int16']) {
+    const x = tensorOf(dtype, [11, width], (i) => i % 13);
+    const ops = ['mean', 'var', 'argmax'];
+    expect(mismatch(reduce(x, ops, { axis: 0 }), reference.reduce(x, ops, { axis: 0 }))).toBeUndefined();
+  }
+});
