@@ -13,7 +13,7 @@ import { describeMachine } from './measure/machine.js';
  * @property {number} maxElements the sweep's largest input or result
  */
 
-const SUITES = ['sweep', 'reducers', 'metrics', 'runtime', 'engines', 'peers'];
+const SUITES = ['sweep', 'reducers', 'metrics', 'runtime', 'engines', 'peers', 'shapes'];
 const USAGE = `npm start -- [suite...] [options]
 
 suites: ${SUITES.join(', ')} (default: all)

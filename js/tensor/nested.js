@@ -1,23 +1,18 @@
-// Flattening what is not one dense typed array: nested arrays and strided views.
+// Flattening nested arrays.
 import { elementName } from '../runtime/faults.js';
 import { shown } from '../verbs/options.js';
-import { dtypeOfArray, float16, float32, float64, fromFloat16, int32, sizeOf } from './dtypes.js';
+import { dtypeOfArray, float16, float32, float64, fromFloat16, int32 } from './dtypes.js';
 
 /**
  * @import { Errors } from '../verbs/options.js'
  * @import { Dtype, TypedArray } from './dtypes.js'
  */
 
-/** @typedef {Uint8Array | Uint16Array | Int32Array | Float64Array} Words */
-
-/** @type {Record<number, Uint8ArrayConstructor | Uint16ArrayConstructor>} */
-const WORDS_BY_SIZE = { 1: Uint8Array, 2: Uint16Array };
 const MAX_RANK = 32;
 /** Up to this width, the cost of a row is in reaching it, so rows are checked as they are copied. */
 const SHORT_ROW = 12;
 /** The engine slows a loop tenfold once it has met more than four kinds of array. */
 const SHORT_ROW_DTYPES = [float64, float32, int32];
-const BAND = 32;
 
 /**
  * @param {Errors} errors
@@ -226,102 +221,6 @@ export function flatten(errors, name, input) {
     flattener.convert(rows[i], data, i * width);
   }
   return { data, shape, dtype: float64, plain, booleans: flattener.booleans, rows };
-}
-
-/**
- * The elements of a strided view, in row-major order. It is `data` itself, in part, if they already are.
- * @param {Errors} errors
- * @param {string} name
- * @param {TypedArray} data
- * @param {Dtype} dtype
- * @param {{ shape: number[], stride: number[], offset: number }} view
- */
-export function densify(errors, name, data, dtype, { shape, stride, offset }) {
-  const { parts } = dtype;
-  const size = sizeOf(shape);
-  if (stride.length !== shape.length || ![offset, ...stride].every(Number.isInteger)) {
-    throw errors.rangeError(
-      `${name} has stride [${stride}] and offset ${offset}, but needs whole numbers, a stride for each of ${shape.length} axes`,
-    );
-  }
-  if (size === 0) return data.subarray(0, 0);
-  const reaches = stride.map((step, axis) => step * (shape[axis] - 1));
-  const lowest = reaches.reduce((sum, reach) => sum + Math.min(reach, 0), offset);
-  const highest = reaches.reduce((sum, reach) => sum + Math.max(reach, 0), offset);
-  if (lowest < 0 || (highest + 1) * parts > data.length) {
-    throw errors.rangeError(
-      `${name} views elements ${lowest} to ${highest}, but its data has ${data.length / parts}`,
-    );
-  }
-  if (shape.every((length, axis) => length === 1 || stride[axis] === sizeOf(shape, axis + 1))) {
-    return data.subarray(offset * parts, (offset + size) * parts);
-  }
-  const dense = new dtype.Array(size * parts);
-  // The engine slows a loop tenfold once it has met more than four kinds of array, so all go as those.
-  const View = dtype.Array === Float64Array ? Float64Array : (WORDS_BY_SIZE[dtype.bytes] ?? Int32Array);
-  const wordsOf = (/** @type {TypedArray} */ array) =>
-    new View(
-      /** @type {ArrayBuffer} */ (array.buffer),
-      array.byteOffset,
-      array.byteLength / View.BYTES_PER_ELEMENT,
-    );
-  const words = (parts * dtype.bytes) / View.BYTES_PER_ELEMENT;
-  const steps = stride.map((step) => step * words);
-  copyStrided(wordsOf(data), offset * words, wordsOf(dense), 0, [1, ...shape], [0, ...steps], words);
-  return dense;
-}
-
-/**
- * @param {Words} from
- * @param {number} read
- * @param {Words} to
- * @param {number} write
- * @param {number[]} shape of two axes or more
- * @param {number[]} stride in words
- * @param {number} words of an element
- */
-function copyStrided(from, read, to, write, shape, stride, words) {
-  if (shape.length > 2) {
-    const [inner, innerStride] = [shape.slice(1), stride.slice(1)];
-    for (let i = 0; i < shape[0]; i++) {
-      copyStrided(
-        from,
-        read + i * stride[0],
-        to,
-        write + i * sizeOf(inner) * words,
-        inner,
-        innerStride,
-        words,
-      );
-    }
-    return;
-  }
-  const [rows, columns] = shape;
-  const [down, across] = stride;
-  const pitch = columns * words;
-  for (let word = 0; word < words; word++) {
-    // A few columns are copied downwards, and more a band at a time, so that both sides stay in the cache.
-    if (columns < BAND / 2)
-      copyBands(from, read + word, down, across, to, write + word, pitch, words, rows, columns, 16 * BAND);
-    else copyBands(from, read + word, across, down, to, write + word, words, pitch, columns, rows, BAND);
-  }
-}
-
-/**
- * Copies `lines` lines of `length` words, `band` of each at a time. A step leads along a line, and a leap to the next.
- * @type {(from: Words, read: number, readStep: number, readLeap: number, to: Words, write: number,
- *   writeStep: number, writeLeap: number, length: number, lines: number, band: number) => void}
- */
-function copyBands(from, read, readStep, readLeap, to, write, writeStep, writeLeap, length, lines, band) {
-  for (let first = 0; first < length; first += band) {
-    const count = Math.min(band, length - first);
-    for (let line = 0; line < lines; line++) {
-      let source = read + first * readStep + line * readLeap;
-      let target = write + first * writeStep + line * writeLeap;
-      for (const end = target + count * writeStep; target < end; source += readStep, target += writeStep)
-        to[target] = from[source];
-    }
-  }
 }
 
 /**

@@ -3,8 +3,9 @@ import { stateOf } from '../runtime/store.js';
 import { shown } from '../verbs/options.js';
 import { convert } from './convert.js';
 import { DTYPES, dtypeOfArray, float64, sizeOf, uint8 } from './dtypes.js';
-import { densify, flatten, storageOf } from './nested.js';
+import { flatten, storageOf } from './nested.js';
 import { Resident } from './resident.js';
+import { densify } from './strided.js';
 
 /**
  * @import { Call } from '../runtime/call.js'

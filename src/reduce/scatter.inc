@@ -1,4 +1,4 @@
-// The loop for rows in any order, whose states stay in memory.
+// The loops for rows in any order, whose states stay in memory.
 #include "reduce/items.h"
 
 INLINE void scatter_item(sd_family family, context *c, real *partial, uint32_t width, item in,
@@ -71,4 +71,48 @@ INLINE uint32_t scatter_by_width(sd_family family, context *c, sd_slots *slots, 
     if (width == 8) return scatter_rows(family, c, 8, false, *slots, *rows, ids, row, end);
   }
   return scatter_rows(family, c, width, false, *slots, *rows, ids, row, end);
+}
+
+// A float32 sum of one column has a total that is one vector, its rows and its sum. Adding to that
+// is cheaper than keeping count of a piece.
+NOINLINE void scatter_to_totals(f64x2 *totals, const real *x, const int32_t *ids, uint32_t count) {
+  const f64x2 one = (f64x2)wasm_f64x2_splat(1 + sd_hidden_zero);
+  const int32_t *end = ids + count;
+  for (; end - ids >= 8 && !wasm_i32x4_bitmask((v128_t)(load_i32(ids) | load_i32(ids + 4)));
+       ids += 8, x += 8) {
+    UNROLLED_FOR (uint32_t i = 0; i < 8; i += 2) {
+      const v128_t two = (v128_t)promote_low((f32x4)load_words(x + i, 2));
+      f64x2 *first = totals + ids[i];
+      f64x2 *second = totals + ids[i + 1];
+      *first += (f64x2)wasm_i64x2_shuffle((v128_t)one, two, 0, 2);
+      *second += (f64x2)wasm_i64x2_shuffle((v128_t)one, two, 1, 3);
+    }
+  }
+  for (; ids != end; ids++, x++) {
+    if (*ids >= 0) totals[*ids] += (f64x2){1, *x};
+  }
+}
+
+// Whether none of LANES rows is a new extreme, or the first of its slot.
+INLINE bool sets_no_record(const real *peaks, vec x, const int32_t *ids) {
+  if (lane_bits(load_ints(ids))) return false;
+  vec old;
+  UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) old[i] = peaks[ids[i]];
+  return !any((x > old) | ~(x > constant(-INFINITY)));
+}
+
+// Among a slot's many rows few set a record, and only those need be folded, or counted.
+NOINLINE void scatter_records(sd_slots *slots, const real *x, const int32_t *ids, uint32_t count) {
+  const context c = context_of(slots->of);
+  real *peaks = slots->partials;
+  for (uint32_t row = 0; row < count;) {
+    while (row + LANES <= count &&
+           sets_no_record(peaks, (vec)((ivec)load(x + row) ^ c.sign), ids + row))
+      row += LANES;
+    for (const uint32_t end = min32(row + LANES, count); row < end; row++) {
+      if (ids[row] < 0) continue;
+      peaks[ids[row]] = step_light(EXTREME, &c, splat(peaks[ids[row]]), splat(x[row]))[0];
+      slots->held[ids[row]] = 1;
+    }
+  }
 }

@@ -119,10 +119,13 @@ void sd_meet_by_pairs(search_task *task, uint32_t rows);
 void sd_meet_by_tiles(search_task *task, uint32_t rows);
 void sd_meet_by_screen(search_task *task, uint32_t rows);
 
-// ---- results.c ----
+// ---- sort.c ----
 
 // By key, then index; a query's own point is first among equals if the search says so.
 void sd_sort_hits(const sd_search_job *search, uint32_t query, sd_hit *hits, uint32_t count);
+
+// ---- results.c ----
+
 void sd_pool_hits(sd_search_job *search, uint32_t query, const sd_hit *hits, uint32_t count);
 void sd_write_hits(const sd_search_job *search, uint32_t query, const sd_hit *hits, uint32_t count);
 void sd_carve_search(sd_job *job, sd_arena *workspace);
