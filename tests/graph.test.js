@@ -1,4 +1,4 @@
-import { broadcast, graph, mergeGraphs, pool, propagate } from 'segdist/sync';
+import { broadcast, graph, info, mergeGraphs, pool, propagate } from 'segdist/sync';
 import * as cases from './support/graph-cases.js';
 import { checkCases, SCALES } from './support/property.js';
 
@@ -65,4 +65,16 @@ test('each set keeps the precision of its own weights', () => {
   expect(pool(g, 'context', 'sum', { nodeSet: ['a', 'b'], value: [[0], [1]], weights }).toArray()).toEqual([
     0.1,
   ]);
+});
+
+test('a graph keeps one order of its edges, whichever call needed it first', () => {
+  const usedAfter = (ops) => {
+    const ends = new Int32Array(10000);
+    const g = graph({ size: 1, source: ends, target: ends });
+    for (const op of ops) propagate(g, op, { value: [1] });
+    const { used } = info().memory;
+    g.dispose();
+    return used - info().memory.used;
+  };
+  expect(usedAfter(['sum', 'argmax', 'sum'])).toBe(usedAfter(['argmax']));
 });

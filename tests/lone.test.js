@@ -60,6 +60,31 @@ describe.each(FLOATS.flatMap((dtype) => LONE.map((op) => [op, dtype])))('%s of %
       expect(mismatch(scatter(x, ids, op, options), reference.scatter(x, ids, op, options))).toBeUndefined();
     }));
 
+  test.each(['median', 'quantile'])('keeps to its own columns beside a %s', (other) => {
+    const random = createRandom(3);
+    const options = { q: 0.3 };
+    for (const width of [1, 2, 4, 16, 70]) {
+      for (const [shape, axis] of [
+        [[40, width], 0],
+        [[2, 40, width], 1],
+      ]) {
+        const x = tensorOf(dtype, shape, () => random.int(-8, 8));
+        const offsets = drawOffsets(random, 40, 6);
+        const ids = filled(Int32Array, 40, () => random.int(0, 8));
+        for (const list of [`${op}|${other}`, `${other}|${op}`]) {
+          const along = { ...options, axis };
+          expect(
+            mismatch(segment(x, offsets, list, along), reference.segment(x, offsets, list, along)),
+          ).toBeUndefined();
+          const sized = { ...along, size: 9 };
+          expect(
+            mismatch(scatter(x, ids, list, sized), reference.scatter(x, ids, list, sized)),
+          ).toBeUndefined();
+        }
+      }
+    }
+  });
+
   test('is right for weighted messages, before and after unweighted ones', () =>
     forSeeds(25, (random) =>
       withHandles((hold) => {
@@ -98,6 +123,16 @@ describe.each([
       }
     }),
   );
+});
+
+test('a product keeps to its own columns beside a median', () => {
+  const x = tensorOf('float64', [2, 600, 1], (i) => 1 + (i % 5));
+  const [ids, options] = [filled(Int32Array, 600, (i) => i % 300), { axis: 1, size: 300 }];
+  for (const list of ['prod|median', 'sum|median']) {
+    expect(
+      mismatch(scatter(x, ids, list, options), reference.scatter(x, ids, list, options)),
+    ).toBeUndefined();
+  }
 });
 
 test.each([4097, 8193, 20001])('rows of %i columns are streamed in parts', (width) => {

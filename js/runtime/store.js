@@ -24,6 +24,15 @@ export class Store {
     (this.held ??= []).push(other.retain());
   }
 
+  /**
+   * Undoes `hold`.
+   * @param {Store} other
+   */
+  drop(other) {
+    this.held = this.held?.filter((store) => store !== other);
+    other.release();
+  }
+
   /** A new store that lives as long as this one, or longer if something else holds it. */
   child() {
     const store = new Store();

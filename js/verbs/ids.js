@@ -85,7 +85,7 @@ export function intAt(at, i) {
 /**
  * Rows in CSR order. Entry j is row `order[j]`, whose values are row `through[j]` if that is not 0.
  * Where no row's own number is needed, the two may be one array.
- * @typedef {{ offsets: number, order: number, through: number }} Csr
+ * @typedef {{ offsets: number, order: number, through: number, store: Store }} Csr
  */
 
 /** Which segment each row belongs to. The CSR order is built when it is first needed. */
@@ -134,7 +134,10 @@ export class Grouping {
     const built = () => (numbered && this.#csr?.order === this.#csr?.through ? undefined : this.#csr);
     while (this.#building && call.async) yield this.#building;
     const cached = built();
-    if (cached) return cached;
+    if (cached) {
+      call.hold(cached.store);
+      return cached;
+    }
     const count = this.ids.length;
     const store = call.child();
     const through = this.payload && store.allocate(4 * count);
@@ -142,6 +145,7 @@ export class Grouping {
       offsets: store.allocate(4 * (this.size + 1)),
       order: through && !numbered ? through : store.allocate(4 * count),
       through,
+      store,
     };
     const job = call.job();
     wasm.sd_group(job, this.ids.at, count, this.size, csr.offsets, csr.order, this.payload, csr.through);
@@ -152,6 +156,7 @@ export class Grouping {
       yield job;
       // A sync call, which cannot wait, may have built it meanwhile.
       if (!built()) {
+        if (this.#csr) this.store.drop(this.#csr.store);
         this.store.hold(store);
         this.#csr = csr;
       }

@@ -23,7 +23,6 @@ INLINE void touch_four_lines(const char *first) {
 
 void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
                    uint32_t count) {
-
   const size_t bytes = min32(row_bytes, 2048);
   // Rows that are not whole lines reach into one more.
   const uint32_t lines = ceil_div(bytes, 64) + (bytes > 16 && pitch % 64 != 0);

@@ -206,10 +206,6 @@ enum { NEAR_BYTES = 1 << 20, CACHED_BYTES = 8 << 20 };
 // WebAssembly has no prefetch, but a burst of plain loads overlaps its cache misses just as well.
 INLINE void touch(const void *p) { (void)*(const volatile char *)p; }
 
-INLINE void touch_range(const void *first, size_t bytes) {
-  for (size_t at = 0; at < bytes; at += 64) touch((const char *)first + at);
-}
-
 // Touches up to 2 KiB of each row `base + rows[i] * pitch`; a row of -1 counts as 0.
 void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
                    uint32_t count);

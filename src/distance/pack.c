@@ -104,7 +104,7 @@ static void pack_quads(const sd_measure_job *job, sd_side side, sd_row_range row
 
 void sd_pack(const sd_measure_job *job, sd_side side, sd_row_range rows, void *panels, void *duos) {
   // The CPU fetches one row after another much faster than several side by side.
-  if (!rows.list) touch_range(row_at(job, rows, 0), rows.count * job->row_bytes);
+  if (!rows.list) sd_touch_abreast(row_at(job, rows, 0), 0, 1, rows.count * job->row_bytes);
   if (packs_quads(job)) {
     pack_quads(job, side, rows, panels);
   } else {

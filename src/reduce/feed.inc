@@ -180,7 +180,6 @@ static const real *read_dense(sd_fold_job *fold, sd_block block, real *buffer) {
 
 NOINLINE void point_at_gathered(const void **pointers, const real *base, uint32_t pitch,
                                 const int32_t *rows, uint32_t count) {
-
   const u32x4 row_bytes = (u32x4)wasm_u32x4_splat(pitch * sizeof(real));
   const u32x4 start = (u32x4)wasm_u32x4_splat((uintptr_t)base);
   uint32_t i = 0;

@@ -99,8 +99,8 @@ void sd_cut_columns(sd_fold_job *fold, uint32_t most);
 
 // Holds one block of rows.
 typedef struct {
-  ALIGNED char values[BLOCK_BYTES + 2 * BLOCK_BYTES / MAX_TILE_BYTES *
-                                        READ_SLACK]; // rows of a tile have slack each
+  // Where columns are cut into tiles, each row has slack of its own.
+  ALIGNED char values[BLOCK_BYTES + 2 * BLOCK_BYTES / MAX_TILE_BYTES * READ_SLACK];
   ALIGNED char weights[BLOCK_BYTES];
   const void *pointers[BLOCK_BYTES / 16];
   int32_t positions[MAX_BLOCK_ROWS + 8];
@@ -162,7 +162,7 @@ void sd_finish_directly_f32(sd_fold_job *fold, const sd_slots *slots, sd_cells c
 void sd_finish_directly_f64(sd_fold_job *fold, const sd_slots *slots, sd_cells cells,
                             uint32_t first);
 
-// Folds and finishes runs of at most a piece, for a lone light family and whole wide rows.
+// Folds and finishes runs of at most a piece, for a lone light family and rows of a vector or more.
 void sd_fold_whole_runs_f32(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
                             uint32_t first_result);
 void sd_fold_whole_runs_f64(sd_fold_job *fold, const sd_rows *rows, const sd_runs *runs,
@@ -194,7 +194,8 @@ INLINE bool writes_densely(const sd_fold_job *fold, const sd_output *output) {
 // Whether the only output is its state's one plane, finished where it lies.
 INLINE bool has_lone_plane(const sd_fold_job *fold) {
   return fold->output_count == 1 && fold->direct && fold->tiles == 1 &&
-         plane_count(fold->accumulators->family) == 1 && fold->outputs->dtype == fold->arithmetic;
+         plane_count(fold->accumulators->family) == 1 && fold->outputs->dtype == fold->arithmetic &&
+         writes_densely(fold, fold->outputs);
 }
 
 // Writes results from `first` on. It may change `values`.

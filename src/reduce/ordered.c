@@ -119,7 +119,8 @@ static bool has_even_runs(const sd_fold_job *fold) {
   return is_lone_and_light(fold) && fold->width == 1 && fold->end > 0 && fold->end <= most;
 }
 
-// The same for `count` runs of one column and of one length, of which the first is at `start`.
+// Folds and finishes `count` runs of one column and of one length, of which the first is at
+// `start`.
 NOINLINE void fold_even_block(sd_fold_job *fold, sd_cursor start, uint32_t count) {
   sd_feed feed;
   const sd_rows rows =

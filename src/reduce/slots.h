@@ -157,10 +157,11 @@ typedef struct {
 void sd_clear_totals(sd_accumulator of, sd_totals totals, uint32_t cells);
 // The total of a slot that has more than a piece of rows, made if need be.
 double *sd_open_total(sd_slots *slots, uint32_t slot);
-// Adds `from` to `into`. Returns whether a sum was infinite.
+// Adds `from` to `into`. Returns whether a sum or a product left the range.
 bool sd_merge_totals(sd_accumulator of, sd_totals into, sd_totals from, uint32_t cells);
 
-// A block of rows. From WIDE columns on they are found through `pointers`; below, they are dense.
+// A block of rows. From WIDE columns on, and for whole runs, they are found through `pointers`;
+// else they are dense.
 enum { WIDE = 16 };
 
 typedef struct {
@@ -168,7 +169,6 @@ typedef struct {
   const void *const *pointers;
   const void *weights;      // dense, one per value, for the weighted sums; or one per row
   const int32_t *positions; // from 1, one per row and a spare vector, for ARG_EXTREME
-
   bool uncached; // they follow each other in main memory, and should be read in that order
 } sd_rows;
 

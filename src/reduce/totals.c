@@ -19,7 +19,6 @@ double *sd_open_total(sd_slots *slots, uint32_t slot) {
 INLINE state recentre(state s, vec centre) {
   const vec shift = only(s.plane[SAMPLES] > 0, s.plane[CENTRE] - centre);
   const vec shifted = s.plane[FIRST] + s.plane[SAMPLES] * shift;
-
   s.plane[SECOND] += shift * (s.plane[FIRST] + shifted);
   s.plane[FIRST] = shifted;
   s.plane[MOVED] = (vec)((ivec)s.plane[MOVED] | (ivec)shift);
