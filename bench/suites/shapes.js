@@ -9,6 +9,9 @@ import { labelOf } from '../workloads/index.js';
 
 const MAX_DISTANCES = 8e6;
 
+/** The peers' unrolled loops need multiples. @type {(count: number, unit: number) => number} */
+const roundUp = (count, unit) => Math.ceil(count / unit) * unit;
+
 /**
  * @param {Random} random
  * @param {Row['spec']} spec
@@ -16,14 +19,14 @@ const MAX_DISTANCES = 8e6;
  */
 function drawShape(random, { verb, queries = 1, rows, width, size }) {
   if (verb === 'reduce') {
-    const columns = random.magnitude(4, 5e4);
-    const others = Math.round((rows * width * (size ?? 1)) / columns);
+    const columns = roundUp(random.magnitude(4, 5e4), 8);
+    const others = roundUp((rows * width * (size ?? 1)) / columns, 4);
     return size ? { size: others, rows: columns } : { rows: others, width: columns };
   }
   if (verb === 'cdist') {
-    const drawn = { queries: random.magnitude(30, 5000), width: random.magnitude(16, 1024) };
+    const drawn = { queries: roundUp(random.magnitude(30, 5000), 4), width: random.magnitude(16, 1024) };
     const pairs = Math.min((queries * rows * width) / drawn.width, MAX_DISTANCES);
-    return { ...drawn, rows: Math.ceil(pairs / drawn.queries) };
+    return { ...drawn, rows: roundUp(pairs / drawn.queries, 4) };
   }
   const columns = width === 1 ? 1 : random.magnitude(width / 12, width * 4);
   const drawn = { rows: Math.round(rows * Math.min(width / columns, 4)), width: columns };

@@ -2,6 +2,7 @@
 import { MAX_INDEX, OUTCOME } from '../runtime/abi.js';
 import { isWorthStreaming } from '../runtime/call.js';
 import { wasm } from '../runtime/engine.js';
+import { threadCount } from '../runtime/pool.js';
 import { complex128, float32, float64, realOf, sizeOf } from '../tensor/dtypes.js';
 import { checkIds, Grouping, intAt } from './ids.js';
 import { emptyOption, NUMPY, resultDtype } from './reducers.js';
@@ -24,6 +25,10 @@ const GUARD_PRODUCTS = 4;
 const SCALED_KINDS = ['sum', 'spread'];
 /** Beyond this many bytes of results, resident rows are faster sorted than scattered. */
 const CACHE_BYTES = 1 << 20;
+/** Results within this, of rows that take four times as much, may be faster scattered all the same. */
+const SHARED_CACHE_BYTES = 8 << 20;
+/** Neither driver cuts a shorter segment into parts. */
+const UNCUT_ROWS = 256;
 /** Segments of this many rows on average begin to outgrow the first piece of a float32 variance. */
 const LONG_SEGMENT = 24;
 
@@ -263,6 +268,31 @@ function* refold(call, fold, settings, outputs, csr, arithmetic, job) {
 }
 
 /**
+ * Whether to pass over an order: one thread reads short rows from main memory faster as they lie.
+ * This holds only where the two ways add in the same order, as the bits must not depend on the threads.
+ * @param {Fold} fold
+ * @param {Output[]} outputs
+ * @param {Csr} csr
+ * @param {Dtype} real the values' precision
+ */
+function scattersAlike({ rows, segments, width, dtype, weights }, outputs, { offsets, through }, real) {
+  const [{ kind, nothing }] = outputs;
+  const rowBytes = width * dtype.parts * real.bytes;
+  return (
+    threadCount() === 1 &&
+    outputs.length === 1 &&
+    !weights &&
+    !through &&
+    (kind === 'extreme' || (kind === 'sum' && Number.isFinite(nothing))) &&
+    width >= 16 &&
+    rowBytes <= 128 &&
+    rowBytes * segments <= SHARED_CACHE_BYTES &&
+    rowBytes * rows >= 4 * SHARED_CACHE_BYTES &&
+    wasm.sd_longest_segment(offsets, segments) < UNCUT_ROWS
+  );
+}
+
+/**
  * Fills the outputs, of which none is empty.
  * @param {Call} call
  * @param {Fold} fold
@@ -279,7 +309,7 @@ export function* foldInto(call, fold, settings, outputs) {
   const csr = grouping && (yield* grouping.sorted(call, numbered));
   if (folded.length) {
     // Quantiles read an order across outer axes, which a fold reads by ids.
-    const order = fold.outer.length ? undefined : csr;
+    const order = fold.outer.length || (csr && scattersAlike(fold, outputs, csr, real)) ? undefined : csr;
     if (grouping && !order) foldByIds(call, fold, grouping);
     const arithmetic = arithmeticOf(fold, folded, real);
     if (selects) call.share = 0.2;

@@ -205,11 +205,15 @@ static bool fetch(const sd_fold_job *fold, sd_block block, const real *values) {
   const size_t pitch = fold->width * sizeof(real);
   if (bytes < CACHED_BYTES) return false;
   if (fold->tiles == 1 && block.in_sequence) return true;
-  if (fold->tiles == 1 && block.columns > LANES) {
+  const real *first = values + block.first * fold->width + block.column;
+  if (fold->tiles > 1) {
+    if (fold->tile * sizeof(real) > MAX_TILE_BYTES / 2)
+      sd_touch_abreast(first, pitch, block.count, block.columns * sizeof(real));
+  } else if (block.columns > LANES && is_unordered(fold)) {
+    // A longer burst is faster, but would push the scattered states out of the cache.
+    sd_touch_abreast(first, block.count * pitch / 4, 4, block.count * pitch / 4);
+  } else if (block.columns > LANES) {
     sd_touch_ahead(values, bytes, block.first * pitch, block.count * pitch);
-  } else if (fold->tile * sizeof(real) > MAX_TILE_BYTES / 2) {
-    sd_touch_abreast(values + block.first * fold->width + block.column, pitch, block.count,
-                     block.columns * sizeof(real));
   }
   return false;
 }

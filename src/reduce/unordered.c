@@ -105,7 +105,8 @@ static void fold_block(sd_fold_job *fold, sd_slots *slots, sd_block block) {
   }
   // Among the states that they are scattered to, the CPU follows only rows of some length.
   block.in_sequence = runs.count ? folds_in_sequence(fold, &runs, false)
-                                 : block.columns * dtype_bytes(fold->arithmetic) >= 128;
+                                 : is_light(fold->accumulators->family) &&
+                                       block.columns * dtype_bytes(fold->arithmetic) >= 128;
   const sd_rows rows = sd_feed_rows(fold, &feed, block);
   const bool cold = fold->window * slot_bytes(fold) > NEAR_BYTES;
   for (uint32_t i = 0; i < fold->accumulator_count; i = next_folded(fold, i)) {
