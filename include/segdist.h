@@ -58,7 +58,7 @@ typedef struct sd_lane sd_lane;
 enum {
   SD_JOB_BYTES = 2048,
   SD_STACK_BYTES = 1 << 20
-}; // for a job, and for each thread (0.8 is used)
+}; // for a job, and for each thread (0.9 is used)
 
 typedef enum {
   SD_WORKSPACE_BYTES, // what sd_job_start needs, 16-byte aligned
