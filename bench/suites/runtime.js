@@ -172,7 +172,11 @@ export async function run(settings) {
   );
   await section(
     settings,
-    { name: 'first', title: 'A first large call against a later one (target: 1.3)', shapes: TYPICAL_CALLS },
+    {
+      name: 'first',
+      title: 'A first large call against a later one (target: 1.3)',
+      shapes: [...TYPICAL_CALLS, ...COMPUTE_BOUND, ...LONG],
+    },
     (spec) => firstAgainstLater(spec, budgetMs),
   );
   await startUp(settings);
