@@ -2,7 +2,8 @@
 // no background traffic leaves the machine or disturbs the timing.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { servePage } from './server.js';
@@ -89,6 +90,6 @@ export async function inFreshBrowser({ command, argumentsFor }, input, isolated)
     page.close();
     child.kill();
     await ended;
-    rmSync(profile, { recursive: true, force: true, maxRetries: 10 });
+    await rm(profile, { recursive: true, force: true, maxRetries: 10 });
   }
 }

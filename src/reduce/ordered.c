@@ -6,6 +6,7 @@
 #include "core/simd.h"
 #include "reduce/fold.h"
 
+// UNCUT_ROWS in js/verbs/fold.js relies on MIN_TASK_ROWS.
 enum { WINDOW_CELLS = 4096, TASK_ELEMENTS = 1 << 20, MIN_TASK_ROWS = 256, CARRY_BYTES = 8 << 20 };
 
 // A task has at most a later part of one segment, then the first part of another.
@@ -68,7 +69,7 @@ NOINLINE void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, co
   }
 }
 
-// This and fold_block stand alone so that only one feed is ever on the stack.
+// Each function with a feed stands alone, so that only one is ever on the stack.
 NOINLINE void fold_whole_block(sd_fold_job *fold, const task_state *task, sd_cursor start,
                                const sd_runs *runs) {
   sd_feed feed;

@@ -183,6 +183,7 @@ void sd_plan_unordered(sd_fold_job *fold) {
   sd_job *job = &fold->job;
   const uint64_t rows = fold->outer * fold->rows;
   fold->window = fold->kept_outer * fold->segments;
+  // A part has a piece of rows for each slot. UNCUT_ROWS in js/verbs/fold.js relies on that.
   const uint64_t least_rows = max64(PART_ELEMENTS / fold->tile, (uint64_t)PIECE * fold->window);
   const uint64_t affordable = PARTS_BYTES / (3 * slot_bytes(fold) * fold->window * fold->tiles);
   // A stream is read by one thread.
