@@ -27,7 +27,7 @@ const SCALED_KINDS = ['sum', 'spread'];
 const CACHE_BYTES = 1 << 20;
 /** Results within this, of rows that take four times as much, may be faster scattered all the same. */
 const SHARED_CACHE_BYTES = 8 << 20;
-/** Neither driver cuts a shorter segment into parts. */
+/** Neither driver cuts rows into parts while segments are shorter, with ignored rows counted in their mean. */
 const UNCUT_ROWS = 256;
 /** Segments of this many rows on average begin to outgrow the first piece of a float32 variance. */
 const LONG_SEGMENT = 24;
@@ -288,7 +288,7 @@ function scattersAlike({ rows, segments, width, dtype, weights }, outputs, { off
     rowBytes <= 128 &&
     rowBytes * segments <= SHARED_CACHE_BYTES &&
     rowBytes * rows >= 4 * SHARED_CACHE_BYTES &&
-    wasm.sd_longest_segment(offsets, segments) < UNCUT_ROWS
+    Math.max(wasm.sd_longest_segment(offsets, segments), rows / segments) < UNCUT_ROWS
   );
 }
 
