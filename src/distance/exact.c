@@ -39,7 +39,9 @@ static vec norm_of_gap(const sd_measure_job *job, const vec *x, vec *y) {
   return pick((largest > 0) & is_finite(largest), norm, largest);
 }
 
-static vec distance_of(const sd_measure_job *job, const vec *x, vec *y, vec x_bias, vec y_bias) {
+// Only the metrics that count bits finish from the rows' biases, and they have pairs of their own.
+static vec distance_of(const sd_measure_job *job, const vec *x, vec *y) {
+  const vec unused = splat(0);
   const sd_metric_spec *spec = job->spec;
   const uint32_t depth = job->depth;
   if (spec->direct == POWER_GAP || (spec->direct == SQUARED_GAP && spec->gain == 1)) {
@@ -56,23 +58,22 @@ static vec distance_of(const sd_measure_job *job, const vec *x, vec *y, vec x_bi
     // The arc sine is steep near 1, so measure to the antipode instead.
     sd_duo_scale(y, depth, splat(-1));
     const vec opposite = sd_duo_sum(SQUARED_GAP, x, y, depth, 0) * gain_of(job, false);
-    const vec arc = finish(ARC, job, pick(sum > 0.9, opposite, sum), second, x_bias, y_bias);
+    const vec arc = finish(ARC, job, pick(sum > 0.9, opposite, sum), second, unused, unused);
     return pick(sum > 0.9, PI - arc, arc);
   }
-  return finish(spec->finish, job, sum, second, x_bias, y_bias);
+  return finish(spec->finish, job, sum, second, unused, unused);
 }
 
 void sd_exact_pairs(const sd_measure_job *job, const void *const *x, const void *const *y,
                     uint32_t count, double *out, void *duos) {
   vec *x_duo = duos;
   vec *y_duo = x_duo + (job->width + 4) * plane_count_of(job, X_SIDE);
-  vec x_bias = splat(0);
   for (uint32_t i = 0; i < count; i += 2) {
     const uint32_t next = min32(i + 1, count - 1);
     if (i == 0 || x[i] != x[i - 2] || x[next] != x[i - 1]) {
-      x_bias = sd_duo_prepare(job, X_SIDE, x[i], x[next], x_duo);
+      sd_duo_prepare(job, X_SIDE, x[i], x[next], x_duo);
     }
-    const vec y_bias = sd_duo_prepare(job, Y_SIDE, y[i], y[next], y_duo);
-    store_lanes(out + i, distance_of(job, x_duo, y_duo, x_bias, y_bias), next - i + 1);
+    sd_duo_prepare(job, Y_SIDE, y[i], y[next], y_duo);
+    store_lanes(out + i, distance_of(job, x_duo, y_duo), next - i + 1);
   }
 }

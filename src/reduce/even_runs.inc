@@ -4,9 +4,8 @@
 // Takes LANES runs at a time, and reads up to a vector past the last.
 INLINE vec fold_even(sd_family family, whole_runs w, const real *x, uint32_t length,
                      uint32_t groups) {
-  static const lane_int masks[2 * LANES] = {[LANES... 2 * LANES - 1] = -1};
   const uint32_t last = (length - 1) / LANES * LANES;
-  const ivec beyond = (ivec)load(masks + LANES - (length - last));
+  const ivec beyond = opaque(~first_lanes((int32_t)(length - last)));
   const vec count = splat((real)(int32_t)length);
   w.c.keep_nan = mask_of(true);
   vec probe = splat(0);

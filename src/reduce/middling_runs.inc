@@ -18,11 +18,10 @@ INLINE state fold_along(sd_family family, context *c, real centre, const sd_rows
   if (has_moments(family)) s[0].plane[CENTRE] = splat(centre);
   UNROLLED_FOR (uint32_t i = 1; i < chains; i++) s[i] = s[0];
   const uint32_t left = end - step_chains(family, c, s, rows, 1, 0, first, end);
-  static const lane_int masks[8 * LANES] = {[0 ... 4 * LANES - 1] = -1};
   UNROLLED_FOR (uint32_t i = 0; i < chains; i++) {
     const uint32_t back = (chains - i) * LANES;
     item in = packed_item(family, rows, end - back, end - back, LANES);
-    in.absent = opaque((ivec)load(masks + 4 * LANES - back + left));
+    in.absent = first_lanes((int32_t)(back - left));
     s[i] = step(family, c, s[i], in);
   }
   UNROLLED_FOR (uint32_t i = 1; i < chains; i++) s[0] = combine(family, c, s[0], s[i]);

@@ -113,9 +113,13 @@ INLINE vec shared_centre(sd_family family, state s, const sd_rows *rows, uint32_
   return width == 1 ? splat(centre[0]) : (LANES == 4 ? low_twice(centre) : centre);
 }
 
+// At a ragged edge, the lanes past the last of `columns` mean nothing.
+INLINE bool any_column(ivec where, uint32_t columns) {
+  return any(where & first_lanes((int32_t)min32(columns, LANES)));
+}
+
 INLINE state fold_laps(sd_family family, context *c, state s, const sd_rows *rows, uint32_t width,
                        uint32_t column, uint32_t first, uint32_t end) {
-  const uint32_t own_lanes = (1U << min32(LANES, width - column)) - 1;
   state seed = identity(family);
   if (has_moments(family)) seed.plane[CENTRE] = s.plane[CENTRE];
   for (uint32_t row = first; row < end; row += lap_rows(family, width)) {
@@ -124,7 +128,7 @@ INLINE state fold_laps(sd_family family, context *c, state s, const sd_rows *row
     if (family == ARG_EXTREME && row - first > 2 * lap_rows(family, width)) {
       const vec peak =
           fold_chains(EXTREME, c, identity(EXTREME), rows, width, column, row, stop).plane[PEAK];
-      if (!(lane_bits(~(peak <= s.plane[PEAK])) & own_lanes)) continue;
+      if (!any_column(~(peak <= s.plane[PEAK]), width - column)) continue;
     }
     s = combine(family, c, s, fold_chains(family, c, seed, rows, width, column, row, stop));
   }
@@ -136,14 +140,13 @@ INLINE state fold_laps(sd_family family, context *c, state s, const sd_rows *row
 INLINE state fold_centred(sd_family family, context *c, state s, const sd_rows *rows,
                           uint32_t width, uint32_t column, uint32_t first, uint32_t end,
                           bool afresh) {
-  const uint32_t own_lanes = (1U << min32(LANES, width - column)) - 1;
   uint32_t stop = afresh ? first + part_size(end, first, SHORT_RUN) : end;
   for (;; stop = end) {
     const state folded = fold_laps(family, c, s, rows, width, column, first, stop);
     if (!afresh) return folded;
     const vec samples =
         has_plain_moments(family) ? splat((real)(stop - first)) : folded.plane[SAMPLES];
-    if (stop == end && !(lane_bits(is_off_centre(folded, samples)) & own_lanes)) return folded;
+    if (stop == end && !any_column(is_off_centre(folded, samples), width - column)) return folded;
     s.plane[CENTRE] = mean_of(folded, samples);
     afresh = stop != end;
   }

@@ -187,23 +187,20 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
   cold = cold && planes >= (slots->width >= WIDE ? 1 : 2);
   // Short calls also let the engine swap in optimised code early in a first large job.
   const uint32_t batch = cold ? 128 : 2048;
-  for (uint32_t row = 0; row < count;) {
-    const uint32_t end = row + part_size(count, row, batch);
+  for (uint32_t first = 0; first < count; first += batch) {
+    const uint32_t length = part_size(count, first, batch);
     if (LANES == 4 && slots->in_order) {
-      scatter_to_totals((f64x2 *)slots->totals, (const real *)rows->values + row, ids + row,
-                        end - row);
-      row = end;
-      continue;
-    }
-    if (slots->keeps_records) {
-      scatter_records(slots, (const real *)rows->values + row, ids + row, end - row);
-      row = end;
-      continue;
-    }
-    if (cold)
-      sd_touch_rows(slots->partials, slot_bytes, min32(slot_bytes, 512), ids + row, end - row);
-    while ((row = kernels_of[slots->folded_as].scatter(slots, rows, ids, row, end)) < end) {
-      flush(slots, (uint32_t)ids[row]);
+      scatter_to_totals((f64x2 *)slots->totals, (const real *)rows->values + first, ids + first,
+                        length);
+    } else if (slots->keeps_records) {
+      scatter_records(slots, (const real *)rows->values + first, ids + first, length);
+    } else {
+      if (cold)
+        sd_touch_rows(slots->partials, slot_bytes, min32(slot_bytes, 512), ids + first, length);
+      const uint32_t end = first + length;
+      for (uint32_t row = first;
+           (row = kernels_of[slots->folded_as].scatter(slots, rows, ids, row, end)) < end;)
+        flush(slots, (uint32_t)ids[row]);
     }
   }
 }
