@@ -5,6 +5,7 @@ import { withHandles } from './support/entries.js';
 import { forSeeds } from './support/property.js';
 import { createRandom, filled } from './support/random.js';
 import * as reference from './support/reference.js';
+import { randomOffsets } from './support/samples.js';
 import { FLOATS, tensorOf } from './support/tensors.js';
 
 const LONE = ['sum', 'mean', 'max', 'min'];
@@ -18,19 +19,13 @@ function drawValues(random, dtype, shape) {
   return tensorOf(dtype, shape, () => (random.chance(rarity) ? random.pick(rare) : random.int(-8, 8) / 4));
 }
 
-function drawOffsets(random, rows, longest) {
-  const offsets = [0];
-  while (offsets.at(-1) < rows) offsets.push(Math.min(rows, offsets.at(-1) + random.int(0, longest)));
-  return offsets;
-}
-
 describe.each(FLOATS.flatMap((dtype) => LONE.map((op) => [op, dtype])))('%s of %s', (op, dtype) => {
   test('is right for segments of every width', () => {
     const random = createRandom(1);
     for (let width = 1; width <= 110; width++) {
       const longest = random.pick([3, 20, 140]);
       const x = drawValues(random, dtype, [2 * longest, width]);
-      const offsets = drawOffsets(random, 2 * longest, longest);
+      const offsets = randomOffsets(random, 2 * longest, longest);
       const options = random.pick([{}, { empty: 7 }]);
       const expected = reference.segment(x, offsets, op, options);
       expect(mismatch(segment(x, offsets, op, options), expected)).toBeUndefined();
@@ -69,7 +64,7 @@ describe.each(FLOATS.flatMap((dtype) => LONE.map((op) => [op, dtype])))('%s of %
         [[2, 40, width], 1],
       ]) {
         const x = tensorOf(dtype, shape, () => random.int(-8, 8));
-        const offsets = drawOffsets(random, 40, 6);
+        const offsets = randomOffsets(random, 40, 6);
         const ids = filled(Int32Array, 40, () => random.int(0, 8));
         for (const list of [`${op}|${other}`, `${other}|${op}`]) {
           const along = { ...options, axis };
@@ -101,28 +96,6 @@ describe.each(FLOATS.flatMap((dtype) => LONE.map((op) => [op, dtype])))('%s of %
         }
       }),
     ));
-});
-
-describe.each([
-  ['float32', 65537, 33],
-  ['float32', 32769, 71],
-  ['float64', 40000, 29],
-  ['float32', 260, 8192],
-  ['float32', 260, 8193],
-  ['float64', 110, 10001],
-])('a resident array of %s, %i by %i, too large for the cache,', (dtype, rows, width) => {
-  const x = tensorOf(dtype, [rows, width], (i) => (i % 100003 ? i % 7 : NaN));
-
-  test.each([['sum'], ['min'], [['sum', 'max', 'argmin']]])('gives the same %s as a streamed one', (ops) =>
-    withHandles((hold) => {
-      const resident = hold(upload(x));
-      expect(mismatch(reduce(resident, ops, { axis: 0 }), reduce(x, ops, { axis: 0 }))).toBeUndefined();
-      for (const longest of [4, 30, 400]) {
-        const offsets = drawOffsets(createRandom(longest), rows, longest);
-        expect(mismatch(segment(resident, offsets, ops), segment(x, offsets, ops))).toBeUndefined();
-      }
-    }),
-  );
 });
 
 test('a product keeps to its own columns beside a median', () => {

@@ -15,6 +15,9 @@
 #define ALIGNED _Alignas(16)
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
+// How large an array is taken to stay in a core's own cache, and in the one that cores share.
+enum { NEAR_BYTES = 1 << 20, CACHED_BYTES = 8 << 20 };
+
 INLINE uint32_t min32(uint32_t a, uint32_t b) { return a < b ? a : b; }
 INLINE uint32_t max32(uint32_t a, uint32_t b) { return a > b ? a : b; }
 INLINE uint64_t min64(uint64_t a, uint64_t b) { return a < b ? a : b; }

@@ -200,9 +200,6 @@ INLINE void space_pointers(const void **out, const void *first, uint32_t pitch, 
     store_i32((void *)(out + i), (i32x4)next);
 }
 
-// How large an array is taken to stay in a core's own cache, and in the one that cores share.
-enum { NEAR_BYTES = 1 << 20, CACHED_BYTES = 8 << 20 };
-
 // WebAssembly has no prefetch, but a burst of plain loads overlaps its cache misses just as well.
 INLINE void touch(const void *p) { (void)*(const volatile char *)p; }
 

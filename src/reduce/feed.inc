@@ -203,7 +203,7 @@ static void point_at_streamed(sd_fold_job *fold, sd_feed *feed, sd_block block) 
 static bool fetch(const sd_fold_job *fold, sd_block block, const real *values) {
   const size_t bytes = fold->values->length * sizeof(real);
   const size_t pitch = fold->width * sizeof(real);
-  if (bytes < CACHED_BYTES) return false;
+
   if (fold->tiles == 1 && block.in_sequence) return true;
   const real *first = values + block.first * fold->width + block.column;
   if (fold->tiles > 1) {
@@ -219,12 +219,12 @@ static bool fetch(const sd_fold_job *fold, sd_block block, const real *values) {
 }
 
 sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
-  const bool adjusts = fold->rescue || (fold->complex && fold->skip_nan);
+  const bool adjusts = adjusts_values(fold);
   const bool points = block.columns >= WIDE || block.whole_runs;
   const real *in_place = sd_in_place(fold->values, REAL_DTYPE);
   real *buffer = (real *)feed->values;
   sd_rows rows = {.pointers = feed->pointers};
-  rows.uncached = in_place && !fold->order && fetch(fold, block, in_place);
+  rows.uncached = lies_in_main_memory(fold) && !fold->order && fetch(fold, block, in_place);
   if (fold->values->stream && fold->tiles > 1 && points && !adjusts && !fold->weights) {
     point_at_streamed(fold, feed, block);
   } else if (!in_place || adjusts || !points || (fold->order && fold->outer > 1)) {

@@ -97,12 +97,14 @@ void sd_cut_columns(sd_fold_job *fold, uint32_t most);
 
 // ---- feed.c: from the source to the kernels ----
 
+enum { MAX_POINTERS = BLOCK_BYTES / 16 };
+
 // Holds one block of rows.
 typedef struct {
   // Where columns are cut into tiles, each row has slack of its own.
   ALIGNED char values[BLOCK_BYTES + 2 * BLOCK_BYTES / MAX_TILE_BYTES * READ_SLACK];
   ALIGNED char weights[BLOCK_BYTES];
-  const void *pointers[BLOCK_BYTES / 16];
+  const void *pointers[MAX_POINTERS];
   int32_t positions[MAX_BLOCK_ROWS + 8];
 } sd_feed;
 
@@ -115,6 +117,7 @@ typedef struct {
   uint32_t columns;
   bool whole_runs;  // they go to sd_fold_whole_runs
   bool in_sequence; // the first kernel reads them in the order of their addresses
+  uint32_t strand;  // if not 0, the rows come from strands that begin this many rows apart
 } sd_block;
 
 // Whether runs are best read so. For very short ones, finishing would hold up the reads.
@@ -122,6 +125,15 @@ INLINE bool folds_in_sequence(const sd_fold_job *fold, const sd_runs *runs, bool
   return (whole_runs || fold->tile >= WIDE) && is_light(fold->accumulators->family) &&
          (fold->tile * dtype_bytes(fold->arithmetic) <= PASS_VECTORS * 16 ||
           runs->bounds[runs->count] >= 6 * runs->count);
+}
+
+INLINE bool adjusts_values(const sd_fold_job *fold) {
+  return fold->rescue || (fold->complex && fold->skip_nan);
+}
+
+INLINE bool lies_in_main_memory(const sd_fold_job *fold) {
+  return sd_in_place(fold->values, fold->arithmetic) &&
+         fold->values->length * dtype_bytes(fold->arithmetic) >= CACHED_BYTES;
 }
 
 sd_rows sd_feed_f32(sd_fold_job *fold, sd_feed *feed, sd_block block);

@@ -90,17 +90,4 @@ INLINE void step_light_row(sd_family family, const context *c, real *partial, co
   }
 }
 
-// Steps the states of some vectors of columns down a run of wide rows.
-INLINE void step_columns(sd_family family, uint32_t vectors, uint32_t lanes, const context *c,
-                         state *s, uint32_t width, uint32_t column, const sd_rows *rows,
-                         uint32_t first, uint32_t end) {
-  for (uint32_t row = first; row < end; row++) {
-    const real *x = (const real *)rows->pointers[row] + column;
-    UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
-      const uint32_t element = row * width + column + v * LANES;
-      s[v] = step(family, c, s[v], item_at(family, rows, x + v * LANES, element, row, lanes));
-    }
-  }
-}
-
 #endif

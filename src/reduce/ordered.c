@@ -26,6 +26,7 @@ typedef struct {
   // What is left of a segment or part that takes several blocks.
   uint64_t row;
   uint64_t rows_left;
+  uint32_t strand; // the length of each, or 0
   extent extent;
   sd_slots slots[MAX_ACCUMULATORS];
 } task_state;
@@ -58,7 +59,7 @@ static sd_rows feed_runs(sd_fold_job *fold, const task_state *task, sd_feed *fee
   return sd_feed_rows(fold, feed,
                       (sd_block){first, runs->bounds[runs->count], task->tile * fold->tile,
                                  task->slots->width, whole_runs,
-                                 folds_in_sequence(fold, runs, whole_runs)});
+                                 folds_in_sequence(fold, runs, whole_runs), task->strand});
 }
 
 NOINLINE void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, const sd_runs *runs) {
@@ -175,18 +176,39 @@ static uint32_t fold_window(sd_fold_job *fold, task_state *task) {
   return rows + count;
 }
 
+// Whether the kernels read the values where they lie in main memory, with no buffer of any kind.
+static bool reads_main_memory(const sd_fold_job *fold) {
+  return lies_in_main_memory(fold) && !fold->order && !fold->weights && !adjusts_values(fold) &&
+         !fold->needs_positions;
+}
+
+static uint32_t strands_of(const sd_fold_job *fold, const task_state *task) {
+  return reads_main_memory(fold) && task->slots->width >= WIDE
+             ? strand_count(task->slots->folded_as)
+             : 0;
+}
+
 static void begin_long(const sd_fold_job *fold, task_state *task, uint64_t skipped, extent extent) {
   task->row = task->at.row + skipped;
   task->rows_left = min64(segment_rows(fold, task->at.segment) - skipped, fold->task_rows);
   task->extent = extent;
+  const uint32_t strands = strands_of(fold, task);
+  task->strand = strands ? (uint32_t)task->rows_left / strands : 0;
   reset_slots(fold, task, 1);
 }
 
 static uint32_t continue_long(sd_fold_job *fold, task_state *task) {
-  const uint32_t rows = part_size(task->rows_left, 0, fold->block_rows);
+  const uint32_t strands = task->strand ? strands_of(fold, task) : 1;
+  const uint32_t each =
+      part_size(task->rows_left / strands, 0, ceil_div(fold->block_rows, strands));
+  const uint32_t rows = each * strands;
   fold_block(fold, task, task->row, &(sd_runs){(uint32_t[]){0, rows}, NULL, 1});
-  task->row += rows;
+  task->row += each;
   task->rows_left -= rows;
+  if (task->rows_left < strands) {
+    task->row += (strands - 1) * task->strand;
+    task->strand = 0;
+  }
   if (task->rows_left) return rows;
   if (task->extent == WHOLE) {
     sd_finish_slots(fold, task->slots, 1, 0, 1, task->at.number, task->tile * fold->tile);
@@ -207,7 +229,7 @@ static void begin_task(sd_fold_job *fold, uint32_t number, void *scratch) {
   task_state *task = carve_task(fold, &(sd_arena){scratch, 0}, tile_columns(fold, tile));
   task->tile = tile;
   task->row_task = number / fold->tiles;
-  task->rows_left = 0;
+  task->rows_left = task->strand = 0;
   const uint64_t place = task->row_task * fold->task_rows;
   task->end_place = min64(place + fold->task_rows, place_count(fold));
   task->at = sd_cursor_at(fold, place);
@@ -268,6 +290,16 @@ static void carve_carries(sd_job *job, sd_arena *workspace) {
 void sd_plan_ordered(sd_fold_job *fold) {
   sd_job *job = &fold->job;
   const uint64_t places = place_count(fold);
+  uint32_t window_cells = WINDOW_CELLS;
+  // After each pause between blocks, the CPU takes a microsecond to fetch ahead at full speed
+  // again.
+  if (reads_main_memory(fold) && fold->tiles == 1 && fold->accumulator_count == 1 &&
+      strand_count(fold->accumulators->family)) {
+    const uint32_t row_bytes = fold->width * dtype_bytes(fold->arithmetic);
+    fold->block_rows =
+        min32(4 * BLOCK_BYTES / row_bytes, row_bytes < 16 ? MAX_STEP_ROWS : MAX_POINTERS);
+    window_cells *= 4;
+  }
   const uint64_t most_tasks = max64(1, CARRY_BYTES / (carry_bytes(fold) * 2 * fold->tiles));
   // Each part of a segment ends in merging, which costs as much as folding dozens of rows.
   const uint32_t least_rows = clamp32(places / 8, MIN_TASK_ROWS, 8 * MIN_TASK_ROWS);
@@ -275,7 +307,8 @@ void sd_plan_ordered(sd_fold_job *fold) {
   if (has_parts(fold))
     fold->task_rows = max64(fold->task_rows, (places + most_tasks - 1) / most_tasks);
   fold->row_tasks = ceil_div(places, fold->task_rows);
-  fold->window = clamp32((uint64_t)fold->kept_outer * fold->segments, 1, WINDOW_CELLS / fold->tile);
+  fold->window = clamp32((uint64_t)fold->kept_outer * fold->segments, 1,
+                         min32(WINDOW_CELLS, window_cells / fold->tile));
   sd_arena scratch = {0};
   carve_task(fold, &scratch, fold->tile);
   job->scratch_bytes = scratch.used;

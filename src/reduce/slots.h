@@ -169,12 +169,24 @@ typedef struct {
   const void *const *pointers;
   const void *weights;      // dense, one per value, for the weighted sums; or one per row
   const int32_t *positions; // from 1, one per row and a spare vector, for ARG_EXTREME
-  bool uncached; // they follow each other in main memory, and should be read in that order
+  bool uncached;    // they follow each other in main memory, and should be read in that order
+  uint32_t strands; // if not 0, they are one run, whose rows come from so many strands in turn
 } sd_rows;
 
 // These have one plane and a short step. Wide rows that are not in the cache they take one at a
 // time, since reads that the CPU can foresee are worth more than a state in registers.
 INLINE bool is_light(sd_family family) { return family == SUM || family == EXTREME; }
+
+// Main memory gives most to a few distant streams that each have a load instruction of their own.
+// So a long run of wide rows is cut into strands, and the kernel takes a row of each at a time.
+enum { MAX_STRANDS = 8 };
+INLINE uint32_t strand_count(sd_family family) {
+  return family == MOMENTS ? MAX_STRANDS : (is_light(family) ? 4 : 0);
+}
+
+INLINE bool takes_strands(sd_family family, const sd_rows *rows) {
+  return strand_count(family) && rows->strands == strand_count(family);
+}
 
 // Run i is rows bounds[i] to bounds[i + 1], and goes to slot slots[i] (-1: none). If `slots` is
 // NULL it goes to slot i, which is new unless there is only one.

@@ -116,19 +116,55 @@ static void flush(sd_slots *slots, uint32_t slot) {
   slots->held[slot] = 0;
 }
 
+// Each row of strands is one addition to a partial. Moments may lie as far from their centre, the
+// mean so far, as when a whole piece follows a short one.
+static uint32_t strand_piece(const sd_slots *slots, uint32_t slot) {
+  const sd_family family = slots->folded_as;
+  const uint32_t piece = piece_rows(family, REAL_DTYPE);
+  const double *total = total_at(slots, slot);
+  if (family == EXTREME || (family == MOMENTS && !total)) return piece;
+  const uint32_t longest = (piece - MAX_STRANDS) * strand_count(family);
+  return family == SUM ? longest
+                       : clamp32((uint64_t)*total * (PIECE / SHORT_PIECE), piece, longest);
+}
+
+// Sums each lap of rows by itself, and adds that as one row. A partial of LAP_ROWS laps is then
+// only a piece of additions deep. It pays where a piece has few values. UNCUT_ROWS in
+// js/verbs/fold.js relies on runs of two pieces not coming here.
+enum { LAP_ROWS = PIECE / 2, MAX_LAP_WIDTH = 128 };
+NOINLINE void sum_by_laps(sd_slots *slots, const sd_rows *rows, uint32_t slot, uint32_t first,
+                          uint32_t end) {
+  ALIGNED real sums[MAX_LAP_WIDTH];
+  sd_slots lap = {.of = slots->of, .width = slots->width, .partials = sums};
+  const sd_rows as_row = {.pointers = (const void *[]){sums}};
+  for (; first < end; first += LAP_ROWS) {
+    fill(sums, 0, lap.width);
+    kernels_of[SUM].wide(&lap, rows, 0, first, min32(first + LAP_ROWS, end));
+    kernels_of[SUM].wide(slots, &as_row, slot, 0, 1);
+  }
+}
+
 static void fold_run(sd_slots *slots, const sd_rows *rows, uint32_t slot, uint32_t first,
                      uint32_t end) {
   const sd_family family = slots->folded_as;
-  const uint32_t piece = piece_rows(family, REAL_DTYPE);
   while (first < end) {
-    if (slots->held[slot] >= piece) flush(slots, slot);
+    const uint32_t piece =
+        takes_strands(family, rows) ? strand_piece(slots, slot) : piece_rows(family, REAL_DTYPE);
+    if (slots->held[slot] >= piece) {
+      flush(slots, slot);
+      continue;
+    }
     uint32_t room = piece - slots->held[slot];
+    run_fn *kernel = slots->width >= WIDE ? kernels_of[family].wide : kernels_of[family].narrow;
     if (slots->width < WIDE && !rows_held(slots, slot)) {
       room = max32(room, laps_per_piece(family) * lap_rows(family, slots->width));
+    } else if (family == SUM && room == piece && end - first > 2 * piece &&
+               slots->width <= MAX_LAP_WIDTH) {
+      room = LAP_ROWS * LAP_ROWS;
+      kernel = sum_by_laps;
     }
     const uint32_t count = min32(end - first, room);
-    (slots->width >= WIDE ? kernels_of[family].wide
-                          : kernels_of[family].narrow)(slots, rows, slot, first, first + count);
+    kernel(slots, rows, slot, first, first + count);
     slots->held[slot] += count;
     first += count;
   }

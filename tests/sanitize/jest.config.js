@@ -17,7 +17,7 @@ const project = (displayName, files, RELAXED_SIMD) => ({
   },
 });
 
-const REDUCTIONS = ['reduce', 'segment', 'graph', 'tails', 'runs', 'lone', 'accuracy'];
+const REDUCTIONS = ['reduce', 'segment', 'graph', 'tails', 'runs', 'lone', 'uncached', 'accuracy'];
 const DISTANCES = ['distance', 'search', 'screen', 'point-set'];
 
 export default {

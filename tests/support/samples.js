@@ -87,3 +87,9 @@ export function randomReduction(random, dtype, { joins = false, weighted = false
   if (random.chance(0.5)) return { op: several[0], options };
   return { op: joins && joinable.length && random.chance(0.5) ? joinable.join('|') : several, options };
 }
+
+export function randomOffsets(random, rows, longest) {
+  const offsets = [0];
+  while (offsets.at(-1) < rows) offsets.push(Math.min(rows, offsets.at(-1) + random.int(0, longest)));
+  return offsets;
+}
