@@ -25,7 +25,7 @@ CFLAGS := $(LANGUAGE) $(WARNINGS) $(OPTIMISE)
 # emcc cannot link a standalone module with shared memory, so its linker is called directly.
 LINK = "$$(em-config LLVM_ROOT)/wasm-ld" --no-entry --import-memory --shared-memory --max-memory=4294967296
 # Nothing lies below 1024, which lets Binaryen fold constant offsets into loads and stores.
-# Kernels of like names are alike, and gzip better side by side, and without Binaryen's other passes.
+# The kernels gzip better in the order of the names that arrange.js gives them, and without Binaryen's other passes.
 # NAMES=1 keeps function names, for profilers.
 SHRINK := node $(EM_BINARYEN_ROOT)/bin/wasm-opt --low-memory-unused --simplify-locals-nostructure \
 	--optimize-added-constants-propagate --vacuum --duplicate-function-elimination --reorder-functions-by-name \
@@ -36,10 +36,12 @@ SHRINK := node $(EM_BINARYEN_ROOT)/bin/wasm-opt --low-memory-unused --simplify-l
 all: js/wasm/segdist.wasm js/wasm/relaxed.wasm
 	node scripts/stamp.js
 
-js/wasm/segdist.wasm: $(OBJECTS) | node_modules/binaryen
+js/wasm/segdist.wasm: $(OBJECTS) scripts/arrange.js | node_modules/binaryen
 	embuilder build libc
 	$(LINK) --global-base=2048 -z stack-size=$(STACK_BYTES) --export=__stack_pointer --export=__heap_base \
-		$^ "$$(emcc --print-file-name=libc.a)" -o $(BUILD)/segdist.wasm
+		$(if $(NAMES),,--strip-all --keep-section=target_features) \
+		$(OBJECTS) "$$(emcc --print-file-name=libc.a)" -o $(BUILD)/segdist.wasm
+	$(if $(NAMES),,node scripts/arrange.js $(BUILD)/segdist.wasm)
 	$(SHRINK) $(BUILD)/segdist.wasm -o $@
 
 # It shares the main module's memory, so it must have no stack, and no data from 2048 on.
