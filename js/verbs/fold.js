@@ -285,7 +285,6 @@ function scattersAlike({ rows, segments, width, dtype, weights }, outputs, { off
     !through &&
     (kind === 'extreme' || (kind === 'sum' && Number.isFinite(nothing))) &&
     width >= 16 &&
-    rowBytes <= 128 &&
     rowBytes * segments <= SHARED_CACHE_BYTES &&
     rowBytes * rows >= 4 * SHARED_CACHE_BYTES &&
     Math.max(wasm.sd_longest_segment(offsets, segments), rows / segments) < UNCUT_ROWS

@@ -68,26 +68,27 @@ INLINE vec step_light(sd_family family, const context *c, vec plane, vec x) {
   return step(family, c, (state){{plane}}, (item){x}).plane[0];
 }
 
-// Folds a row into a light family's partial. The fewer instructions there are to a cache line, the
-// more lines are on their way at once.
+// Folds a row of 1 + `leading` vectors into a light family's partial, and if it `touches`, does so
+// to as much of `ahead`. The fewer instructions there are to a cache line, the more lines are on
+// their way at once.
 INLINE void step_light_row(sd_family family, const context *c, real *partial, const real *x,
-                           uint32_t width) {
-  for (const real *end = x + width / (4 * LANES) * (4 * LANES); x != end;
-       x += 4 * LANES, partial += 4 * LANES) {
+                           uint32_t width, uint32_t leading, bool touches, const real *ahead) {
+  if (touches) touch(ahead + width - 1);
+  // The last vector ends with the row, so it is read before the others change.
+  real *last = partial + width - LANES;
+  const vec at_last = step_light(family, c, load(last), load(x + width - LANES));
+  for (const real *end = x + leading / 4 * 4 * LANES; x != end;
+       x += 4 * LANES, partial += 4 * LANES, ahead += 4 * LANES) {
+    if (touches) touch(ahead);
     UNROLLED_FOR (uint32_t i = 0; i < 4 * LANES; i += LANES)
       store(partial + i, step_light(family, c, load(partial + i), load(x + i)));
   }
-  if (width % (4 * LANES) == 0) return;
-  UNROLLED_FOR (uint32_t lanes = 2 * LANES; lanes > 0; lanes /= 2) {
-    if (!(width & lanes)) continue;
-    UNROLLED_FOR (uint32_t i = 0; i < lanes; i += LANES) {
-      const uint32_t n = min32(lanes, LANES);
-      store_lanes(partial + i,
-                  step_light(family, c, load_lanes(partial + i, n), load_lanes(x + i, n)), n);
-    }
-    x += lanes;
-    partial += lanes;
+  if (touches) touch(ahead);
+  UNROLLED_FOR (uint32_t i = 0; i < 3 * LANES; i += LANES) {
+    if (i == leading % 4 * LANES) break;
+    store(partial + i, step_light(family, c, load(partial + i), load(x + i)));
   }
+  store(last, at_last);
 }
 
 #endif

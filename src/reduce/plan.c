@@ -170,15 +170,20 @@ void sd_carve_slots(const sd_fold_job *fold, sd_arena *arena, sd_slots *slots, u
     }
     const uint32_t first_piece =
         first_piece_rows(of.family == EXTREME ? EXTREME : folded_as, fold->arithmetic);
-    const uint64_t totals = longest > first_piece ? min64(count, rows / first_piece) : 0;
+    // Where it pays to set them up, see scatter_to_totals.
+    carved.in_order = folded_as == SUM && size == 4 && columns == 1 && fold->ids.source &&
+                      rows >= 32 * count && rows > PIECE;
+    const uint64_t totals =
+        carved.in_order ? count : (longest > first_piece ? min64(count, rows / first_piece) : 0);
     carved.of = of;
+    carved.skips_rows = !isnan(fold->ids.ignored);
     carved.folded_as = folded_as;
     carved.width = columns;
     carved.head_start = head_start(folded_as, fold->arithmetic);
-    carved.slots_with_room = totals == count ? fold->window : 0;
+
     carved.keeps_records = fold->output_count == 1 && of.family == EXTREME && !fold->skip_nan &&
                            columns == 1 && rows >= LONG_PIECE * count;
-    carved.total_of = totals ? sd_carve(arena, count * sizeof(uint32_t)) : NULL;
+    carved.total_of = totals && !carved.in_order ? sd_carve(arena, count * sizeof(uint32_t)) : NULL;
     carved.totals = sd_carve(arena, totals * (1 + total_planes(of) * columns) * sizeof(double));
     if (slots) slots[i] = carved;
   }

@@ -14,13 +14,13 @@ INLINE void anchor_row(sd_family family, real *partial, const real *x, uint32_t 
   }
 }
 
-// Folds rows from `row` on while their pieces have room. Returns the next row.
-INLINE uint32_t scatter_rows(sd_family family, context *c, uint32_t width, bool is_narrow,
+// Folds rows from `row` on while their pieces have room. Returns the next row. `vectors` is how
+// many a row takes, or 0 for a loop that takes any number.
+INLINE uint32_t scatter_rows(sd_family family, context *c, uint32_t width, uint32_t vectors,
                              sd_slots slots, sd_rows rows, const int32_t *ids, uint32_t row,
                              uint32_t end) {
-  const uint32_t vectors = plane_count(family) == 1 ? 4 : 1;
-  const uint32_t whole =
-      is_narrow || has_long_step(family) ? 0 : width / (vectors * LANES) * (vectors * LANES);
+  const bool is_narrow = vectors > 0;
+  const uint32_t whole = is_narrow || has_long_step(family) ? 0 : width / LANES * LANES;
   slots.slot_pitch = plane_count(family) * width;
   for (; row < end; row++) {
     const int32_t slot = ids[row];
@@ -30,21 +30,27 @@ INLINE uint32_t scatter_rows(sd_family family, context *c, uint32_t width, bool 
     slots.held[slot] = held + 1;
     if (family == ROWS) continue;
     real *partial = partial_at(&slots, (uint32_t)slot);
-    const real *x = width >= WIDE ? rows.pointers[row] : (const real *)rows.values + row * width;
+    const real *x =
+        !is_narrow && width >= WIDE ? rows.pointers[row] : (const real *)rows.values + row * width;
+    if (is_light(family) && vectors > 1) {
+      step_light_row(family, c, partial, x, width, vectors - 1, false, partial);
+      continue;
+    }
     if (is_light(family) && !is_narrow) {
-      step_light_row(family, c, partial, x, width);
+      // A later row's slot is on its way meanwhile.
+      const int32_t later = ids[min32(row + 8, end - 1)];
+      step_light_row(family, c, partial, x, width, (width - 1) / LANES, true,
+                     partial_at(&slots, later < 0 ? 0 : (uint32_t)later));
       continue;
     }
     const bool begins_piece = held == 0 || held == head_start(family, REAL_DTYPE);
     if (!is_narrow && has_plain_moments(family) && begins_piece)
       anchor_row(family, partial, x, whole);
     uint32_t column = 0;
-    for (; column < whole; column += vectors * LANES) {
-      UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
-        const uint32_t at = column + v * LANES;
-        scatter_item(family, c, partial + at, width,
-                     item_at(family, &rows, x + at, row * width + at, row, LANES), LANES, false);
-      }
+    for (; column < whole; column += LANES) {
+      scatter_item(family, c, partial + column, width,
+                   item_at(family, &rows, x + column, row * width + column, row, LANES), LANES,
+                   false);
     }
     for (; column < width; column += LANES) {
       const uint32_t lanes = min32(LANES, width - column);
@@ -59,26 +65,30 @@ INLINE uint32_t scatter_rows(sd_family family, context *c, uint32_t width, bool 
 INLINE uint32_t scatter_by_width(sd_family family, context *c, sd_slots *slots, const sd_rows *rows,
                                  const int32_t *ids, uint32_t row, uint32_t end) {
   const uint32_t width = family == ROWS ? 1 : slots->width;
-  if (width == 1 && !is_rare(family))
-    return scatter_rows(family, c, 1, true, *slots, *rows, ids, row, end);
-  if (!has_long_step(family)) {
-    if (width == 2) return scatter_rows(family, c, 2, true, *slots, *rows, ids, row, end);
-    if (width == 3 && LANES == 4)
-      return scatter_rows(family, c, 3, true, *slots, *rows, ids, row, end);
+#define SCATTER(width, vectors)                                                                    \
+  scatter_rows(family, c, width, vectors, *slots, *rows, ids, row, end)
+  if (width == 1 && !is_rare(family)) return SCATTER(1, 1);
+  if (width == 2 && !has_long_step(family)) return SCATTER(2, 1);
+  if (width == 3 && !has_long_step(family) && LANES == 4) return SCATTER(3, 1);
+  if (width == 4 && is_light(family) && LANES == 4) return SCATTER(4, 1);
+  if (width == 2 * LANES && is_light(family)) return SCATTER(2 * LANES, 2);
+  UNROLLED_FOR (uint32_t vectors = 2; vectors <= 3; vectors++) {
+    if (is_light(family) && width <= vectors * LANES) return SCATTER(width, vectors);
   }
-  if (is_light(family)) {
-    if (width == 4) return scatter_rows(family, c, 4, false, *slots, *rows, ids, row, end);
-    if (width == 8) return scatter_rows(family, c, 8, false, *slots, *rows, ids, row, end);
-  }
-  return scatter_rows(family, c, width, false, *slots, *rows, ids, row, end);
+  return SCATTER(width, 0);
+#undef SCATTER
 }
 
 // A float32 sum of one column has a total that is one vector, its rows and its sum. Adding to that
 // is cheaper than keeping count of a piece.
-NOINLINE void scatter_to_totals(f64x2 *totals, const real *x, const int32_t *ids, uint32_t count) {
+NOINLINE void scatter_to_totals(const sd_slots *slots, const real *x, const int32_t *ids,
+                                uint32_t count) {
   const f64x2 one = (f64x2)wasm_f64x2_splat(1 + sd_hidden_zero);
+  f64x2 *totals = (f64x2 *)slots->totals;
+  const bool skips = slots->skips_rows;
   const int32_t *end = ids + count;
-  for (; end - ids >= 8 && !wasm_i32x4_bitmask((v128_t)(load_i32(ids) | load_i32(ids + 4)));
+  for (; end - ids >= 8 &&
+         !(skips && wasm_i32x4_bitmask((v128_t)(load_i32(ids) | load_i32(ids + 4))));
        ids += 8, x += 8) {
     UNROLLED_FOR (uint32_t i = 0; i < 8; i += 2) {
       const v128_t two = (v128_t)promote_low((f32x4)load_words(x + i, 2));

@@ -24,7 +24,8 @@ static void reset(sd_slots *slots, uint32_t first, uint32_t count) {
   const vec held = (vec)wasm_u32x4_splat(slots->head_start);
   fill_bytes(slots->held + first, held, count * sizeof(uint32_t));
   if (slots->total_of) zero_bytes(slots->total_of + first, count * sizeof(uint32_t));
-  slots->totals_used = 0;
+  if (slots->in_order) zero_bytes((f64x2 *)slots->totals + first, count * sizeof(f64x2));
+  slots->totals_used = slots->in_order;
 }
 
 static void settle(const sd_slots *slots, sd_cells cells) {
@@ -205,29 +206,18 @@ static void fold_runs(sd_slots *slots, const sd_rows *rows, const sd_runs *runs)
   }
 }
 
-static void give_each_a_total(sd_slots *slots) {
-  for (uint32_t slot = 0; slot < slots->slots_with_room; slot++) slots->total_of[slot] = slot + 1;
-  zero_bytes(slots->totals, slots->slots_with_room * sizeof(f64x2));
-  slots->totals_used = slots->slots_with_room;
-  slots->in_order = true;
-}
-
 static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, uint32_t count,
                     bool cold) {
-  if (LANES == 4 && slots->of.family == SUM && slots->width == 1 && slots->slots_with_room &&
-      !slots->totals_used)
-    give_each_a_total(slots);
   // A short step overlaps its own cache misses.
   const uint32_t planes = plane_count(slots->folded_as);
   const size_t slot_bytes = planes * slots->width * sizeof(real);
   cold = cold && planes >= (slots->width >= WIDE ? 1 : 2);
   // Short calls also let the engine swap in optimised code early in a first large job.
-  const uint32_t batch = cold ? 128 : 2048;
+  const uint32_t batch = cold ? 512 : 2048;
   for (uint32_t first = 0; first < count; first += batch) {
     const uint32_t length = part_size(count, first, batch);
     if (LANES == 4 && slots->in_order) {
-      scatter_to_totals((f64x2 *)slots->totals, (const real *)rows->values + first, ids + first,
-                        length);
+      scatter_to_totals(slots, (const real *)rows->values + first, ids + first, length);
     } else if (slots->keeps_records) {
       scatter_records(slots, (const real *)rows->values + first, ids + first, length);
     } else {

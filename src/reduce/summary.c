@@ -22,7 +22,9 @@ void sd_summarise(sd_fold_job *fold, const sd_slots *slots, sd_cells cells, sd_t
     const sd_slots *own = &slots[i];
     bool overflowed = own->overflowed;
     fold->kernels->widen(own, cells, summary);
-    for (uint32_t s = 0; own->totals_used && s < cells.slots; s++) {
+    for (uint32_t s = 0; own->in_order && s < cells.slots; s++)
+      summary.at[s] += own->totals[2 * (cells.slot + s) + 1];
+    for (uint32_t s = 0; own->totals_used && !own->in_order && s < cells.slots; s++) {
       double *total = total_at(own, cells.slot + s);
       if (!total) continue;
       overflowed |=
@@ -57,7 +59,7 @@ void sd_merge_summaries(sd_fold_job *fold, sd_totals into, sd_totals from, uint3
 static bool has_totals(const sd_fold_job *fold, const sd_slots *slots, sd_cells cells) {
   for (uint32_t i = 0; i < fold->accumulator_count; i++) {
     for (uint32_t s = 0; slots[i].totals_used && s < cells.slots; s++) {
-      if (slots[i].total_of[cells.slot + s]) return true;
+      if (total_at(&slots[i], cells.slot + s)) return true;
     }
   }
   return false;

@@ -103,12 +103,12 @@ static void fold_block(sd_fold_job *fold, sd_slots *slots, sd_block block) {
   } else {
     runs = runs_of_axes(fold, block, &buffer);
   }
-  // Among the states that they are scattered to, the CPU follows only rows of some length.
+  const uint64_t state_bytes = fold->window * slot_bytes(fold);
+  // The wait for slots beyond a core's own cache gives the CPU time to fetch the next rows.
   block.in_sequence = runs.count ? folds_in_sequence(fold, &runs, false)
-                                 : is_light(fold->accumulators->family) &&
-                                       block.columns * dtype_bytes(fold->arithmetic) >= 128;
+                                 : is_light(fold->accumulators->family) && state_bytes > NEAR_BYTES;
   const sd_rows rows = sd_feed_rows(fold, &feed, block);
-  const bool cold = fold->window * slot_bytes(fold) > NEAR_BYTES;
+  const bool cold = state_bytes > CACHED_BYTES;
   for (uint32_t i = 0; i < fold->accumulator_count; i = next_folded(fold, i)) {
     if (runs.count) {
       fold->kernels->fold_runs(&slots[i], &rows, &runs);
