@@ -13,7 +13,9 @@ static precision precision_of(const sd_measure_job *job) {
   precision of = job->dtype == SD_FLOAT32 ? (precision){0x1p-24, 0.9e-4, 0, 0x1p-36, 0x1p-90}
                                           : (precision){0x1p-53, 0.9e-10, 0, 0x1p-450, 0x1p-950};
   const uint32_t chain = min32(job->depth, chain_length(job->spec->fast));
-  of.chain = (chain + min32(ceil_div(job->depth, chain), PLAIN_CHAINS) + 7) * of.unit;
+  of.chain =
+      (chain + min32(ceil_div(job->depth, chain), PLAIN_CHAINS) + (job->metric == SD_KL ? 11 : 7)) *
+      of.unit;
   return of;
 }
 
@@ -43,11 +45,11 @@ INLINE void bound_squares(const sd_measure_job *job, vec squares, vec guard, pre
   stats[DIRECT_TRUST] = guard;
 }
 
-static void bound_kl(const sd_measure_job *job, sd_side side, const vec *duo, precision of,
+// `extent` is a row's sum of p ln(dp), or for y its greatest log.
+static void bound_kl(const sd_measure_job *job, sd_side side, vec extent, precision of,
                      vec *stats) {
-  const uint32_t width = job->width;
-  if (side == X_SIDE) stats[BIAS] = sd_duo_sum(DOT_PRODUCT, duo, duo + width, width, 0);
-  const vec error = of.chain * (side == X_SIDE ? vabs(stats[BIAS]) : 2 * largest_of(duo, width));
+  stats[BIAS] = side == X_SIDE ? extent : splat(0);
+  const vec error = of.chain * (side == X_SIDE ? vabs(extent) : 2 * extent);
   const double allowed = job->dtype == SD_FLOAT32 ? 0.45e-5 : 0.45e-13;
   // The last terms catch identical rows, which must give exactly 0.
   stats[FAST_TRUST] =
@@ -92,7 +94,11 @@ static void bound_errors(const sd_measure_job *job, sd_side side, const vec *duo
                          vec *stats) {
   const sd_metric_spec *spec = job->spec;
   if (spec->preparation == SHARES_AND_LOGS) {
-    bound_kl(job, side, duo, of, stats);
+    const uint32_t width = job->width;
+    bound_kl(job, side,
+             side == X_SIDE ? sd_duo_sum(DOT_PRODUCT, duo, duo + width, width, 0)
+                            : largest_of(duo, width),
+             of, stats);
   } else if (spec->preparation == VALUES_AND_LOGS) {
     bound_kl_raft(job, side, duo, of, stats);
   } else if (spec->preparation == HALF_SHARES) {

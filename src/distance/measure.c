@@ -58,16 +58,20 @@ uint64_t sd_tile_work(const sd_measure_job *job) {
          (dtype_bytes(job->dtype) / 4);
 }
 
-uint64_t sd_pack_work(const sd_measure_job *job) {
+static uint64_t duo_work(const sd_measure_job *job) {
   const uint64_t each =
       job->metric == SD_MAHALANOBIS ? 32 + 2 * job->width : (job->spec->domain ? 80 : 32);
-  return packs_quads(job) ? 64 + job->width * 12ULL : 256 + job->width * each;
+  return 256 + job->width * each;
+}
+
+uint64_t sd_pack_work(const sd_measure_job *job) {
+  return packs_quads(job) ? 64 + job->width * (job->spec->domain ? 28ULL : 12ULL) : duo_work(job);
 }
 
 uint64_t sd_pair_work(const sd_measure_job *job) {
   if (job->spec->preparation == NONZERO_BITS) return 128 + 8ULL * job->width;
   if (sd_has_raw_pairs(job->metric)) return 16 + 2 * sd_tile_work(job);
-  return sd_pack_work(job) + 4 * sd_tile_work(job);
+  return duo_work(job) + 4 * sd_tile_work(job);
 }
 
 bool sd_tiles_pay(const sd_measure_job *job, uint32_t m, uint32_t n, bool in_order) {

@@ -208,7 +208,8 @@ void sd_adopt_prepared(sd_measure_job *job, void *prepared);
 INLINE uint64_t sd_duo_bytes(const sd_measure_job *job) { return (job->width + 4ULL) * 3 * 16; }
 INLINE bool packs_quads(const sd_measure_job *job) {
   return job->dtype == SD_FLOAT32 &&
-         (job->spec->preparation == AS_GIVEN || job->spec->preparation == UNIT_LENGTH);
+         (job->spec->preparation == AS_GIVEN || job->spec->preparation == UNIT_LENGTH ||
+          job->metric == SD_KL);
 }
 // Packs rows into panels, the first of which starts with rows.first.
 void sd_pack(const sd_measure_job *job, sd_side side, sd_row_range rows, void *panels, void *duos);

@@ -60,45 +60,77 @@ static void pack_duos(const sd_measure_job *job, sd_side side, sd_row_range rows
   }
 }
 
-static void to_unit_length(float *quad, uint32_t width, uint32_t pitch, const f64x2 *squares) {
+// What takes each of `sizes` to `wanted`, or 0 to 0.
+static sd_quad_gain gain_for(const vec *sizes, double wanted) {
   vec power[2];
   vec factor[2];
   UNROLLED_FOR (uint32_t half = 0; half < 2; half++) {
-    const vec length = vsqrt(squares[half]);
-    power[half] = only(length != 0, inverse_scale(vsqrt(length)));
-    factor[half] = only(length != 0, 1 / (length * power[half]));
+    power[half] = only(sizes[half] != 0, inverse_scale(vsqrt(sizes[half])));
+    factor[half] = only(sizes[half] != 0, wanted / (sizes[half] * power[half]));
   }
-  sd_quad_scale(quad, width, pitch, demote(power[0], power[1]), demote(factor[0], factor[1]));
+  return (sd_quad_gain){demote(power[0], power[1]), demote(factor[0], factor[1])};
+}
+
+static void prepare_shares(const sd_measure_job *job, sd_side side, f32x4 *values, float *quad,
+                           precision of, vec stats[2][STATS]) {
+  const uint32_t width = job->width;
+  vec sums[2];
+  sd_quad_sum(values, width, sums);
+  const sd_quad_gain gain = gain_for(sums, width);
+  const f32x4 greatest =
+      sd_quad_logs(values, width, gain, side == X_SIDE ? quad + width * STRIP_ROWS : quad,
+                   panel_rows(job, side));
+  vec extents[] = {promote_low(greatest), promote_low((f32x4)swap_halves((vec)greatest))};
+  if (side == X_SIDE) {
+    sd_quad_weigh_logs(values, width, gain, (f32x4 *)quad);
+    sd_quad_sum(values, width, extents);
+  }
+  for (uint32_t half = 0; half < 2; half++) bound_kl(job, side, extents[half], of, stats[half]);
+}
+
+INLINE void prepare_vectors(const sd_measure_job *job, float *quad, uint32_t lanes, precision of,
+                            vec stats[2][STATS]) {
+  const bool scales = job->spec->preparation == UNIT_LENGTH;
+  const bool by_squares = is_bounded_by_squares(job->spec);
+  const sd_quad_sizes sizes =
+      scales || by_squares ? sd_quad_measure(quad, job->width, lanes) : (sd_quad_sizes){0};
+  if (scales)
+    sd_quad_scale(quad, job->width, lanes,
+                  gain_for((vec[]){vsqrt(sizes.squares[0]), vsqrt(sizes.squares[1])}, 1));
+  UNROLLED_FOR (uint32_t half = 0; half < 2; half++) {
+    const ivec tiny = (sizes.least[half] > 0) & (sizes.least[half] < of.tiny);
+    stats[half][BIAS] = sizes.squares[half];
+    if (by_squares) {
+      bound_squares(job, sizes.squares[half], only(tiny, splat(of.tiny_sum)), of, stats[half]);
+    } else {
+      bound_simply(job, of, stats[half]);
+    }
+  }
 }
 
 // The spare lanes of the last panel repeat the last row.
-static void pack_quads(const sd_measure_job *job, sd_side side, sd_row_range rows, float *panels) {
+static void pack_quads(const sd_measure_job *job, sd_side side, sd_row_range rows, float *panels,
+                       void *scratch) {
   const precision of = precision_of(job);
   const uint32_t lanes = panel_rows(job, side);
   const uint32_t width = job->width;
-  const bool scales = job->spec->preparation == UNIT_LENGTH;
-  const bool by_squares = is_bounded_by_squares(job->spec);
+  const uint32_t length = plane_count_of(job, side) * width;
   for (uint32_t row = 0; row < round_up(rows.count, lanes); row += 4) {
-    float *quad = panels + (row & -lanes) * (width + STATS) + (row & (lanes - 1));
+    float *quad = panels + (row & -lanes) * (length + STATS) + (row & (lanes - 1));
     const void *four[4];
     UNROLLED_FOR (uint32_t i = 0; i < 4; i++)
       four[i] = row_at(job, rows, min32(row + i, rows.count - 1));
-    sd_quad_load(four, width, quad, lanes);
-    const sd_quad_sizes sizes =
-        scales || by_squares ? sd_quad_measure(quad, width, lanes) : (sd_quad_sizes){0};
-    if (scales) to_unit_length(quad, width, lanes, sizes.squares);
+
     vec stats[2][STATS] = {0};
-    UNROLLED_FOR (uint32_t half = 0; half < 2; half++) {
-      const ivec tiny = (sizes.least[half] > 0) & (sizes.least[half] < of.tiny);
-      stats[half][BIAS] = sizes.squares[half];
-      if (by_squares) {
-        bound_squares(job, sizes.squares[half], only(tiny, splat(of.tiny_sum)), of, stats[half]);
-      } else {
-        bound_simply(job, of, stats[half]);
-      }
+    if (job->metric == SD_KL) {
+      sd_quad_load(four, width, scratch, 4);
+      prepare_shares(job, side, scratch, quad, of, stats);
+    } else {
+      sd_quad_load(four, width, quad, lanes);
+      prepare_vectors(job, quad, lanes, of, stats);
     }
     UNROLLED_FOR (uint32_t s = 0; s < STATS; s++)
-      store(quad + (width + s) * lanes, (vec)demote(stats[0][s], stats[1][s]));
+      store(quad + (length + s) * lanes, (vec)demote(stats[0][s], stats[1][s]));
   }
 }
 
@@ -106,7 +138,7 @@ void sd_pack(const sd_measure_job *job, sd_side side, sd_row_range rows, void *p
   // The CPU fetches one row after another much faster than several side by side.
   if (!rows.list) sd_touch_abreast(row_at(job, rows, 0), 0, 1, rows.count * job->row_bytes);
   if (packs_quads(job)) {
-    pack_quads(job, side, rows, panels);
+    pack_quads(job, side, rows, panels, duos);
   } else {
     pack_duos(job, side, rows, panels, duos);
   }

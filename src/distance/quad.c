@@ -1,6 +1,8 @@
 #define SD_BITS 32
 #include "distance/quad.h"
 
+#include "distance/steps.h"
+
 INLINE void load_columns(const float *const *rows, uint32_t first, uint32_t count, float *out,
                          uint32_t pitch) {
   vec columns[4];
@@ -35,7 +37,57 @@ sd_quad_sizes sd_quad_measure(const float *quad, uint32_t width, uint32_t pitch)
   return (sd_quad_sizes){{low, high}, {promote_low(least), promote_low(swap_halves(least))}};
 }
 
-void sd_quad_scale(float *quad, uint32_t width, uint32_t pitch, f32x4 power, f32x4 factor) {
+void sd_quad_scale(float *quad, uint32_t width, uint32_t pitch, sd_quad_gain gain) {
   for (const float *end = quad + width * pitch; quad != end; quad += pitch)
-    store(quad, load(quad) * power * factor);
+    store(quad, load(quad) * gain.power * gain.factor);
+}
+
+void sd_quad_sum(const f32x4 *values, uint32_t width, f64x2 *sums) {
+  f64x2 low = {0};
+  f64x2 high = {0};
+  for (uint32_t i = 0; i < width; i++) {
+    low += promote_low(values[i]);
+    high += promote_low(swap_halves(values[i]));
+  }
+  sums[0] = low;
+  sums[1] = high;
+}
+
+INLINE ivec is_slight(vec value, vec share) { return (share < constant(0x1p-100)) & (value != 0); }
+
+// A share too small for float32 still has a log.
+NOINLINE void mend_logs(const vec *values, uint32_t width, sd_quad_gain gain, float *logs,
+                        uint32_t pitch) {
+  for (uint32_t i = 0; i < width; i++, logs += pitch) {
+    const vec factors[] = {gain.power, gain.factor, values[i]};
+    vec log = splat(0);
+    _Pragma("clang loop unroll(disable)") for (uint32_t f = 0; f < 3; f++) log +=
+        vlog(factors[f], 0);
+    store(logs, pick(is_slight(values[i], values[i] * gain.power * gain.factor), log, load(logs)));
+  }
+}
+
+f32x4 sd_quad_logs(const f32x4 *values, uint32_t width, sd_quad_gain gain, float *logs,
+                   uint32_t pitch) {
+  vec greatest = splat(0);
+  ivec slight = mask_of(false);
+  for (uint32_t i = 0; i < width; i++) {
+    const vec share = values[i] * gain.power * gain.factor;
+    // The last term keeps NaN.
+    const vec log = pick(share == 0, constant(LOG_OF_ZERO), log_normal(share) + (share - share));
+    slight |= is_slight(values[i], share);
+    greatest = vmax(greatest, log);
+    store(logs + i * pitch, log);
+  }
+  if (any(slight)) mend_logs(values, width, gain, logs, pitch);
+  return greatest;
+}
+
+void sd_quad_weigh_logs(f32x4 *values, uint32_t width, sd_quad_gain gain, f32x4 *shares) {
+  const vec each = splat(1 / (float)width);
+  for (uint32_t i = 0; i < width; i++) {
+    shares[i] = vmax(values[i] * gain.power * gain.factor * each,
+                     only(values[i] > 0, constant(LEAST_SHARE)));
+    values[i] = shares[i] * shares[width + i];
+  }
 }
