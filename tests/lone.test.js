@@ -98,6 +98,30 @@ describe.each(FLOATS.flatMap((dtype) => LONE.map((op) => [op, dtype])))('%s of %
     ));
 });
 
+describe.each(FLOATS)('a spread of %s', (dtype) => {
+  /** Each makes a row, as a function of the column. */
+  const ROWS = [
+    (random) => () => random.normal(),
+    (random) => () => 1e4 + random.normal(),
+    (random) => (i) => (i ? random.normal() : 1e5),
+    () => () => 0.1,
+    (random) => () => random.normal() * (dtype === 'float32' ? 1e-25 : 1e-170),
+    (random) => () => random.normal() * (LARGEST[dtype] / 8),
+    (random) => () => (random.chance(0.1) ? random.pick(SPECIAL) : 1),
+  ];
+
+  test.each(['var', 'std'])('keeps the bound of %s along a last axis of every short length', (op) => {
+    const random = createRandom(4);
+    for (let length = 1; length <= 58; length++) {
+      const kinds = ROWS.slice(0, random.int(4, ROWS.length));
+      const rows = filled(Array, random.pick([1, 7, 8, 9, 50]), () => random.pick(kinds)(random));
+      const x = tensorOf(dtype, [rows.length, length], (i) => rows[(i / length) | 0](i % length));
+      const options = { axis: 1, correction: random.int(0, 1) };
+      expect(mismatch(reduce(x, op, options), reference.reduce(x, op, options))).toBeUndefined();
+    }
+  });
+});
+
 test('a product keeps to its own columns beside a median', () => {
   const x = tensorOf('float64', [2, 600, 1], (i) => 1 + (i % 5));
   const [ids, options] = [filled(Int32Array, 600, (i) => i % 300), { axis: 1, size: 300 }];

@@ -181,7 +181,9 @@ void sd_fold_whole_runs_f64(sd_fold_job *fold, const sd_rows *rows, const sd_run
                             uint32_t first_result);
 
 // The same for `count` runs of one column, which all have the same length, of at most EVEN_ROWS.
-enum { EVEN_ROWS = 64 };
+// It takes moments too, about a first value, which up to EVEN_SPREAD_ROWS loses less than a short
+// piece.
+enum { EVEN_ROWS = 64, EVEN_SPREAD_ROWS = 56 };
 void sd_fold_even_runs_f32(sd_fold_job *fold, const void *values, uint32_t count,
                            uint32_t first_result);
 void sd_fold_even_runs_f64(sd_fold_job *fold, const void *values, uint32_t count,
@@ -203,11 +205,15 @@ INLINE bool writes_densely(const sd_fold_job *fold, const sd_output *output) {
   return !output->run && !is_real_of_complex(fold, output);
 }
 
-// Whether the only output is its state's one plane, finished where it lies.
-INLINE bool has_lone_plane(const sd_fold_job *fold) {
+// Whether there is only one output, which a kernel can write as it comes.
+INLINE bool has_lone_output(const sd_fold_job *fold) {
   return fold->output_count == 1 && fold->direct && fold->tiles == 1 &&
-         plane_count(fold->accumulators->family) == 1 && fold->outputs->dtype == fold->arithmetic &&
-         writes_densely(fold, fold->outputs);
+         fold->outputs->dtype == fold->arithmetic && writes_densely(fold, fold->outputs);
+}
+
+// Whether that is its state's one plane, finished where it lies.
+INLINE bool has_lone_plane(const sd_fold_job *fold) {
+  return has_lone_output(fold) && plane_count(fold->accumulators->family) == 1;
 }
 
 // Writes results from `first` on. It may change `values`.

@@ -64,6 +64,19 @@ INLINE item packed_item(sd_family family, const sd_rows *rows, uint32_t element,
   return in;
 }
 
+// Joins the lanes of each of LANES states, and gives each state a lane.
+INLINE state join_runs(sd_family family, context *c, const state *runs) {
+  state parts[LANES] = {0};
+  UNROLLED_FOR (uint32_t p = 0; p < plane_count(family); p++) {
+    vec planes[LANES];
+    UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) planes[i] = runs[i].plane[p];
+    transpose(planes);
+    UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) parts[i].plane[p] = planes[i];
+  }
+  UNROLLED_FOR (uint32_t i = 1; i < LANES; i++) parts[0] = combine(family, c, parts[0], parts[i]);
+  return parts[0];
+}
+
 INLINE vec step_light(sd_family family, const context *c, vec plane, vec x) {
   return step(family, c, (state){{plane}}, (item){x}).plane[0];
 }

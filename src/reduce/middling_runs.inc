@@ -31,18 +31,12 @@ INLINE state fold_along(sd_family family, context *c, real centre, const sd_rows
 // Folds LANES runs one after another, and joins the lanes of all at once.
 INLINE state fold_and_join(sd_family family, context *c, const real *centres, const sd_rows *rows,
                            const uint32_t *bounds) {
-  vec planes[MAX_PLANES][LANES];
+  state runs[LANES];
   _Pragma("clang loop unroll(disable)") for (uint32_t i = 0; i < LANES; i++) {
     const state s = fold_along(family, c, centres[i], rows, bounds[i], bounds[i + 1]);
-    UNROLLED_FOR (uint32_t p = 0; p < plane_count(family); p++) planes[p][i] = s.plane[p];
+    UNROLLED_FOR (uint32_t p = 0; p < plane_count(family); p++) runs[i].plane[p] = s.plane[p];
   }
-  state parts[LANES] = {0};
-  UNROLLED_FOR (uint32_t p = 0; p < plane_count(family); p++) {
-    transpose(planes[p]);
-    UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) parts[i].plane[p] = planes[p][i];
-  }
-  UNROLLED_FOR (uint32_t i = 1; i < LANES; i++) parts[0] = combine(family, c, parts[0], parts[i]);
-  return parts[0];
+  return join_runs(family, c, runs);
 }
 
 // Folds runs of one column and of up to a lap, into new slots. Moments whose centre was a bad guess

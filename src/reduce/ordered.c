@@ -116,9 +116,11 @@ static uint32_t segments_within(const int32_t *offsets, uint32_t most, uint32_t 
 }
 
 static bool has_even_runs(const sd_fold_job *fold) {
+  if (fold->width != 1 || fold->end == 0 || !has_lone_output(fold)) return false;
+  if (fold->accumulators->family == MOMENTS) return fold->end <= EVEN_SPREAD_ROWS;
   // From main memory, the CPU does not follow longer ones side by side.
   const uint32_t most = fold->values->stream ? EVEN_ROWS : 128 / dtype_bytes(fold->arithmetic);
-  return is_lone_and_light(fold) && fold->width == 1 && fold->end > 0 && fold->end <= most;
+  return is_light(fold->accumulators->family) && fold->end <= most;
 }
 
 // Folds and finishes `count` runs of one column and of one length, of which the first is at

@@ -6,27 +6,39 @@
 // The main module has its own, but for a build that links the two.
 __attribute__((weak)) const int32_t sd_hidden_zero = 0;
 
-// One chunk of sixteen points against `rows` queries. The 16-bit sums may wrap on the way, but the
+// Which query meets which block of codes in each of a tile's rows: STRIP_ROWS queries and one
+// block, or one query and two distant blocks, which main memory gives faster than one after the
+// other.
+typedef struct {
+  uint32_t rows;
+  uint32_t query_step;
+  uint32_t codes_step;
+  uint32_t out_step;
+} tile_shape;
+
+// One chunk of sixteen points a row. The 16-bit sums may wrap on the way, but the
 // chunks are short enough for the final ones to fit.
-INLINE void multiply_chunk(uint32_t rows, const int32_t *query, const char *codes, uint32_t pairs,
+INLINE void multiply_chunk(tile_shape tile, const int32_t *query, const char *codes, uint32_t pairs,
                            bool first, int32_t *out) {
   v128_t sums[STRIP_ROWS][2];
-  UNROLLED_FOR (uint32_t r = 0; r < rows; r++)
-    sums[r][0] = sums[r][1] = wasm_v128_load32_splat(query + r);
+  UNROLLED_FOR (uint32_t r = 0; r < tile.rows; r++)
+    sums[r][0] = sums[r][1] = wasm_v128_load32_splat(query + r * tile.query_step);
   for (const char *end = codes + pairs * PAIR_BYTES; codes != end; codes += 2 * PAIR_BYTES) {
     UNROLLED_FOR (uint32_t next = 0; next < 2; next++) {
       query += STRIP_ROWS;
-      const v128_t left = wasm_v128_load(codes + next * PAIR_BYTES);
-      const v128_t right = wasm_v128_load(codes + next * PAIR_BYTES + 16);
-      UNROLLED_FOR (uint32_t r = 0; r < rows; r++) {
-        const v128_t pair = wasm_v128_load32_splat(query + r);
-        sums[r][0] = wasm_i16x8_add(sums[r][0], wasm_i16x8_relaxed_dot_i8x16_i7x16(pair, left));
-        sums[r][1] = wasm_i16x8_add(sums[r][1], wasm_i16x8_relaxed_dot_i8x16_i7x16(pair, right));
+      UNROLLED_FOR (uint32_t r = 0; r < tile.rows; r++) {
+        const v128_t pair = wasm_v128_load32_splat(query + r * tile.query_step);
+        UNROLLED_FOR (uint32_t half = 0; half < 2; half++) {
+          const v128_t points =
+              wasm_v128_load(codes + r * tile.codes_step + next * PAIR_BYTES + 16 * half);
+          sums[r][half] =
+              wasm_i16x8_add(sums[r][half], wasm_i16x8_relaxed_dot_i8x16_i7x16(pair, points));
+        }
       }
     }
   }
-  UNROLLED_FOR (uint32_t i = 0; i < 2 * rows; i++) {
-    int32_t *at = out + i / 2 * MAX_BLOCK_COLUMNS + i % 2 * 8;
+  UNROLLED_FOR (uint32_t i = 0; i < 2 * tile.rows; i++) {
+    int32_t *at = out + i / 2 * tile.out_step + i % 2 * 8;
     const i32x4 low = (i32x4)wasm_i32x4_extend_low_i16x8(sums[i / 2][i % 2]);
     const i32x4 high = (i32x4)wasm_i32x4_extend_high_i16x8(sums[i / 2][i % 2]);
     store_i32(at, first ? low : low + load_i32(at));
@@ -34,24 +46,27 @@ INLINE void multiply_chunk(uint32_t rows, const int32_t *query, const char *code
   }
 }
 
-INLINE void multiply_block(uint32_t rows, const int32_t *query, const char *codes, uint32_t pairs,
+INLINE void multiply_block(tile_shape tile, const int32_t *query, const char *codes, uint32_t pairs,
                            int32_t *out) {
-  multiply_chunk(rows, query, codes, min32(pairs, CHUNK_PAIRS), true, out);
+  multiply_chunk(tile, query, codes, min32(pairs, CHUNK_PAIRS), true, out);
   for (uint32_t done = CHUNK_PAIRS; done < pairs; done += CHUNK_PAIRS) {
     query += (CHUNK_PAIRS + 1) * STRIP_ROWS;
-    multiply_chunk(rows, query, codes + done * PAIR_BYTES, min32(pairs - done, CHUNK_PAIRS), false,
+    multiply_chunk(tile, query, codes + done * PAIR_BYTES, min32(pairs - done, CHUNK_PAIRS), false,
                    out);
   }
 }
 
 void sd_relaxed_products(const void *queries, uint32_t rows, const void *codes, uint32_t blocks,
                          uint32_t block_bytes, uint32_t pairs, int32_t *out) {
-  for (uint32_t block = 0; block < blocks; block++, out += CODE_ROWS) {
+  // Of an odd number of blocks, the middle one is in both halves.
+  const uint32_t apart = rows == 1 ? blocks / 2 : 0;
+  for (uint32_t block = 0; block + apart < blocks; block++, out += CODE_ROWS) {
     const char *from = (const char *)codes + block * block_bytes;
-    if (rows == 1) {
-      multiply_block(1, queries, from, pairs, out);
+    if (apart) {
+      multiply_block((tile_shape){2, 0, apart * block_bytes, apart * CODE_ROWS}, queries, from,
+                     pairs, out);
     } else {
-      multiply_block(STRIP_ROWS, queries, from, pairs, out);
+      multiply_block((tile_shape){STRIP_ROWS, 1, 0, MAX_BLOCK_COLUMNS}, queries, from, pairs, out);
     }
   }
 }

@@ -77,9 +77,11 @@ static uint64_t begin_block(sd_search_job *search, search_task *task) {
     choose_method(search, task);
   }
   uint32_t most = search->block_points;
-  // Codes are at most a quarter the size of the rows.
+  // Codes are at most a quarter the size of the rows. A lone query reads them once, and its
+  // products can fill all the rows of a strip.
   if (task->method == BY_SCREEN && job->codes && !search->point_order)
-    most = min32(4 * most, MAX_BLOCK_COLUMNS);
+    most = task->queries.count == 1 ? min32(32 * most, STRIP_ROWS * MAX_BLOCK_COLUMNS)
+                                    : min32(4 * most, MAX_BLOCK_COLUMNS);
   if (task->method == BY_PAIRS) most = clamp32(STEP_WORK / sd_pair_work(job), 1, most);
   task->points = sd_fetch_y(job, search->point_order, task->point,
                             part_size(task->end_point, task->point, most), task->block);
