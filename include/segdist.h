@@ -243,9 +243,8 @@ void SD_API(sd_measure)(sd_job *job, sd_metric metric, sd_dtype dtype, uint32_t 
 // Whether m queries take only about one pass over y.
 bool SD_API(sd_can_stream)(sd_metric metric, uint32_t m);
 
-// Supplied by the host, for SD_HAVERSINE's angles beyond a million radians.
-__attribute__((import_name("host_sin"))) double sd_host_sin(double x);
-__attribute__((import_name("host_cos"))) double sd_host_cos(double x);
+// Supplied by the host, for SD_HAVERSINE beyond a million radians: the same angle within -pi...pi.
+__attribute__((import_name("wrap_angle"))) double sd_host_wrap(double angle);
 
 double SD_API(sd_prepared_bytes)(sd_metric metric, sd_dtype dtype, uint32_t width, double capacity);
 // Checks and prepares rows `first` to n of y. What was made of the earlier rows stays valid

@@ -11,13 +11,18 @@ export function instantiate(module, relaxed, memory, readStream = unreachable) {
     ? new WebAssembly.Instance(relaxed, { env: { memory } }).exports
     : Object.fromEntries(WebAssembly.Module.imports(module).map(({ name }) => [name, unreachable]));
   const { exports } = new WebAssembly.Instance(module, {
-    env: { ...relaxedKernels, memory, read_stream: readStream, host_sin: Math.sin, host_cos: Math.cos },
+    env: { ...relaxedKernels, memory, read_stream: readStream, wrap_angle: wrapAngle },
   });
   return {
     kernels: /** @type {import('./abi.js').Kernels} */ (exports),
     stackPointer: /** @type {WebAssembly.Global} */ (exports.__stack_pointer),
     heapBase: /** @type {number} */ (/** @type {WebAssembly.Global} */ (exports.__heap_base).value),
   };
+}
+
+/** @param {number} angle */
+function wrapAngle(angle) {
+  return Math.atan2(Math.sin(angle), Math.cos(angle));
 }
 
 /** @returns {never} */

@@ -1,7 +1,7 @@
 // Flattening nested arrays.
 import { elementName } from '../runtime/faults.js';
 import { shown } from '../verbs/options.js';
-import { dtypeOfArray, float16, float32, float64, fromFloat16, int32 } from './dtypes.js';
+import { dtypeOfArray, float16, float32, float64, fromFloat16, int32, uint8 } from './dtypes.js';
 
 /**
  * @import { Errors } from '../verbs/options.js'
@@ -12,7 +12,7 @@ const MAX_RANK = 32;
 /** Up to this width, the cost of a row is in reaching it, so rows are checked as they are copied. */
 const SHORT_ROW = 12;
 /** The engine slows a loop tenfold once it has met more than four kinds of array. */
-const SHORT_ROW_DTYPES = [float64, float32, int32];
+const SHORT_ROW_DTYPES = [float64, float32, int32, uint8];
 
 /**
  * @param {Errors} errors

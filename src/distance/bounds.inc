@@ -79,14 +79,13 @@ static bool is_bounded_by_squares(const sd_metric_spec *spec) {
 INLINE void bound_simply(const sd_measure_job *job, precision of, vec *stats) {
   const sd_metric_spec *spec = job->spec;
   if (spec->direct == POWER_GAP) {
-    // A small power magnifies the sum's error beyond what a tile can promise.
-    stats[DIRECT_TRUST] = splat(job->p < 0.25 ? INFINITY : of.tiny_sum);
+    stats[DIRECT_TRUST] = splat(job->p < LEAST_POWER ? INFINITY : of.tiny_sum);
   } else if (spec->gain == 0.5F) {
     // Rows of zeros are at 1 from the others, as the fast form finds, but at 0 from each other.
     const ivec zero = stats[BIAS] == 0;
     stats[BIAS] = splat(0.5);
     stats[FAST_TRUST] = pick(zero, splat(0.75), splat(of.chain * (0.5 / of.tolerance)));
-    stats[DIRECT_TRUST] = only(zero, splat(INFINITY));
+    stats[DIRECT_TRUST] = only(zero, splat(-1)); // marks them for the direct form
   }
 }
 

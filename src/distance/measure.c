@@ -75,7 +75,7 @@ uint64_t sd_pair_work(const sd_measure_job *job) {
 }
 
 bool sd_tiles_pay(const sd_measure_job *job, uint32_t m, uint32_t n, bool in_order) {
-  if (job->metric == SD_MINKOWSKI && job->p < 0.25) return false;
+  if (job->metric == SD_MINKOWSKI && job->p < LEAST_POWER) return false;
   if (job->metric == SD_MAHALANOBIS && !job->was_prepared && (uint64_t)m * n < job->width)
     return false;
   if (job->y->stream) return false;

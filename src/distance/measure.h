@@ -177,6 +177,9 @@ INLINE void point_at(const sd_measure_job *job, sd_row_range rows, uint32_t firs
 
 extern const sd_metric_spec sd_metric_specs[];
 
+// The root of a smaller power magnifies a sum's error beyond what tiles and pairs can promise.
+#define LEAST_POWER 0.25
+
 // A step may do this much work. One unit is about one element of a product tile.
 enum { STEP_WORK = 1 << 22 };
 uint64_t sd_tile_work(const sd_measure_job *job);
@@ -213,6 +216,7 @@ INLINE bool packs_quads(const sd_measure_job *job) {
 }
 // Packs rows into panels, the first of which starts with rows.first.
 void sd_pack(const sd_measure_job *job, sd_side side, sd_row_range rows, void *panels, void *duos);
+// `out` is aligned, and holds MAX_PAIRS.
 void sd_exact_pairs(const sd_measure_job *job, const void *const *x, const void *const *y,
                     uint32_t count, double *out, void *duos);
 

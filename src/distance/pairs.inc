@@ -90,6 +90,28 @@ NOINLINE vec scaled_gaps(const pair_group *pairs, uint32_t width, extras factors
   return sum_pairs(SCALED_GAP, NO_STEP, pairs, width, factors).first;
 }
 
+// A power is long enough to fill the CPU by itself, so each pair goes alone.
+NOINLINE vec power_norms(const sd_measure_job *job, const pair_group *pairs) {
+  ALIGNED real sums[LANES];
+  _Pragma("clang loop unroll(disable)") for (uint32_t i = 0; i < LANES; i++) {
+    vec high = splat(0);
+    vec low = splat(0);
+    for (uint32_t at = 0; at < job->width; at += LANES) {
+      const uint32_t lanes = min32(LANES, job->width - at);
+      const vec a = load_lanes(pairs->x[i] + at, lanes);
+      const vec b = load_lanes(pairs->y[i] + at, lanes);
+      if (any(a - b != 0))
+        add_compensated(
+            &high, &low,
+            accumulate(POWER_GAP, splat(-(real)0), a, b, (extras){splat((real)job->p)}));
+    }
+    sums[i] = sum_lanes(high + low);
+  }
+  const vec sum = load(sums);
+  const vec norm = finish(P_TH_ROOT, job, sum, sum, sum, sum);
+  return nan_where(~(in_range(sum) & is_finite(norm)), norm);
+}
+
 INLINE vec cosines(const pair_group *pairs, uint32_t width, vec x_squares) {
   const two_sums sums = sum_pairs(DOT_PRODUCT, DOT_PRODUCT, pairs, width, (extras){0});
   const extras lengths = {vsqrt(x_squares), vsqrt(sums.second)};
@@ -128,6 +150,8 @@ INLINE bool measure_raw(sd_metric metric, sd_step step, const sd_measure_job *jo
       }
       squared = pairs.same_x ? pairs.x[0] : NULL;
       distance = cosines(&pairs, width, x_squares);
+    } else if (metric == SD_MINKOWSKI) {
+      distance = power_norms(job, &pairs);
     } else {
       const two_sums sums = sum_pairs(step, metric == SD_BRAYCURTIS ? ABSOLUTE_SUM : NO_STEP,
                                       &pairs, width, (extras){0});
@@ -153,6 +177,7 @@ INLINE bool measure_raw(sd_metric metric, sd_step step, const sd_measure_job *jo
   X(SD_BRAYCURTIS, ABSOLUTE_GAP)                                                                   \
   X(SD_HAMMING, UNEQUAL)                                                                           \
   X(SD_SEUCLIDEAN, WEIGHTED_GAP)                                                                   \
+  X(SD_MINKOWSKI, POWER_GAP)                                                                       \
   X(SD_COSINE, DOT_PRODUCT)                                                                        \
   X(SD_DOT, DOT_PRODUCT)
 
@@ -179,7 +204,8 @@ static void measure_pairs(const sd_measure_job *job, const void *const *x, const
     return;
   }
   real *distances = out;
-  const bool raw = sd_has_raw_pairs(job->metric);
+  const bool raw =
+      sd_has_raw_pairs(job->metric) || (job->metric == SD_MINKOWSKI && job->p >= LEAST_POWER);
   if (raw && !raw_pairs_of[job->metric](job, (const real *const *)x, (const real *const *)y, count,
                                         distances)) {
     return;

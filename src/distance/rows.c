@@ -69,17 +69,18 @@ NOINLINE void to_shares_and_logs(const sd_measure_job *job, sd_side side, const 
   }
 }
 
+// Beyond what vsincos can reduce.
+NOINLINE void wrap_angles(double *angles) {
+  for (uint32_t i = 0; i < 4; i++) {
+    if (fabs(angles[i]) >= 1e6) angles[i] = sd_host_wrap(angles[i]);
+  }
+}
+
 NOINLINE void to_sphere(vec *duo) {
+  if (RARELY(any((vabs(duo[0]) >= 1e6) | (vabs(duo[1]) >= 1e6)))) wrap_angles((double *)duo);
   vec sine[2];
   vec cosine[2];
-  for (int angle = 0; angle < 2; angle++) {
-    vsincos(duo[angle], &sine[angle], &cosine[angle]);
-    for (int lane = 0; lane < 2 && RARELY(any(vabs(duo[angle]) >= 1e6)); lane++) {
-      if (fabs(duo[angle][lane]) < 1e6) continue;
-      sine[angle][lane] = sd_host_sin(duo[angle][lane]);
-      cosine[angle][lane] = sd_host_cos(duo[angle][lane]);
-    }
-  }
+  for (int angle = 0; angle < 2; angle++) vsincos(duo[angle], &sine[angle], &cosine[angle]);
   duo[0] = cosine[0] * cosine[1];
   duo[1] = cosine[0] * sine[1];
   duo[2] = sine[0];

@@ -23,9 +23,12 @@ NOINLINE void gather_planes(const sd_slots *slots, sd_cells cells, const real *i
   const uint32_t pitch = slots->slot_pitch;
   for (uint32_t p = 0; p < plane_count(slots->of.family);
        p++, in += slots->plane_pitch, out += STAGED_CELLS) {
-    if (cells.columns == 1) {
-      for (uint32_t s = 0; s < cells.slots; s++)
-        ((lane_int *)out)[s] = ((const lane_int *)in)[s * pitch];
+    if (cells.columns < 4) {
+      for (uint32_t c = 0; c < cells.columns; c++) {
+        const lane_int *from = (const lane_int *)in + c;
+        for (uint32_t i = c; i < cells.slots * cells.columns; i += cells.columns, from += pitch)
+          ((lane_int *)out)[i] = *from;
+      }
       continue;
     }
     for (uint32_t s = 0; s < cells.slots; s++) {
@@ -39,13 +42,24 @@ typedef struct {
   uint32_t stride;
   const int32_t *rows;
   uint32_t count;
+  const real *present; // of the rows, unless NULL
 } partial_cells;
+
+// The planes of some cells where they lie, or else gathered in `buffer`.
+static partial_cells planes_of(const sd_slots *slots, sd_cells cells, real *buffer) {
+  const real *first = (const real *)slots->partials + cells.slot * slots->slot_pitch + cells.column;
+  if (cells.slots == 1 || slots->slot_pitch == cells.columns)
+    return (partial_cells){first, slots->plane_pitch};
+  gather_planes(slots, cells, first, buffer);
+  return (partial_cells){buffer, STAGED_CELLS};
+}
 
 INLINE void finish_vector(sd_family family, finishing *f, partial_cells in, uint32_t at,
                           uint32_t lanes, real *out) {
   const vec rows = ints_to_reals(load_ints(in.rows + at));
-  const cell here = {load_state(family, in.planes + at, in.stride, lanes), rows, rows};
-  store_lanes(out + at, result_of(family, false, f, here), lanes);
+  const vec present = in.present ? load(in.present + at) : rows;
+  const cell here = {load_state(family, in.planes + at, in.stride, lanes), rows, present};
+  store_lanes(out + at, result_of(family, in.present, f, here), lanes);
 }
 
 INLINE void finish_partials(sd_family family, sd_fold_job *fold, const sd_output *output,
@@ -81,7 +95,9 @@ EACH_DIRECT_FAMILY(SPECIALISE)
 
 // sd_plan_fold turns `direct` off for the other families.
 #define ENTRY(F) [F] = TYPED(finish_##F),
-static finish_fn *const finish_of[] = {EACH_DIRECT_FAMILY(ENTRY)};
+static finish_fn *const finish_of[] = {
+    EACH_DIRECT_FAMILY(ENTRY)[PRESENT_SUM] = TYPED(finish_SUM), [PRESENT_MOMENTS] =
+                                                                    TYPED(finish_MOMENTS)};
 #undef ENTRY
 
 // From whole numbers in float32.
@@ -114,6 +130,7 @@ void TYPED(
     sd_finish_directly)(sd_fold_job *fold, const sd_slots *slots, sd_cells cells, uint32_t first) {
   ALIGNED int32_t rows[STAGED_CELLS];
   ALIGNED real planes[MAX_PLANES * STAGED_CELLS];
+  ALIGNED real present[STAGED_CELLS];
   ALIGNED real staged[FINISH_CELLS];
   const uint32_t count = cells.slots * cells.columns;
   fold->kernels->settle(slots, cells);
@@ -121,17 +138,24 @@ void TYPED(
   store_i32(rows + count, (i32x4){0});
   for (uint32_t i = 0; i < fold->output_count; i++) {
     const sd_output *output = &fold->outputs[i];
+    const sd_slots *own = &slots[output->accumulator];
+    const sd_slots *counter = &slots[output->counter];
+    const bool skips = counter->of.family == PRESENT_SUM || counter->of.family == PRESENT_MOMENTS;
+    partial_cells in = {0};
+    if (skips) {
+      in = planes_of(counter, cells, planes);
+      copy_bytes(present,
+                 in.planes + (counter->of.family == PRESENT_SUM ? PRESENT : SAMPLES) * in.stride,
+                 count * sizeof(real));
+      store(present + count, splat(0));
+    }
     if (output->reducer == SD_COUNT) {
-      write_staged(fold, output, rows, SD_INT32, count, first);
+      write_staged(fold, output, skips ? (void *)present : rows,
+                   skips ? (sd_dtype)REAL_DTYPE : SD_INT32, count, first);
       continue;
     }
-    const sd_slots *own = &slots[output->accumulator];
-    partial_cells in = {(const real *)own->partials + cells.slot * own->slot_pitch + cells.column,
-                        own->plane_pitch, rows, count};
-    if (cells.slots > 1 && own->slot_pitch != cells.columns) {
-      gather_planes(own, cells, in.planes, planes);
-      in = (partial_cells){planes, STAGED_CELLS, rows, count};
-    }
+    if (!skips || own != counter) in = planes_of(own, cells, planes);
+    in = (partial_cells){in.planes, in.stride, rows, count, skips ? present : NULL};
     const bool in_place = writes_densely(fold, output) && output->dtype == (sd_dtype)REAL_DTYPE;
     finish_of[own->of.family](fold, output, &in, in_place ? (real *)output->out + first : staged);
     if (!in_place) write_staged(fold, output, staged, (sd_dtype)REAL_DTYPE, count, first);

@@ -27,32 +27,37 @@ static const real *convert_weights(sd_fold_job *fold, const void *stored, uint32
   return out;
 }
 
-// out = each weight `repeat` times, less the first `skip`; times `x` unless that is NULL.
-INLINE void spread(const real *weights, uint64_t repeat, uint64_t skip, const real *x,
+// Each weight times its value unless `x` is NULL. Where not `kept`, a weight of 0 gives 0.
+INLINE vec weighed(vec weight, ivec kept, const real *x, uint32_t at, uint32_t lanes) {
+  return x ? only(opaque(weight != 0) | kept, weight * load_lanes(x + at, lanes)) : weight;
+}
+
+// out = each weight `repeat` times, less the first `skip`, weighed.
+INLINE void spread(const real *weights, uint64_t repeat, uint64_t skip, ivec kept, const real *x,
                    uint32_t count, real *out) {
   if (repeat == 1) {
     for (uint32_t i = 0; i < count; i += LANES) {
       const uint32_t lanes = min32(LANES, count - i);
-      const vec weight = load_lanes(weights + i, lanes);
-      store_lanes(out + i, x ? weight * load_lanes(x + i, lanes) : weight, lanes);
+      store_lanes(out + i, weighed(load_lanes(weights + i, lanes), kept, x, i, lanes), lanes);
     }
     return;
   }
   for (uint32_t i = 0; i < count; skip = 0) {
     const vec weight = splat(*weights++);
     const uint32_t end = i + part_size(repeat, skip, count - i);
-    for (; i + LANES <= end; i += LANES) store(out + i, x ? weight * load(x + i) : weight);
-    if (i < end) store_lanes(out + i, x ? weight * load_lanes(x + i, end - i) : weight, end - i);
+    for (; i + LANES <= end; i += LANES) store(out + i, weighed(weight, kept, x, i, LANES));
+    if (i < end) store_lanes(out + i, weighed(weight, kept, x, i, end - i), end - i);
     i = end;
   }
 }
 
-NOINLINE void apply_weights(const real *weights, uint64_t repeat, uint64_t skip, const real *x,
-                            uint32_t count, real *out) {
+NOINLINE void apply_weights(const sd_fold_job *fold, const real *weights, uint64_t skip,
+                            const real *x, uint32_t count, real *out) {
+  const ivec kept = mask_of(!fold->zero_leaves_out);
   if (x) {
-    spread(weights, repeat, skip, x, count, out);
+    spread(weights, fold->repeat, skip, kept, x, count, out);
   } else {
-    spread(weights, repeat, skip, NULL, count, out);
+    spread(weights, fold->repeat, skip, kept, NULL, count, out);
   }
 }
 
@@ -68,7 +73,7 @@ static void weigh_range(sd_fold_job *fold, uint64_t element, const real *x, uint
     const void *stored =
         sd_read(&fold->job, fold->weights, first, weights, weight_dtype(fold), buffer.stored);
     const uint32_t n = part_size(weights * fold->repeat, skip, count - done);
-    apply_weights(convert_weights(fold, stored, weights, buffer.converted), fold->repeat, skip,
+    apply_weights(fold, convert_weights(fold, stored, weights, buffer.converted), skip,
                   x ? x + done : NULL, n, out + done);
     done += n;
   }
@@ -76,8 +81,8 @@ static void weigh_range(sd_fold_job *fold, uint64_t element, const real *x, uint
 
 // Whether the kernel multiplies each row by its one weight.
 INLINE bool weighs_later(const sd_fold_job *fold, sd_block block) {
-  return block.whole_runs && fold->multiply && fold->order && fold->repeat == fold->width &&
-         fold->accumulators->family == SUM;
+  return block.whole_runs && fold->multiply && !fold->zero_leaves_out && fold->order &&
+         fold->repeat == fold->width && fold->accumulators->family == SUM;
 }
 
 // The same for whole rows in the job's order, whose weights are gathered together.
@@ -94,10 +99,10 @@ static void weigh_gathered(sd_fold_job *fold, sd_block block, const sd_rows *row
       copy_bytes(out + row, weights, count * sizeof(real));
     } else if (!fold->multiply || rows->values) {
       const real *x = fold->multiply ? (const real *)rows->values + row * width : NULL;
-      apply_weights(weights, fold->repeat, 0, x, count * width, out + row * width);
+      apply_weights(fold, weights, 0, x, count * width, out + row * width);
     } else {
       for (uint32_t i = 0; i < count; i++) {
-        apply_weights(weights + i * heads, fold->repeat, 0, rows->pointers[row + i], width,
+        apply_weights(fold, weights + i * heads, 0, rows->pointers[row + i], width,
                       out + (row + i) * width);
       }
     }
@@ -109,7 +114,8 @@ static void weigh_gathered(sd_fold_job *fold, sd_block block, const sd_rows *row
 static void weigh(sd_fold_job *fold, sd_block block, const sd_rows *rows, real *out) {
   const bool whole_rows = block.columns == fold->width;
   if (whole_rows && !fold->order) {
-    weigh_range(fold, block.first * fold->width, fold->multiply ? rows->values : NULL,
+    const real *x = rows->values ? rows->values : rows->pointers[0];
+    weigh_range(fold, block.first * fold->width, fold->multiply ? x : NULL,
                 block.count * block.columns, out);
   } else if (whole_rows && fold->width / fold->repeat <= WEIGHT_CHUNK) {
     weigh_gathered(fold, block, rows, out);

@@ -48,6 +48,7 @@ typedef struct {
   uint64_t repeat;
   uint64_t period;
   bool multiply;
+  bool zero_leaves_out; // though weights multiply, a weight of 0 makes 0 of any value
   double correction;
   const double *centre;
 
@@ -207,8 +208,9 @@ INLINE bool writes_densely(const sd_fold_job *fold, const sd_output *output) {
 
 // Whether there is only one output, which a kernel can write as it comes.
 INLINE bool has_lone_output(const sd_fold_job *fold) {
-  return fold->output_count == 1 && fold->direct && fold->tiles == 1 &&
-         fold->outputs->dtype == fold->arithmetic && writes_densely(fold, fold->outputs);
+  return fold->output_count == 1 && fold->accumulator_count == 1 && fold->direct &&
+         fold->tiles == 1 && fold->outputs->dtype == fold->arithmetic &&
+         writes_densely(fold, fold->outputs);
 }
 
 // Whether that is its state's one plane, finished where it lies.

@@ -89,14 +89,22 @@ void sd_cut_columns(sd_fold_job *fold, uint32_t most) {
           : clamp32(bytes / (fold->tile * dtype_bytes(fold->arithmetic)), 4, MAX_BLOCK_ROWS);
 }
 
+// Weighted sums need no sum of their weights, and so can be plain sums of products.
+static bool only_sums_weighed(const sd_fold_job *fold) {
+  bool sums = fold->weights && !fold->multiply && !fold->rescue && !counts_weighed(fold);
+  for (uint32_t i = 0; i < fold->output_count; i++) sums &= fold->outputs[i].reducer != SD_MEAN;
+  return sums;
+}
+
 void sd_plan_fold(sd_job *job) {
   sd_fold_job *fold = (sd_fold_job *)job;
+  if (only_sums_weighed(fold)) fold->multiply = fold->zero_leaves_out = true;
   choose_statistics(fold);
   choose_accumulators(fold, false);
   choose_accumulators(fold, true);
   sd_cut_columns(fold, MAX_TILE_BYTES / dtype_bytes(fold->arithmetic));
-  fold->direct = !fold->skip_nan && !fold->rescue && !fold->centre &&
-                 (!fold->weights || fold->multiply || !counts_weighed(fold));
+  fold->direct =
+      !fold->rescue && !fold->centre && (!fold->weights || fold->multiply || !counts_weighed(fold));
   for (uint32_t i = 0; i < fold->output_count; i++) {
     const sd_reducer reducer = fold->outputs[i].reducer;
     // Float32 cannot hold every position.

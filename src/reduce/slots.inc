@@ -2,21 +2,24 @@
 #include "core/convert.h"
 #include "reduce/kernels.inc"
 
-static void reset_partials(sd_slots *slots, uint32_t first, uint32_t count) {
-  const sd_family family = slots->of.family;
-  const uint32_t width = slots->width;
-  const bool adjacent = slots->slot_pitch == width;
-  for (uint32_t p = 0; p < plane_count(family); p++) {
-    const vec blank = identity_plane(family, p);
-    real *at = partial_at(slots, first) + p * slots->plane_pitch;
-    for (uint32_t i = 0; i < (adjacent ? 1 : count); i++, at += slots->slot_pitch) {
-      if (width == 1 && !adjacent) {
-        *at = blank[0];
-      } else {
-        fill_bytes(at, blank, (adjacent ? count : 1) * width * sizeof(real));
-      }
-    }
+// Of one slot, or of several that follow each other in each plane.
+static void blank_planes(const sd_slots *slots, uint32_t first, uint32_t count) {
+  for (uint32_t p = 0; p < plane_count(slots->of.family); p++) {
+    fill_bytes(partial_at(slots, first) + p * slots->plane_pitch,
+               identity_plane(slots->of.family, p), count * slots->width * sizeof(real));
   }
+}
+
+static void reset_partials(const sd_slots *slots, uint32_t first, uint32_t count) {
+  const uint32_t pitch = slots->slot_pitch;
+  if (pitch == slots->width) return blank_planes(slots, first, count);
+  // Otherwise a slot's planes lie together, and the first accumulator of STATISTICS has them all.
+  if (slots->folded_as == STATISTICS && slots->of.family != MOMENTS) return;
+  for (uint32_t i = 0; i < (slots->folded_as == STATISTICS ? STATISTICS_MEMBERS : 1); i++)
+    blank_planes(slots + i, first, 1);
+  real *blank = partial_at(slots, first);
+  for (uint32_t done = 1; done < count; done *= 2)
+    copy_bytes(blank + done * pitch, blank, part_size(count, done, done) * pitch * sizeof(real));
 }
 
 static void reset(sd_slots *slots, uint32_t first, uint32_t count) {
@@ -97,7 +100,7 @@ NOINLINE void move_to_total(sd_slots *slots, uint32_t slot) {
     slots->overflowed |=
         sd_merge_totals(slots->of, (sd_totals){total + 1 + column, width}, piece, cells.columns);
   }
-  reset_partials(slots, slot, 1);
+  blank_planes(slots, slot, 1);
   if (!has_moments(slots->of.family)) return;
   real *centre = partial_at(slots, slot) + CENTRE * slots->plane_pitch;
   if (width == 1) {

@@ -2,6 +2,5 @@
 /* global addToLibrary, Module */
 addToLibrary({
   read_stream: (stream, first, count, room) => Module.readStream(stream, first, count, room),
-  host_sin: (x) => Math.sin(x),
-  host_cos: (x) => Math.cos(x),
+  wrap_angle: (x) => Math.atan2(Math.sin(x), Math.cos(x)),
 });
