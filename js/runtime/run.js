@@ -26,11 +26,11 @@ function succeed(call) {
 
 /**
  * @param {Call} call
- * @param {Steps<unknown>} steps
+ * @param {Steps<unknown> | undefined} steps
  */
 function abandon(call, steps) {
   unwindStack();
-  steps.return(undefined);
+  steps?.return(undefined);
   for (const handle of call.made ?? []) handle.dispose();
 }
 
@@ -61,8 +61,10 @@ function wait({ signal }, promise) {
 export function blocking(name, verb) {
   return (a, b, c, d) => {
     const call = new Call(name, false);
-    const steps = verb(call, a, b, c, d);
+    /** @type {Steps<T> | undefined} */
+    let steps;
     try {
+      steps = verb(call, a, b, c, d);
       let next;
       while (!(next = steps.next()).done) {
         const job = next.value;
@@ -93,8 +95,10 @@ export function blocking(name, verb) {
 export function promising(name, verb) {
   return async (a, b, c, d) => {
     const call = new Call(name, true);
-    const steps = verb(call, a, b, c, d);
+    /** @type {Steps<T> | undefined} */
+    let steps;
     try {
+      steps = verb(call, a, b, c, d);
       let next;
       while (!(next = steps.next()).done) {
         const job = next.value;

@@ -300,8 +300,8 @@ function scattersAlike({ rows, segments, width, dtype, weights }, outputs, { off
  * @returns {Steps<void>}
  */
 export function* foldInto(call, fold, settings, outputs) {
-  const folded = outputs.filter(({ kind }) => kind !== 'quantile');
-  const selects = folded.length < outputs.length;
+  const selects = outputs.some(({ kind }) => kind === 'quantile');
+  const folded = selects ? outputs.filter(({ kind }) => kind !== 'quantile') : outputs;
   const real = precisionOf(fold, outputs);
   const grouping = readSources(call, fold, outputs, real);
   const numbered = fold.weights !== undefined || outputs.some(({ kind }) => kind === 'position');
@@ -373,9 +373,9 @@ export function* reduceAs(call, fold, reduction, shape, hasFeatures) {
     joined = makeResult(call, [...shape.slice(0, -1), last * names.length], dtype);
     run = last * dtype.parts;
   }
-  const results = [];
+  const results = new Array(reducers.length);
   /** @type {Output[]} */
-  const outputs = [];
+  const outputs = new Array(reducers.length);
   for (let i = 0; i < reducers.length; i++) {
     const { name, code, kind, nothing } = reducers[i];
     checkReducer(call, fold, reducers[i]);
@@ -389,8 +389,8 @@ export function* reduceAs(call, fold, reduction, shape, hasFeatures) {
       );
     }
     const infinite = dtype.range && usual !== undefined && !Number.isFinite(usual);
-    results.push(result);
-    outputs.push({
+    results[i] = result;
+    outputs[i] = {
       code,
       kind,
       q: name === 'median' ? 0.5 : reduction.q,
@@ -400,7 +400,7 @@ export function* reduceAs(call, fold, reduction, shape, hasFeatures) {
       pitch: run * names.length,
       nothing: empty ?? (infinite ? dtype.range?.[Number(usual > 0)] : usual) ?? 0,
       missing: empty ?? nothing[NUMPY] ?? (kind === 'position' ? -1 : NaN),
-    });
+    };
   }
   if (size > 0) yield* foldInto(call, fold, reduction, outputs);
   else if (fold.index) checkIds(call, fold.index, fold.segments, 0, fold);

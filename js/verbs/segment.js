@@ -83,14 +83,14 @@ function reduceSegments(call, fold, axis, reduction) {
  * @param {unknown} given
  * @returns {Steps<unknown>}
  */
-export function* scatter(call, input, index, op = 'sum', given) {
+export function scatter(call, input, index, op = 'sum', given) {
   const options = readOptions(call, given, SCATTER_OPTIONS);
   const reduction = readReduction(call, op, options, PYG);
   const x = readOperand(call, 'x', input);
   const axis = axisOf(call, options.axis ?? 0, x.shape.length);
   const fold = foldAlong(call, x, axis, options);
   groupBy(call, fold, index, options);
-  return yield* reduceSegments(call, fold, axis, reduction);
+  return reduceSegments(call, fold, axis, reduction);
 }
 
 /**
@@ -101,7 +101,7 @@ export function* scatter(call, input, index, op = 'sum', given) {
  * @param {unknown} given
  * @returns {Steps<unknown>}
  */
-export function* segment(call, input, boundaries, op = 'sum', given) {
+export function segment(call, input, boundaries, op = 'sum', given) {
   const options = readOptions(call, given, SEGMENT_OPTIONS);
   const reduction = readReduction(call, op, options, PYG);
   const x = readOperand(call, 'x', input);
@@ -115,7 +115,7 @@ export function* segment(call, input, boundaries, op = 'sum', given) {
   fold.segments = offsets.length - 1;
   fold.offsets = call.temporary(4 * offsets.length);
   checkIds(call, offsets, most + 1, fold.offsets, { ascending: true });
-  return yield* reduceSegments(call, fold, axis, reduction);
+  return reduceSegments(call, fold, axis, reduction);
 }
 
 /**
