@@ -14,29 +14,30 @@ typedef struct {
   uint32_t (*scatter)(sd_slots *, const sd_rows *, const int32_t *ids, uint32_t row, uint32_t end);
 } family_kernels;
 
-// Gives a loop its context `c`, and hands on any alarm to the slots `s`.
-#define IN_CONTEXT(statement)                                                                      \
+// Gives a loop its context `c`, and hands on any alarm to the slots `s`. Only a product can come
+// back into range, so the others are checked when they are merged or finished.
+#define IN_CONTEXT(F, statement)                                                                   \
   context c = context_of(s->of);                                                                   \
   statement;                                                                                       \
-  if (raises_alarm(&c)) s->overflowed = true
+  if (total_family(F) == PRODUCT && raises_alarm(&c)) s->overflowed = true
 
 #define SPECIALISE(F)                                                                              \
   NOINLINE void TYPED(wide_##F)(sd_slots * s, const sd_rows *r, uint32_t slot, uint32_t first,     \
                                 uint32_t end) {                                                    \
-    IN_CONTEXT(if ((F) != ROWS) fold_wide(F, &c, *s, *r, slot, first, end));                       \
+    IN_CONTEXT(F, if ((F) != ROWS) fold_wide(F, &c, *s, *r, slot, first, end));                    \
   }                                                                                                \
   NOINLINE void TYPED(narrow_##F)(sd_slots * s, const sd_rows *r, uint32_t slot, uint32_t first,   \
                                   uint32_t end) {                                                  \
-    IN_CONTEXT(if ((F) != ROWS) fold_narrow(F, &c, s, *r, slot, first, end));                      \
+    IN_CONTEXT(F, if ((F) != ROWS) fold_narrow(F, &c, s, *r, slot, first, end));                   \
   }                                                                                                \
   NOINLINE uint32_t TYPED(short_runs_##F)(sd_slots * s, const sd_rows *r, const sd_runs *runs,     \
                                           uint32_t run) {                                          \
-    IN_CONTEXT(run = fold_short_runs(F, &c, *s, *r, *runs, run));                                  \
+    IN_CONTEXT(F, run = fold_short_runs(F, &c, *s, *r, *runs, run));                               \
     return run;                                                                                    \
   }                                                                                                \
   NOINLINE uint32_t TYPED(abreast_##F)(sd_slots * s, const sd_rows *r, const sd_runs *runs,        \
                                        uint32_t run) {                                             \
-    IN_CONTEXT(if ((F) != ROWS && !is_rare(F)) run = fold_abreast(F, &c, *s, *r, *runs, run));     \
+    IN_CONTEXT(F, if ((F) != ROWS && !is_rare(F)) run = fold_abreast(F, &c, *s, *r, *runs, run));  \
     return run;                                                                                    \
   }                                                                                                \
   NOINLINE uint32_t TYPED(middling_##F)(sd_slots * s, const sd_rows *r, const sd_runs *runs,       \
@@ -45,7 +46,7 @@ typedef struct {
   }                                                                                                \
   NOINLINE uint32_t TYPED(scatter_##F)(sd_slots * s, const sd_rows *r, const int32_t *ids,         \
                                        uint32_t row, uint32_t end) {                               \
-    IN_CONTEXT(row = scatter_by_width(F, &c, s, r, ids, row, end));                                \
+    IN_CONTEXT(F, row = scatter_by_width(F, &c, s, r, ids, row, end));                             \
     return row;                                                                                    \
   }
 EACH_FAMILY(SPECIALISE)

@@ -178,14 +178,13 @@ static uint32_t fold_window(sd_fold_job *fold, task_state *task) {
   return rows + count;
 }
 
-// Whether the kernels read the values where they lie in main memory, with no buffer of any kind.
-static bool reads_main_memory(const sd_fold_job *fold) {
-  return lies_in_main_memory(fold) && !fold->order && !fold->weights && !adjusts_values(fold) &&
-         !fold->needs_positions;
+// Whether blocks need nothing but their values, in memory order.
+static bool reads_plainly(const sd_fold_job *fold) {
+  return !fold->order && !fold->weights && !adjusts_values(fold) && !fold->needs_positions;
 }
 
 static uint32_t strands_of(const sd_fold_job *fold, const task_state *task) {
-  return reads_main_memory(fold) && task->slots->width >= WIDE
+  return reads_plainly(fold) && lies_in_main_memory(fold) && task->slots->width >= WIDE
              ? strand_count(task->slots->folded_as)
              : 0;
 }
@@ -293,21 +292,26 @@ void sd_plan_ordered(sd_fold_job *fold) {
   sd_job *job = &fold->job;
   const uint64_t places = place_count(fold);
   uint32_t window_cells = WINDOW_CELLS;
+  uint32_t shares = 8;
   // After each pause between blocks, the CPU takes a microsecond to fetch ahead at full speed
   // again.
-  if (reads_main_memory(fold) && fold->tiles == 1 && fold->accumulator_count == 1 &&
-      strand_count(fold->accumulators->family)) {
+  if (fold->accumulator_count == 1 && strand_count(fold->accumulators->family) &&
+      fold->tiles == 1 && reads_plainly(fold)) {
+    const uint32_t blocks = lies_in_main_memory(fold) ? 4 : 1;
     const uint32_t row_bytes = fold->width * dtype_bytes(fold->arithmetic);
     fold->block_rows =
-        min32(4 * BLOCK_BYTES / row_bytes, row_bytes < 16 ? MAX_STEP_ROWS : MAX_POINTERS);
-    window_cells *= 4;
+        min32(blocks * BLOCK_BYTES / row_bytes, row_bytes < 16 ? MAX_STEP_ROWS : MAX_POINTERS);
+    window_cells *= blocks;
+    shares = 4; // more threads would only wait for memory
   }
   const uint64_t most_tasks = max64(1, CARRY_BYTES / (carry_bytes(fold) * 2 * fold->tiles));
   // Each part of a segment ends in merging, which costs as much as folding dozens of rows.
-  const uint32_t least_rows = clamp32(places / 8, MIN_TASK_ROWS, 8 * MIN_TASK_ROWS);
+  const uint32_t least_rows = clamp32(places / shares, MIN_TASK_ROWS, 8 * MIN_TASK_ROWS);
   fold->task_rows = clamp32(TASK_ELEMENTS / fold->tile, least_rows, MAX_STEP_ROWS);
   if (has_parts(fold))
     fold->task_rows = max64(fold->task_rows, (places + most_tasks - 1) / most_tasks);
+  // A stream is read by one thread.
+  if (fold->values->stream) fold->task_rows = max64(places, 1);
   fold->row_tasks = ceil_div(places, fold->task_rows);
   fold->window = clamp32((uint64_t)fold->kept_outer * fold->segments, 1,
                          min32(WINDOW_CELLS, window_cells / fold->tile));

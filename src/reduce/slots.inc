@@ -127,9 +127,9 @@ static uint32_t strand_piece(const sd_slots *slots, uint32_t slot) {
   const uint32_t piece = piece_rows(family, REAL_DTYPE);
   const double *total = total_at(slots, slot);
   if (family == EXTREME || (family == MOMENTS && !total)) return piece;
-  const uint32_t longest = (piece - MAX_STRANDS) * strand_count(family);
-  return family == SUM ? longest
-                       : clamp32((uint64_t)*total * (PIECE / SHORT_PIECE), piece, longest);
+  if (family == SUM) return piece * strand_count(SUM);
+  return clamp32((uint64_t)*total * (PIECE / SHORT_PIECE), piece,
+                 (piece - MAX_STRANDS) * MAX_STRANDS);
 }
 
 // Sums each lap of rows by itself, and adds that as one row. A partial of LAP_ROWS laps is then
