@@ -214,7 +214,7 @@ static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, ui
   // A short step overlaps its own cache misses.
   const uint32_t planes = plane_count(slots->folded_as);
   const size_t slot_bytes = planes * slots->width * sizeof(real);
-  cold = cold && planes >= (slots->width >= WIDE ? 1 : 2);
+  cold = cold && (planes >= 2 || slot_bytes >= 32);
   // Short calls also let the engine swap in optimised code early in a first large job.
   const uint32_t batch = cold ? 512 : 2048;
   for (uint32_t first = 0; first < count; first += batch) {
