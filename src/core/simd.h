@@ -100,6 +100,12 @@ INLINE ivec opaque(ivec mask) {
   return mask;
 }
 
+// A mask of the first `count` lanes. The count may be up to four vectors, or down to minus three.
+INLINE ivec first_lanes(int32_t count) {
+  static const int32_t words[32] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+  return opaque((ivec)load(words + 16 - count * (4 / LANES)));
+}
+
 INLINE vec pick(ivec where, vec yes, vec no) {
   return (vec)(((ivec)yes & where) | ((ivec)no & ~where));
 }

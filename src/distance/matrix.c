@@ -4,7 +4,12 @@
 #include "core/simd.h"
 #include "distance/measure.h"
 
-enum { STRIPS_BYTES = 3 << 17, TASK_STEPS = 4, STAGED_VALUES = STRIP_ROWS * MAX_BLOCK_COLUMNS };
+enum {
+  TASK_ROWS = 64,
+  STRIPS_BYTES = 3 << 17,
+  TASK_STEPS = 4,
+  STAGED_VALUES = STRIP_ROWS * MAX_BLOCK_COLUMNS
+};
 
 typedef struct {
   sd_measure_job measure;
@@ -199,10 +204,12 @@ void sd_matrix(sd_job *base, sd_matrix_form form, void *out) {
   self->tiles = sd_tiles_pay(job, job->m, job->n, true);
   self->block_columns = sd_block_columns(job);
   const uint64_t each = self->tiles ? sd_tile_work(job) : sd_pair_work(job);
-  // The more rows meet a block, the less its fetching counts. Against few columns a task takes more
-  // still, but no more than it can pack in a step or two.
-  uint64_t rows = max64(self->tiles ? clamp32(STRIPS_BYTES / job->row_bytes, 64, 256) : 64,
-                        STEP_WORK / (each * max32(job->n, 1)));
+  // The more rows meet a block, the less its fetching from afar counts. Against few columns a task
+  // takes more still, but no more than it can pack in a step or two.
+  const bool fetches = self->tiles && (uint64_t)job->n * job->row_bytes > NEAR_BYTES;
+  uint64_t rows =
+      fetches ? clamp32(STRIPS_BYTES / job->row_bytes, TASK_ROWS, 4 * TASK_ROWS) : TASK_ROWS;
+  rows = max64(rows, STEP_WORK / (each * max32(job->n, 1)));
   if (self->tiles) rows = min64(rows, 2 * STEP_WORK / sd_pack_work(job));
   const uint32_t m = max32(job->m, 1);
   self->task_rows = round_up(ceil_div(m, ceil_div(m, clamp32(rows, 1, m))), STRIP_ROWS);

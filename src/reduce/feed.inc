@@ -36,10 +36,10 @@ INLINE vec weighed(vec weight, ivec kept, const real *x, uint32_t at, uint32_t l
 INLINE void spread(const real *weights, uint64_t repeat, uint64_t skip, ivec kept, const real *x,
                    uint32_t count, real *out) {
   if (repeat == 1) {
-    for (uint32_t i = 0; i < count; i += LANES) {
-      const uint32_t lanes = min32(LANES, count - i);
-      store_lanes(out + i, weighed(load_lanes(weights + i, lanes), kept, x, i, lanes), lanes);
-    }
+    uint32_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+      store(out + i, weighed(load(weights + i), kept, x, i, LANES));
+    for (; i < count; i++) store_lanes(out + i, weighed(splat(weights[i]), kept, x, i, 1), 1);
     return;
   }
   for (uint32_t i = 0; i < count; skip = 0) {

@@ -10,12 +10,6 @@ INLINE real *partial_at(const sd_slots *slots, uint32_t slot) {
   return (real *)slots->partials + slot * slots->slot_pitch;
 }
 
-// A mask of the first `count` lanes. The count may be up to four vectors, or down to minus three.
-INLINE ivec first_lanes(int32_t count) {
-  static const int32_t words[32] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
-  return opaque((ivec)load(words + 16 - count * (4 / LANES)));
-}
-
 // Stores a state that has taken steps.
 INLINE void put_state(sd_family family, context *c, real *at, uint32_t stride, state s,
                       uint32_t lanes) {
