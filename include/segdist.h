@@ -161,7 +161,7 @@ typedef enum {
   SD_QUANTILE,
 } sd_reducer;
 
-enum { SD_SKIP_NAN = 1, SD_COMPLEX = 2, SD_GUARD_PRODUCTS = 4 };
+enum { SD_SKIP_NAN = 1, SD_COMPLEX = 2, SD_GUARD_PRODUCTS = 4, SD_KEEP_FINITE = 8 };
 enum { SD_MAX_OUTPUTS = 24, SD_MAX_AXES = 32 };
 
 // A fold's outcome has these bits. After the first two, a sum or a variance may have left the range
@@ -171,6 +171,7 @@ enum { SD_OVERFLOWED = 1, SD_UNDERFLOWED = 2, SD_PRODUCT_LEFT_RANGE = 4 };
 
 // `arithmetic` is float32 or float64, and float64 for SD_PROD. With SD_COMPLEX, `width` counts
 // both parts. A `rescue` scales the values, and replaces only the results that need it.
+// SD_KEEP_FINITE replaces only those that are not finite.
 void SD_API(
     sd_fold)(sd_job *job, const sd_source *values, double rows, uint32_t width, sd_dtype arithmetic,
              uint32_t flags, uint32_t rescue);

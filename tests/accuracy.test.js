@@ -1,5 +1,5 @@
 // The bounds in support/reducers.js, on data that breaks naive formulas.
-import { graph, propagate, reduce, scatterSoftmax } from 'segdist/sync';
+import { graph, propagate, reduce, scatter, scatterSoftmax } from 'segdist/sync';
 import { mismatch } from './support/compare.js';
 import { createRandom, filled } from './support/random.js';
 import { BOUNDS } from './support/reducers.js';
@@ -165,3 +165,15 @@ test.each([
   const weights = tensorOf('float64', [2], () => weight);
   expect(await faultsOfRoutes(x, ['mean'], { weights })).toEqual([]);
 });
+
+test.each(['sum', 'mean', 'var'])(
+  'an overflow in one group leaves the bits of the other groups of a %s alone',
+  (op) => {
+    const data = Float32Array.from({ length: 4000 }, (_, i) => Math.sin(i));
+    const ids = Int32Array.from(data, (_, i) => i % 100);
+    const others = () => scatter(data, ids, op).data.slice(1);
+    const before = others();
+    [data[0], data[100], data[200]] = [Infinity, -Infinity, NaN];
+    expect(others()).toEqual(before);
+  },
+);

@@ -168,3 +168,10 @@ test.each([
       }
     }),
 );
+
+test('more than 2^30 streamed values have extremes, positions and counts', () => {
+  const data = new Uint8Array(2 ** 30 + 3).fill(7);
+  data[2 ** 30 + 1] = 9;
+  const results = reduce(data, ['max', 'min', 'argmax', 'count']);
+  expect(Object.values(results).map((result) => result.toArray())).toEqual([9, 7, 2 ** 30 + 1, data.length]);
+});

@@ -65,3 +65,12 @@ test.each([
     }
   }),
 );
+
+test.each(['sum', 'max', 'var'])('a product that underflows on the way is right beside a %s', (other) =>
+  withHandles((hold) => {
+    const factors = [2 ** -600, 2 ** -600, 2 ** 600, 2 ** 600];
+    const x = tensorOf('float64', [65536, 16], (i) => factors[i >> 4] ?? 1);
+    const { prod } = reduce(hold(upload(x)), [other, 'prod'], { axis: 0 });
+    expect(new Set(prod.data)).toEqual(new Set([1]));
+  }),
+);

@@ -21,6 +21,7 @@ const OVERFLOWED = 1;
 const UNDERFLOWED = 2;
 const PRODUCT_LEFT_RANGE = 4;
 const GUARD_PRODUCTS = 4;
+const KEEP_FINITE = 8;
 /** The results that scale with the values, and can leave their range on the way. */
 const SCALED_KINDS = ['sum', 'spread'];
 /** Beyond this many bytes of results, resident rows are faster sorted than scattered. */
@@ -89,7 +90,7 @@ export class Fold {
  * @property {number} missing
  */
 
-/** @typedef {Pick<Reduction, 'skipNaN' | 'correction'> & { guardsProducts?: boolean }} Settings */
+/** @typedef {Pick<Reduction, 'skipNaN' | 'correction'> & { flags?: number }} Settings */
 
 /**
  * The dtype that several operands are read as together.
@@ -179,11 +180,11 @@ function readSources(call, fold, outputs, real) {
  * @param {Dtype} arithmetic
  * @param {number} rescue
  */
-function describe(call, fold, { skipNaN, correction, guardsProducts }, outputs, csr, arithmetic, rescue) {
+function describe(call, fold, { skipNaN, correction, flags: more = 0 }, outputs, csr, arithmetic, rescue) {
   const job = call.job();
   const { sources, segments } = fold;
   const { parts } = fold.dtype;
-  const flags = Number(skipNaN) | (parts & 2) | (guardsProducts ? GUARD_PRODUCTS : 0);
+  const flags = Number(skipNaN) | (parts & 2) | more;
   wasm.sd_fold(job, sources.values, fold.rows, fold.width * parts, arithmetic.code, flags, rescue);
   for (const size of fold.outer) wasm.sd_fold_axis(job, Math.abs(size), Number(size < 0));
   const offsets = csr?.offsets ?? fold.offsets;
@@ -250,12 +251,15 @@ function arithmeticOf(fold, outputs, real) {
  */
 function* refold(call, fold, settings, outputs, csr, arithmetic, job) {
   const affected = outputs.filter(({ kind }) => fold.multiply || SCALED_KINDS.includes(kind));
-  if (arithmetic === float32 && affected.length)
-    yield describe(call, fold, settings, affected, csr, float64, 0);
+  if (arithmetic === float32 && affected.length) {
+    // Whether a NaN raises the alarm depends on its bits, so the finite results must not depend on that.
+    const flags = wasm.sd_job_get(job, OUTCOME) === OVERFLOWED ? KEEP_FINITE : 0;
+    yield describe(call, fold, { ...settings, flags }, affected, csr, float64, 0);
+  }
   const alarms = wasm.sd_job_get(job, OUTCOME);
   const products = outputs.filter(({ kind }) => kind === 'product');
   if (alarms & PRODUCT_LEFT_RANGE)
-    yield describe(call, fold, { ...settings, guardsProducts: true }, products, csr, float64, 0);
+    yield describe(call, fold, { ...settings, flags: GUARD_PRODUCTS }, products, csr, float64, 0);
   // Sums of float32 values alone cannot leave the range of float64.
   if (realOf(fold.dtype) === float32 && !fold.weights && !fold.centre) return;
   for (const kind of SCALED_KINDS) {

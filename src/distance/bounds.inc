@@ -13,9 +13,9 @@ static precision precision_of(const sd_measure_job *job) {
   precision of = job->dtype == SD_FLOAT32 ? (precision){0x1p-24, 0.9e-4, 0, 0x1p-36, 0x1p-90}
                                           : (precision){0x1p-53, 0.9e-10, 0, 0x1p-450, 0x1p-950};
   const uint32_t chain = min32(job->depth, chain_length(job->spec->fast));
-  of.chain =
-      (chain + min32(ceil_div(job->depth, chain), PLAIN_CHAINS) + (job->metric == SD_KL ? 11 : 7)) *
-      of.unit;
+  // Of the preparation and the finish. Logs that are taken in float32 add some.
+  const uint32_t roundings = job->metric == SD_KL && packs_quads(job) ? 11 : 7;
+  of.chain = (chain + min32(ceil_div(job->depth, chain), PLAIN_CHAINS) + roundings) * of.unit;
   return of;
 }
 

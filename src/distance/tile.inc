@@ -76,9 +76,10 @@ INLINE ivec finish_vector_of(sd_finish kind, bool fast, const sd_measure_job *jo
   if (fast) sum += row.x_bias + y_bias;
   const vec y_trust = load(y_stats + (fast ? FAST_TRUST : DIRECT_TRUST) * PANEL_LANES);
   const vec trust = row.x_trust + y_trust;
-  // A row of zeros is at 1 from any other row.
-  if (kind == UP_TO_TWO && !fast)
-    sum = pick((row.x_trust != y_trust) & (sum == sum), constant(1), sum);
+  if (kind == UP_TO_TWO && !fast) {
+    const ivec one_is_zero = row.x_trust != y_trust; // as bound_simply marks such rows
+    sum = pick(one_is_zero & ~is_nan(sum), constant(1), sum);
+  }
   const vec size = kind == AS_SUMMED || (kind == DIVERGENCE && !fast) ? vabs(sum) : sum;
   ivec doubtful = ~((size >= trust) & (size < row.ceiling));
   const vec second = kind == OVER_ABSOLUTE_SUM ? load(sum_at + SUMS) : sum;

@@ -46,7 +46,7 @@ typedef struct {
 } partial_cells;
 
 // The planes of some cells where they lie, or else gathered in `buffer`.
-static partial_cells planes_of(const sd_slots *slots, sd_cells cells, real *buffer) {
+static partial_cells adjacent_cells(const sd_slots *slots, sd_cells cells, real *buffer) {
   const real *first = (const real *)slots->partials + cells.slot * slots->slot_pitch + cells.column;
   if (cells.slots == 1 || slots->slot_pitch == cells.columns)
     return (partial_cells){first, slots->plane_pitch};
@@ -96,8 +96,7 @@ EACH_DIRECT_FAMILY(SPECIALISE)
 // sd_plan_fold turns `direct` off for the other families.
 #define ENTRY(F) [F] = TYPED(finish_##F),
 static finish_fn *const finish_of[] = {
-    EACH_DIRECT_FAMILY(ENTRY)[PRESENT_SUM] = TYPED(finish_SUM), [PRESENT_MOMENTS] =
-                                                                    TYPED(finish_MOMENTS)};
+    [PRESENT_SUM] = TYPED(finish_SUM), [PRESENT_MOMENTS] = TYPED(finish_MOMENTS), EACH_DIRECT_FAMILY(ENTRY)};
 #undef ENTRY
 
 // From whole numbers in float32.
@@ -143,7 +142,7 @@ void TYPED(
     const bool skips = counter->of.family == PRESENT_SUM || counter->of.family == PRESENT_MOMENTS;
     partial_cells in = {0};
     if (skips) {
-      in = planes_of(counter, cells, planes);
+      in = adjacent_cells(counter, cells, planes);
       copy_bytes(present,
                  in.planes + (counter->of.family == PRESENT_SUM ? PRESENT : SAMPLES) * in.stride,
                  count * sizeof(real));
@@ -154,7 +153,7 @@ void TYPED(
                    skips ? (sd_dtype)REAL_DTYPE : SD_INT32, count, first);
       continue;
     }
-    if (!skips || own != counter) in = planes_of(own, cells, planes);
+    if (!skips || own != counter) in = adjacent_cells(own, cells, planes);
     in = (partial_cells){in.planes, in.stride, rows, count, skips ? present : NULL};
     const bool in_place = writes_densely(fold, output) && output->dtype == (sd_dtype)REAL_DTYPE;
     finish_of[own->of.family](fold, output, &in, in_place ? (real *)output->out + first : staged);

@@ -256,7 +256,7 @@ INLINE ivec has_left_range(vec sum) {
 }
 
 INLINE ivec overflows(sd_family family, state s) {
-  if (is_weighted(family)) return has_left_range(s.plane[TOTAL]) | is_infinite(s.plane[WEIGHT]);
+  if (is_weighted(family)) return has_left_range(s.plane[TOTAL]) | has_left_range(s.plane[WEIGHT]);
   if (family == SUM || family == PRESENT_SUM) return has_left_range(s.plane[TOTAL]);
   if (total_family(family) == PRODUCT) return has_left_range(s.plane[MANTISSA]);
   if (family == STATISTICS)

@@ -50,19 +50,17 @@ static void number_entries(const sd_fold_job *fold, sd_block block, int32_t *out
   }
 }
 
-static sd_rows point_at_strands(const sd_fold_job *fold, sd_feed *feed, sd_block block) {
-  const uint32_t strands = strand_count(fold->accumulators->family);
+void sd_point_at_strands(const sd_fold_job *fold, sd_block block, const void **pointers) {
   const uint32_t size = dtype_bytes(fold->arithmetic);
   const uint32_t pitch = fold->width * size;
   const char *row = fold->values->data + block.first * pitch + block.column * size;
-  for (uint32_t i = 0; i < block.count; i += strands, row += pitch)
-    space_pointers(feed->pointers + i, row, block.strand * pitch, strands);
-  return (sd_rows){.pointers = feed->pointers, .strands = strands};
+  for (uint32_t i = 0; i < block.count; i += block.strands.count, row += pitch)
+    space_pointers(pointers + i, row, block.strands.rows * pitch, block.strands.count);
 }
 
 sd_rows sd_feed_rows(sd_fold_job *fold, sd_feed *feed, sd_block block) {
   if (!fold->needs_values || !block.count) return (sd_rows){0};
-  if (block.strand) return point_at_strands(fold, feed, block);
+
   sd_rows rows = (fold->arithmetic == SD_FLOAT32 ? sd_feed_f32 : sd_feed_f64)(fold, feed, block);
   if (!fold->needs_positions) return rows;
   (fold->order ? number_entries : number_rows)(fold, block, feed->positions);

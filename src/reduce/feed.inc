@@ -23,7 +23,8 @@ static const real *convert_weights(sd_fold_job *fold, const void *stored, uint32
     const double size = fabs(((const double *)stored)[i]);
     lost |= (size > 0x1p120) | ((size < 0x1p-120) & (size > 0));
   }
-  if (lost) fold->job.outcome |= SD_OVERFLOWED;
+  // Finite results may be wrong too, as after an underflow.
+  if (lost) fold->job.outcome |= SD_UNDERFLOWED;
   return out;
 }
 
@@ -209,7 +210,6 @@ static void point_at_streamed(sd_fold_job *fold, sd_feed *feed, sd_block block) 
 static bool fetch(const sd_fold_job *fold, sd_block block, const real *values) {
   const size_t bytes = fold->values->length * sizeof(real);
   const size_t pitch = fold->width * sizeof(real);
-
   if (fold->tiles == 1 && block.in_sequence) return true;
   const real *first = values + block.first * fold->width + block.column;
   if (fold->tiles > 1) {
@@ -229,9 +229,12 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
   const bool points = block.columns >= WIDE || block.whole_runs;
   const real *in_place = sd_in_place(fold->values, REAL_DTYPE);
   real *buffer = (real *)feed->values;
-  sd_rows rows = {.pointers = feed->pointers};
-  rows.uncached = lies_in_main_memory(fold) && !fold->order && fetch(fold, block, in_place);
-  if (fold->values->stream && fold->tiles > 1 && points && !adjusts && !fold->weights) {
+  sd_rows rows = {.pointers = feed->pointers, .strands = block.strands.count};
+  rows.uncached =
+      lies_in_main_memory(fold) && !fold->order && !rows.strands && fetch(fold, block, in_place);
+  if (rows.strands) {
+    sd_point_at_strands(fold, block, feed->pointers);
+  } else if (fold->values->stream && fold->tiles > 1 && points && !adjusts && !fold->weights) {
     point_at_streamed(fold, feed, block);
   } else if (!in_place || adjusts || !points || (fold->order && fold->outer > 1)) {
     rows.values = read_dense(fold, block, buffer);

@@ -75,8 +75,8 @@ static void keep_sound(const sd_fold_job *fold, const void *out, sd_dtype dtype,
   ALIGNED double earlier[FINISH_CELLS];
   sd_convert_block(out, dtype, count, earlier, SD_FLOAT64);
   for (uint32_t i = 0; i < count; i++) {
-    const bool better = fold->rescue == SD_OVERFLOWED ? !isfinite(earlier[i])
-                                                      : isfinite(values[i]) && values[i] != 0;
+    const bool better =
+        fold->keeps_finite ? !isfinite(earlier[i]) : isfinite(values[i]) && values[i] != 0;
     if (!better) values[i] = earlier[i];
   }
 }
@@ -97,7 +97,7 @@ void sd_write_results(const sd_fold_job *fold, const sd_output *output, double *
   for (uint32_t done = 0, within = first % run; done < count; within = 0, origin += output->pitch) {
     const uint32_t n = min32(count - done, run - within);
     char *out = output->out + (origin + within) * dtype_bytes(output->dtype);
-    if (fold->rescue) keep_sound(fold, out, output->dtype, values + done, n);
+    if (fold->rescue || fold->keeps_finite) keep_sound(fold, out, output->dtype, values + done, n);
     sd_narrow_block(values + done, n, out, output->dtype);
     done += n;
   }

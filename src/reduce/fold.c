@@ -15,6 +15,7 @@ void sd_fold(sd_job *job, const sd_source *values, double rows, uint32_t width, 
   fold->skip_nan = flags & SD_SKIP_NAN;
   fold->complex = flags & SD_COMPLEX;
   fold->guards_products = flags & SD_GUARD_PRODUCTS;
+  fold->keeps_finite = flags & SD_KEEP_FINITE || rescue == SD_OVERFLOWED;
   fold->rescue = rescue;
   fold->scale = rescue == SD_OVERFLOWED ? 0x1p-600 : (rescue == SD_UNDERFLOWED ? 0x1p600 : 1);
   fold->kernels = arithmetic == SD_FLOAT32 ? &sd_fold_kernels_f32 : &sd_fold_kernels_f64;

@@ -20,6 +20,7 @@ typedef struct {
 } sd_output;
 
 enum { PASS_VECTORS = 12 }; // of a light family fit the registers
+// A block that needs positions, ids or weights has at most MAX_BLOCK_ROWS.
 enum { MAX_ACCUMULATORS = 9, MAX_TILE_BYTES = 1 << 15, MAX_BLOCK_ROWS = 1 << 14 };
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
   bool skip_nan;
   bool complex;
   bool guards_products;
+  bool keeps_finite; // of the results that are there
   uint32_t rescue;
   double scale; // of the values, in a rescue
 
@@ -109,6 +111,12 @@ typedef struct {
   int32_t positions[MAX_BLOCK_ROWS + 8];
 } sd_feed;
 
+// Equal parts of a run; see strand_count.
+typedef struct {
+  uint32_t count;
+  uint32_t rows;
+} sd_strands;
+
 // Some columns of rows `first` to `first + count`, counted across `outer`; or of those entries of
 // the order, if there is one.
 typedef struct {
@@ -116,9 +124,9 @@ typedef struct {
   uint32_t count;
   uint32_t column;
   uint32_t columns;
-  bool whole_runs;  // they go to sd_fold_whole_runs
-  bool in_sequence; // the first kernel reads them in the order of their addresses
-  uint32_t strand;  // if not 0, the rows come from strands that begin this many rows apart
+  bool whole_runs;    // they go to sd_fold_whole_runs
+  bool in_sequence;   // the first kernel reads them in the order of their addresses
+  sd_strands strands; // if there are any, it has as many rows of each, and `first` is in the first
 } sd_block;
 
 // Whether runs are best read so. For very short ones, finishing would hold up the reads.
@@ -137,6 +145,7 @@ INLINE bool lies_in_main_memory(const sd_fold_job *fold) {
          fold->values->length * dtype_bytes(fold->arithmetic) >= CACHED_BYTES;
 }
 
+void sd_point_at_strands(const sd_fold_job *fold, sd_block block, const void **pointers);
 sd_rows sd_feed_f32(sd_fold_job *fold, sd_feed *feed, sd_block block);
 sd_rows sd_feed_f64(sd_fold_job *fold, sd_feed *feed, sd_block block);
 sd_rows sd_feed_rows(sd_fold_job *fold, sd_feed *feed, sd_block block);
@@ -184,7 +193,7 @@ void sd_fold_whole_runs_f64(sd_fold_job *fold, const sd_rows *rows, const sd_run
 // The same for `count` runs of one column, which all have the same length, of at most EVEN_ROWS.
 // It takes moments too, about a first value, which up to EVEN_SPREAD_ROWS loses less than a short
 // piece.
-enum { EVEN_ROWS = 64, EVEN_SPREAD_ROWS = 56 };
+enum { EVEN_ROWS = 64, EVEN_SPREAD_ROWS = 48 };
 void sd_fold_even_runs_f32(sd_fold_job *fold, const void *values, uint32_t count,
                            uint32_t first_result);
 void sd_fold_even_runs_f64(sd_fold_job *fold, const void *values, uint32_t count,

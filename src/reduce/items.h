@@ -78,7 +78,7 @@ INLINE vec step_light(sd_family family, const context *c, vec plane, vec x) {
 // Folds a row of 1 + `leading` vectors into a light family's partial, and if it `touches`, does so
 // to as much of `ahead`. The fewer instructions there are to a cache line, the more lines are on
 // their way at once.
-INLINE void step_light_row(sd_family family, const context *c, real *partial, const real *x,
+INLINE void step_and_touch(sd_family family, const context *c, real *partial, const real *x,
                            uint32_t width, uint32_t leading, bool touches, const real *ahead) {
   if (touches) touch(ahead + width - 1);
   // The last vector ends with the row, so it is read before the others change.
@@ -96,6 +96,11 @@ INLINE void step_light_row(sd_family family, const context *c, real *partial, co
     store(partial + i, step_light(family, c, load(partial + i), load(x + i)));
   }
   store(last, at_last);
+}
+
+INLINE void step_light_row(sd_family family, const context *c, real *partial, const real *x,
+                           uint32_t width) {
+  step_and_touch(family, c, partial, x, width, (width - 1) / LANES, false, partial);
 }
 
 #endif

@@ -43,7 +43,6 @@ INLINE state fold_and_join(sd_family family, context *c, const real *centres, co
 // begin again from their mean.
 INLINE uint32_t fold_middling(sd_family family, sd_slots slots, sd_rows rows, sd_runs runs,
                               uint32_t run) {
-
   context c = context_of(slots.of);
   const int32_t most = (int32_t)lap_rows(family, 1) + sd_hidden_zero;
   if (runs.bounds[run + 1] < 4 * LANES) return run;

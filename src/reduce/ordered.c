@@ -26,7 +26,7 @@ typedef struct {
   // What is left of a segment or part that takes several blocks.
   uint64_t row;
   uint64_t rows_left;
-  uint32_t strand; // the length of each, or 0
+  sd_strands strands; // while there are any, `row` is in the first
   extent extent;
   sd_slots slots[MAX_ACCUMULATORS];
 } task_state;
@@ -59,7 +59,7 @@ static sd_rows feed_runs(sd_fold_job *fold, const task_state *task, sd_feed *fee
   return sd_feed_rows(fold, feed,
                       (sd_block){first, runs->bounds[runs->count], task->tile * fold->tile,
                                  task->slots->width, whole_runs,
-                                 folds_in_sequence(fold, runs, whole_runs), task->strand});
+                                 folds_in_sequence(fold, runs, whole_runs), task->strands});
 }
 
 NOINLINE void fold_block(sd_fold_job *fold, task_state *task, uint64_t first, const sd_runs *runs) {
@@ -183,23 +183,23 @@ static bool reads_plainly(const sd_fold_job *fold) {
   return !fold->order && !fold->weights && !adjusts_values(fold) && !fold->needs_positions;
 }
 
-static uint32_t strands_of(const sd_fold_job *fold, const task_state *task) {
-  return reads_plainly(fold) && lies_in_main_memory(fold) && task->slots->width >= WIDE
-             ? strand_count(task->slots->folded_as)
-             : 0;
+static sd_strands strands_of(const sd_fold_job *fold, const task_state *task) {
+  const uint32_t count = strand_count(task->slots->folded_as);
+  const bool pays = count && task->rows_left >= count && task->slots->width >= WIDE &&
+                    reads_plainly(fold) && lies_in_main_memory(fold);
+  return pays ? (sd_strands){count, (uint32_t)task->rows_left / count} : (sd_strands){0};
 }
 
 static void begin_long(const sd_fold_job *fold, task_state *task, uint64_t skipped, extent extent) {
   task->row = task->at.row + skipped;
   task->rows_left = min64(segment_rows(fold, task->at.segment) - skipped, fold->task_rows);
   task->extent = extent;
-  const uint32_t strands = strands_of(fold, task);
-  task->strand = strands ? (uint32_t)task->rows_left / strands : 0;
+  task->strands = strands_of(fold, task);
   reset_slots(fold, task, 1);
 }
 
 static uint32_t continue_long(sd_fold_job *fold, task_state *task) {
-  const uint32_t strands = task->strand ? strands_of(fold, task) : 1;
+  const uint32_t strands = max32(task->strands.count, 1);
   const uint32_t each =
       part_size(task->rows_left / strands, 0, ceil_div(fold->block_rows, strands));
   const uint32_t rows = each * strands;
@@ -207,8 +207,9 @@ static uint32_t continue_long(sd_fold_job *fold, task_state *task) {
   task->row += each;
   task->rows_left -= rows;
   if (task->rows_left < strands) {
-    task->row += (strands - 1) * task->strand;
-    task->strand = 0;
+    // The rows that are left over follow the last strand.
+    task->row += (strands - 1) * task->strands.rows;
+    task->strands = (sd_strands){0};
   }
   if (task->rows_left) return rows;
   if (task->extent == WHOLE) {
@@ -230,7 +231,8 @@ static void begin_task(sd_fold_job *fold, uint32_t number, void *scratch) {
   task_state *task = carve_task(fold, &(sd_arena){scratch, 0}, tile_columns(fold, tile));
   task->tile = tile;
   task->row_task = number / fold->tiles;
-  task->rows_left = task->strand = 0;
+  task->rows_left = 0;
+  task->strands = (sd_strands){0};
   const uint64_t place = task->row_task * fold->task_rows;
   task->end_place = min64(place + fold->task_rows, place_count(fold));
   task->at = sd_cursor_at(fold, place);

@@ -103,8 +103,8 @@ void sd_plan_fold(sd_job *job) {
   choose_accumulators(fold, false);
   choose_accumulators(fold, true);
   sd_cut_columns(fold, MAX_TILE_BYTES / dtype_bytes(fold->arithmetic));
-  fold->direct =
-      !fold->rescue && !fold->centre && (!fold->weights || fold->multiply || !counts_weighed(fold));
+  fold->direct = !fold->rescue && !fold->keeps_finite && !fold->centre &&
+                 (!fold->weights || fold->multiply || !counts_weighed(fold));
   for (uint32_t i = 0; i < fold->output_count; i++) {
     const sd_reducer reducer = fold->outputs[i].reducer;
     // Float32 cannot hold every position.
@@ -182,13 +182,14 @@ void sd_carve_slots(const sd_fold_job *fold, sd_arena *arena, sd_slots *slots, u
     carved.in_order = folded_as == SUM && size == 4 && columns == 1 && fold->ids.source &&
                       rows >= 32 * count && rows > PIECE;
     const uint64_t totals =
-        carved.in_order ? count : (longest > first_piece ? min64(count, rows / first_piece) : 0);
+        carved.in_order
+            ? count
+            : (longest > first_piece ? clamp32(rows / first_piece, 1, fold->window) : 0);
     carved.of = of;
     carved.skips_rows = !isnan(fold->ids.ignored);
     carved.folded_as = folded_as;
     carved.width = columns;
     carved.head_start = head_start(folded_as, fold->arithmetic);
-
     carved.keeps_records = fold->output_count == 1 && of.family == EXTREME && !fold->skip_nan &&
                            columns == 1 && rows >= LONG_PIECE * count;
     carved.total_of = totals && !carved.in_order ? sd_carve(arena, count * sizeof(uint32_t)) : NULL;

@@ -82,8 +82,7 @@ INLINE void fold_wide(sd_family family, context *c, sd_slots slots, sd_rows rows
   }
   if (is_light(family) && rows.uncached && width > 8 * LANES) {
     for (uint32_t row = first; row < end; row++)
-      step_light_row(family, c, partial, rows.pointers[row], width, (width - 1) / LANES, false,
-                     partial);
+      step_light_row(family, c, partial, rows.pointers[row], width);
     return;
   }
   // Each state of the moments has a centre of its own.

@@ -32,15 +32,11 @@ INLINE uint32_t scatter_rows(sd_family family, context *c, uint32_t width, uint3
     real *partial = partial_at(&slots, (uint32_t)slot);
     const real *x =
         !is_narrow && width >= WIDE ? rows.pointers[row] : (const real *)rows.values + row * width;
-    if (is_light(family) && vectors > 1) {
-      step_light_row(family, c, partial, x, width, vectors - 1, false, partial);
-      continue;
-    }
-    if (is_light(family) && !is_narrow) {
-      // A later row's slot is on its way meanwhile.
-      const int32_t later = ids[min32(row + 8, end - 1)];
-      step_light_row(family, c, partial, x, width, (width - 1) / LANES, true,
-                     partial_at(&slots, later < 0 ? 0 : (uint32_t)later));
+    if (is_light(family) && vectors != 1) {
+      // Beside wide rows, a later row's slot is on its way meanwhile.
+      const int32_t later = is_narrow ? slot : ids[min32(row + 8, end - 1)];
+      step_and_touch(family, c, partial, x, width, is_narrow ? vectors - 1 : (width - 1) / LANES,
+                     !is_narrow, partial_at(&slots, later < 0 ? 0 : (uint32_t)later));
       continue;
     }
     const bool begins_piece = held == 0 || held == head_start(family, REAL_DTYPE);

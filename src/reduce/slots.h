@@ -132,7 +132,6 @@ typedef struct {
   uint32_t *total_of; // [slot]: which total is the slot's, from 1; NULL if none can be needed
   double *totals;     // each a row count, then [plane][width]
   uint32_t totals_used;
-
   bool in_order;      // each slot has, from the start, the total of its own number
   bool keeps_records; // a lone extreme of one column, for which `held` need only tell empty slots
   bool skips_rows;    // an id may be -1
@@ -140,7 +139,7 @@ typedef struct {
 } sd_slots;
 
 INLINE double *total_at(const sd_slots *slots, uint32_t slot) {
-  if (slots->in_order) return slots->totals + 2 * slot;
+  if (slots->in_order) return slots->totals + 2 * slot; // its rows and its sum
   if (!slots->totals_used || !slots->total_of[slot]) return NULL;
   return slots->totals + (slots->total_of[slot] - 1) * (1 + total_planes(slots->of) * slots->width);
 }

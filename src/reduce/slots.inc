@@ -27,8 +27,8 @@ static void reset(sd_slots *slots, uint32_t first, uint32_t count) {
   const vec held = (vec)wasm_u32x4_splat(slots->head_start);
   fill_bytes(slots->held + first, held, count * sizeof(uint32_t));
   if (slots->total_of) zero_bytes(slots->total_of + first, count * sizeof(uint32_t));
-  if (slots->in_order) zero_bytes((f64x2 *)slots->totals + first, count * sizeof(f64x2));
-  slots->totals_used = slots->in_order;
+  if (slots->in_order) zero_bytes(total_at(slots, first), count * sizeof(f64x2));
+  slots->totals_used = slots->in_order ? first + count : 0;
 }
 
 static void settle(const sd_slots *slots, sd_cells cells) {

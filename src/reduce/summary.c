@@ -23,7 +23,7 @@ void sd_summarise(sd_fold_job *fold, const sd_slots *slots, sd_cells cells, sd_t
     bool overflowed = own->overflowed;
     fold->kernels->widen(own, cells, summary);
     for (uint32_t s = 0; own->in_order && s < cells.slots; s++)
-      summary.at[s] += own->totals[2 * (cells.slot + s) + 1];
+      summary.at[s] += total_at(own, cells.slot + s)[1];
     for (uint32_t s = 0; own->totals_used && !own->in_order && s < cells.slots; s++) {
       double *total = total_at(own, cells.slot + s);
       if (!total) continue;

@@ -53,7 +53,7 @@ INLINE vec fold_row_by_row(sd_family family, real *partial, const whole_runs *w,
   const uint32_t width = w->width;
   const vec blank = constant(identity_plane(family, 0)[0]);
   for (const real *x = w->rows[first], *stop = x + (end - first) * width; x != stop; x += width)
-    step_light_row(family, &w->c, partial, x, width, (width - 1) / LANES, false, partial);
+    step_light_row(family, &w->c, partial, x, width);
   if (!w->divides) count = constant(1);
   const vec last = load(partial + width - LANES);
   vec probe = splat(0);
