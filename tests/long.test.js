@@ -143,6 +143,7 @@ test.each([
   ['float32', 19, 9],
   ['float32', 16, 150],
   ['float64', 16, 30],
+  ['float32', 105, 6],
 ])(
   'groups of %s rows of width %i, about %i each, get the same bits scattered by one thread as sorted by two',
   (dtype, width, each) =>

@@ -26,8 +26,9 @@ const KEEP_FINITE = 8;
 const SCALED_KINDS = ['sum', 'spread'];
 /** Beyond this many bytes of results, resident rows are faster sorted than scattered. */
 const CACHE_BYTES = 1 << 20;
-/** Results within this, of rows that take four times as much, may be faster scattered all the same. */
-const SHARED_CACHE_BYTES = 8 << 20;
+/** Results within the first, of rows that take the second or more, may be faster scattered all the same. */
+const SHARED_CACHE_BYTES = 12 << 20;
+const UNCACHED_BYTES = 32 << 20;
 /** Neither driver cuts rows into parts while segments are shorter, with ignored rows counted in their mean. */
 const UNCUT_ROWS = 256;
 /** Segments of this many rows on average begin to outgrow the first piece of a float32 variance. */
@@ -272,7 +273,7 @@ function* refold(call, fold, settings, outputs, csr, arithmetic, job) {
 }
 
 /**
- * Whether to pass over an order: one thread reads short rows from main memory faster as they lie.
+ * Whether to pass over an order: one thread reads rows from main memory faster as they lie.
  * This holds only where the two ways add in the same order, as the bits must not depend on the threads.
  * @param {Fold} fold
  * @param {Output[]} outputs
@@ -290,7 +291,7 @@ function scattersAlike({ rows, segments, width, dtype, weights }, outputs, { off
     (kind === 'extreme' || (kind === 'sum' && Number.isFinite(nothing))) &&
     width >= 16 &&
     rowBytes * segments <= SHARED_CACHE_BYTES &&
-    rowBytes * rows >= 4 * SHARED_CACHE_BYTES &&
+    rowBytes * rows >= UNCACHED_BYTES &&
     Math.max(wasm.sd_longest_segment(offsets, segments), rows / segments) < UNCUT_ROWS
   );
 }

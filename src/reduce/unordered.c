@@ -8,8 +8,19 @@
 
 enum { MAX_PARTS = 16, PART_ELEMENTS = 1 << 20, PARTS_BYTES = 16 << 20 };
 
+// Slots up to this size come from the shared cache fast enough without being touched first.
+enum { SCATTERED_BYTES = 12 << 20 };
+
 static uint64_t slot_bytes(const sd_fold_job *fold) {
   return (uint64_t)sd_summary_planes(fold) * fold->tile * dtype_bytes(fold->arithmetic);
+}
+
+// What folding a row touches of its slot.
+static uint64_t partial_bytes(const sd_fold_job *fold) {
+  uint64_t planes = 0;
+  for (uint32_t i = 0; i < fold->accumulator_count; i++)
+    planes += plane_count(fold->accumulators[i].family);
+  return planes * fold->tile * dtype_bytes(fold->arithmetic) + sizeof(uint32_t);
 }
 
 static sd_slots *slots_of(const sd_fold_job *fold, uint32_t tile, uint32_t part) {
@@ -103,12 +114,12 @@ static void fold_block(sd_fold_job *fold, sd_slots *slots, sd_block block) {
   } else {
     runs = runs_of_axes(fold, block, &buffer);
   }
-  const uint64_t state_bytes = fold->window * slot_bytes(fold);
+  const uint64_t state_bytes = fold->window * partial_bytes(fold);
   // The wait for slots beyond a core's own cache gives the CPU time to fetch the next rows.
   block.in_sequence = runs.count ? folds_in_sequence(fold, &runs, false)
                                  : is_light(fold->accumulators->family) && state_bytes > NEAR_BYTES;
   const sd_rows rows = sd_feed_rows(fold, &feed, block);
-  const bool cold = state_bytes > CACHED_BYTES;
+  const bool cold = state_bytes > SCATTERED_BYTES;
   for (uint32_t i = 0; i < fold->accumulator_count; i = next_folded(fold, i)) {
     if (runs.count) {
       fold->kernels->fold_runs(&slots[i], &rows, &runs);
