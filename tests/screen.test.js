@@ -64,6 +64,11 @@ describe.each(SCREENED.flatMap((metric) => ['float32', 'float64'].map((dtype) =>
       for (const loop of [false, true]) checkKnnGraph(problem, { k: 3, loop });
     });
 
+    test('is right for a lone query, whatever the number of blocks', () => {
+      for (const n of [300, 2048, 2049, 2065, 2081, 4500])
+        checkScreened(problemOf({ m: 1, n, width: 70 }), 3);
+    });
+
     test('is right when k is in the hundreds', () => {
       expect(checkScreened(problemOf({ m: 5, n: 4000, width: 32 }), 300)).toBeLessThan(0.5);
     });

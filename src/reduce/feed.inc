@@ -240,7 +240,8 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
     rows.values = read_dense(fold, block, buffer);
   } else if (fold->order) {
     const int32_t *picked = fold->through + block.first;
-    if (fold->values->length * sizeof(real) > NEAR_BYTES)
+    // From the shared cache, the kernel's own reads are faster.
+    if (fold->values->length * sizeof(real) > 2 * CACHED_BYTES)
       sd_touch_rows(in_place + block.column, fold->width * sizeof(real),
                     block.columns * sizeof(real), picked, block.count);
     point_at_gathered(feed->pointers, in_place + block.column, fold->width, picked, block.count);
