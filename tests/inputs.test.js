@@ -189,3 +189,19 @@ test('64-bit integers are exact up to ±2^53', () => {
   const x = BigInt64Array.of(2n ** 53n, -(2n ** 53n), 2n ** 53n - 1n, -1n);
   expect(sum(x, { axis: [] }).toArray()).toEqual([2 ** 53, -(2 ** 53), 2 ** 53 - 1, -1]);
 });
+
+test('large nested inputs of calls that overlap or follow each other stay apart', async () => {
+  const rowsOf = (count, value) => Array.from({ length: count }, () => Array(20).fill(value));
+  const gaps = [3000, 500, 2000, 4000, 700].map((count, i) =>
+    promising.pairedDistances(rowsOf(count, i), rowsOf(count, 3 * i), 'chebyshev'),
+  );
+  const results = await Promise.all(gaps);
+  expect(results.map(({ data }) => [data.length, ...new Set(data)])).toEqual([
+    [3000, 0],
+    [500, 2],
+    [2000, 4],
+    [4000, 6],
+    [700, 8],
+  ]);
+  expect((await promising.sum(rowsOf(600, 1))).toArray()).toBe(12000);
+});

@@ -3,6 +3,7 @@ import { SOURCE_BYTES, JOB_BYTES } from './abi.js';
 import { start, wasm } from './engine.js';
 import { ARENA_BYTES, checkLimit, commit } from './heap.js';
 import { runHere } from './job.js';
+import { isWorthReusing, returnBuffer, takeBuffer } from './spare.js';
 import { stateOf, Store } from './store.js';
 import { copyIn, openStream, streams } from './transfer.js';
 
@@ -51,6 +52,8 @@ export class Call extends Store {
   #pending;
   /** @type {number[] | undefined} */
   #streams;
+  /** @type {ArrayBuffer[] | undefined} */
+  #buffers;
   #arena = 0;
   #arenaEnd = 0;
 
@@ -73,6 +76,19 @@ export class Call extends Store {
   /** @param {string} message */
   rangeError(message) {
     return new RangeError(`${this.verb}: ${message}`);
+  }
+
+  /**
+   * An array to flatten an input into. It holds anything at first, and lasts until the call ends.
+   * @param {Dtype} dtype
+   * @param {number} length
+   */
+  array(dtype, length) {
+    const bytes = length * dtype.bytes;
+    if (!isWorthReusing(bytes)) return new dtype.Array(length);
+    const buffer = takeBuffer(bytes);
+    (this.#buffers ??= []).push(buffer);
+    return new dtype.Array(buffer).subarray(0, length);
   }
 
   /**
@@ -252,6 +268,7 @@ export class Call extends Store {
 
   close() {
     if (this.#streams) for (const stream of this.#streams) streams.delete(stream);
+    this.#buffers?.forEach(returnBuffer);
     this.release();
   }
 }

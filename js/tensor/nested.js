@@ -155,16 +155,17 @@ function copyShortRows(rows, width, data) {
 
 /**
  * A matrix of short rows, in one pass; undefined unless they are all alike and hold only numbers.
+ * @param {Errors} errors
  * @param {any[]} rows
  * @param {number[]} shape
  */
-function flattenShortRows(rows, shape) {
+function flattenShortRows(errors, rows, shape) {
   const width = shape[1];
   const typed = dtypeOfArray(rows[0]);
   const dtype = typed ?? float64;
   if (shape.length !== 2 || width === 0 || width > SHORT_ROW || !SHORT_ROW_DTYPES.includes(dtype))
     return undefined;
-  const data = /** @type {Float64Array} */ (new dtype.Array(rows.length * width));
+  const data = /** @type {Float64Array} */ (errors.array(dtype, rows.length * width));
   const alike = typed
     ? copyShortRows(rows, width, data)
     : copyPlainRows(rows, 0, width, data) === rows.length;
@@ -180,7 +181,7 @@ function flattenShortRows(rows, shape) {
  */
 function joinTypedRows(errors, name, rows, dtype) {
   const { length: width, constructor } = rows[0];
-  const data = /** @type {Float64Array} */ (new dtype.Array(rows.length * width));
+  const data = /** @type {Float64Array} */ (errors.array(dtype, rows.length * width));
   const usual = width > 0 && dtype !== float16;
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i];
@@ -202,7 +203,7 @@ export function flatten(errors, name, input) {
     if (shape.push(list.length) > MAX_RANK)
       throw errors.rangeError(`${name} is nested more than ${MAX_RANK} deep`);
   }
-  const short = flattenShortRows(input, shape);
+  const short = flattenShortRows(errors, input, shape);
   if (short) return short;
   const flattener = new Flattener(errors, name, shape);
   /** @type {ArrayLike<unknown>[]} */
@@ -214,7 +215,7 @@ export function flatten(errors, name, input) {
   const joined = dtype && joinTypedRows(errors, name, /** @type {TypedArray[]} */ (rows), dtype);
   if (dtype && joined) return { data: joined, shape, dtype, plain: false, booleans: false, rows };
   const width = shape[shape.length - 1];
-  const data = new Float64Array(rows.length * width);
+  const data = /** @type {Float64Array} */ (errors.array(float64, rows.length * width));
   let plain = true;
   for (let i = 0; (i = copyPlainRows(rows, i, width, data)) < rows.length; i++) {
     plain &&= Array.isArray(rows[i]);

@@ -40,7 +40,7 @@ export function densify(errors, name, data, dtype, { shape, stride, offset }) {
   if (shape.every((length, axis) => length === 1 || stride[axis] === sizeOf(shape, axis + 1))) {
     return data.subarray(offset * parts, (offset + size) * parts);
   }
-  const dense = new dtype.Array(size * parts);
+  const dense = errors.array(dtype, size * parts);
   // The engine slows a loop tenfold once it has met more than four kinds of array, so all go as those.
   const View = dtype.Array === Float64Array ? Float64Array : (WORDS_BY_SIZE[dtype.bytes] ?? Int32Array);
   const wordsOf = (/** @type {TypedArray} */ array) =>

@@ -1,12 +1,15 @@
 // Checking options and scalar arguments.
 
 /**
- * What makes errors that name a verb. A Call is one.
+ * What reading an input needs: errors that name a verb, and arrays. A Call is one.
  * @typedef {object} Errors
  * @property {string} verb
  * @property {(message: string) => TypeError} typeError
  * @property {(message: string) => RangeError} rangeError
+ * @property {(dtype: Dtype, length: number) => TypedArray} array room for an input that is flattened
  */
+
+/** @import { Dtype, TypedArray } from '../tensor/dtypes.js' */
 
 /** @typedef {Readonly<Record<string, any>>} Options */
 
@@ -19,6 +22,7 @@ export function errorsOf(verb) {
     verb,
     typeError: (message) => new TypeError(`${verb}: ${message}`),
     rangeError: (message) => new RangeError(`${verb}: ${message}`),
+    array: (dtype, length) => new dtype.Array(length),
   };
 }
 
