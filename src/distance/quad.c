@@ -74,7 +74,7 @@ f32x4 sd_quad_logs(const f32x4 *values, uint32_t width, sd_quad_gain gain, float
   for (uint32_t i = 0; i < width; i++) {
     const vec share = values[i] * gain.power * gain.factor;
     // The last term keeps NaN.
-    const vec log = pick(share == 0, constant(LOG_OF_ZERO), log_normal(share) + (share - share));
+    const vec log = pick(share == 0, constant(LOG_OF_ZERO), log_normal(share) + share * 0);
     slight |= is_slight(values[i], share);
     greatest = vmax(greatest, log);
     store(logs + i * pitch, log);
