@@ -33,10 +33,11 @@ INLINE uint32_t scatter_rows(sd_family family, context *c, uint32_t width, uint3
     const real *x =
         !is_narrow && width >= WIDE ? rows.pointers[row] : (const real *)rows.values + row * width;
     if (is_light(family) && vectors != 1) {
-      // Beside wide rows, a later row's slot is on its way meanwhile.
-      const int32_t later = is_narrow ? slot : ids[min32(row + 8, end - 1)];
+      // Beside rows of two cache lines or more, a later row's slot is on its way meanwhile.
+      const bool touches = !is_narrow && width >= 8 * LANES;
+      const int32_t later = touches ? ids[min32(row + 8, end - 1)] : slot;
       step_and_touch(family, c, partial, x, width, is_narrow ? vectors - 1 : (width - 1) / LANES,
-                     !is_narrow, partial_at(&slots, later < 0 ? 0 : (uint32_t)later));
+                     touches, partial_at(&slots, later < 0 ? 0 : (uint32_t)later));
       continue;
     }
     const bool begins_piece = held == 0 || held == head_start(family, REAL_DTYPE);
