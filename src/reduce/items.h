@@ -25,6 +25,12 @@ INLINE bool is_rare(sd_family family) {
 // A step that is long enough to keep the CPU busy gains nothing from unrolling.
 INLINE bool has_long_step(sd_family family) { return family == EXP_SUM || is_rare(family); }
 
+// How many states fill the registers.
+INLINE uint32_t state_count(sd_family family) {
+  if (has_long_step(family)) return 1;
+  return plane_count(family) == 1 || family == MOMENTS ? 4 : 2;
+}
+
 // Whether a run's chains can begin alike, and be joined with no more care than a step takes.
 INLINE bool folds_along(sd_family family) {
   return family != ROWS && !has_long_step(family) && family != QUICK_PRODUCT &&

@@ -1,6 +1,7 @@
 // Each loop that folds rows into slots, specialised for each family, for one dtype.
 #include "reduce/middling_runs.inc"
 #include "reduce/scatter.inc"
+#include "reduce/wide_runs.inc"
 
 typedef void run_fn(sd_slots *, const sd_rows *, uint32_t slot, uint32_t first, uint32_t end);
 typedef uint32_t runs_fn(sd_slots *, const sd_rows *, const sd_runs *, uint32_t run);

@@ -178,7 +178,7 @@ void sd_carve_slots(const sd_fold_job *fold, sd_arena *arena, sd_slots *slots, u
     }
     const uint32_t first_piece =
         first_piece_rows(of.family == EXTREME ? EXTREME : folded_as, fold->arithmetic);
-    // Where it pays to set them up, see scatter_to_totals.
+    // For scatter_to_totals, if there are rows enough to pay for a total each.
     carved.in_order = folded_as == SUM && size == 4 && columns == 1 && fold->ids.source &&
                       rows >= 32 * count && rows > PIECE;
     const uint64_t totals =

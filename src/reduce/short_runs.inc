@@ -1,5 +1,5 @@
 // The loops for many short runs of narrow rows. Each goes on from `run`, and returns the next.
-#include "reduce/runs.inc"
+#include "reduce/narrow_runs.inc"
 
 // Stops at a run that is long, or too long for its piece.
 INLINE uint32_t fold_short_runs(sd_family family, context *c, sd_slots slots, sd_rows rows,

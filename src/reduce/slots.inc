@@ -211,7 +211,7 @@ static void fold_runs(sd_slots *slots, const sd_rows *rows, const sd_runs *runs)
 
 static void scatter(sd_slots *slots, const sd_rows *rows, const int32_t *ids, uint32_t count,
                     bool cold) {
-  // A short step overlaps its own cache misses.
+  // A short step on a small slot overlaps its own cache misses.
   const uint32_t planes = plane_count(slots->folded_as);
   const size_t slot_bytes = planes * slots->width * sizeof(real);
   cold = cold && (planes >= 2 || slot_bytes >= 32);
