@@ -1,4 +1,4 @@
-// The two ways to run a verb. A verb is a generator that yields its jobs; see `Steps`.
+// The two ways to run a verb. A verb returns a generator that yields its jobs; see `Steps`.
 import { defer } from '#host';
 import { Call } from './call.js';
 import { unwindStack, wasm } from './engine.js';

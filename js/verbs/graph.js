@@ -194,7 +194,7 @@ function newTopology(call, components) {
  * @param {unknown} given
  * @returns {Steps<Graph>}
  */
-// eslint-disable-next-line require-yield -- every verb is a generator, and this one has only to read its input
+// eslint-disable-next-line require-yield -- every verb returns a generator, and this one has only to read its input
 export function* graph(call, input, given) {
   readOptions(call, given, OPTIONS);
   const spec = fullSpec(call, input);
@@ -298,7 +298,7 @@ function mergeEnds(call, merged, parts, tag) {
  * @param {unknown} given
  * @returns {Steps<Graph>}
  */
-// eslint-disable-next-line require-yield -- every verb is a generator, and this one has only to read its input
+// eslint-disable-next-line require-yield -- every verb returns a generator, and this one has only to read its input
 export function* mergeGraphs(call, input, given) {
   readOptions(call, given, OPTIONS);
   if (!Array.isArray(input))

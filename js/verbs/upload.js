@@ -12,7 +12,7 @@ const OPTIONS = handleOptions();
  * @param {unknown} given
  * @returns {Steps<Resident>}
  */
-// eslint-disable-next-line require-yield -- every verb is a generator, and this one has only to read its input
+// eslint-disable-next-line require-yield -- every verb returns a generator, and this one has only to read its input
 export function* upload(call, input, given) {
   readOptions(call, given, OPTIONS);
   const x = readOperand(call, 'x', input);

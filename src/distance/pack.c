@@ -120,7 +120,6 @@ static void pack_quads(const sd_measure_job *job, sd_side side, sd_row_range row
     const void *four[4];
     UNROLLED_FOR (uint32_t i = 0; i < 4; i++)
       four[i] = row_at(job, rows, min32(row + i, rows.count - 1));
-
     vec stats[2][STATS] = {0};
     if (job->metric == SD_KL) {
       sd_quad_load(four, width, scratch, 4);

@@ -37,9 +37,11 @@ sd_quad_sizes sd_quad_measure(const float *quad, uint32_t width, uint32_t pitch)
   return (sd_quad_sizes){{low, high}, {promote_low(least), promote_low(swap_halves(least))}};
 }
 
+INLINE vec scaled(vec x, sd_quad_gain gain) { return x * gain.power * gain.factor; }
+
 void sd_quad_scale(float *quad, uint32_t width, uint32_t pitch, sd_quad_gain gain) {
   for (const float *end = quad + width * pitch; quad != end; quad += pitch)
-    store(quad, load(quad) * gain.power * gain.factor);
+    store(quad, scaled(load(quad), gain));
 }
 
 void sd_quad_sum(const f32x4 *values, uint32_t width, f64x2 *sums) {
@@ -63,7 +65,7 @@ NOINLINE void mend_logs(const vec *values, uint32_t width, sd_quad_gain gain, fl
     vec log = splat(0);
     _Pragma("clang loop unroll(disable)") for (uint32_t f = 0; f < 3; f++) log +=
         vlog(factors[f], 0);
-    store(logs, pick(is_slight(values[i], values[i] * gain.power * gain.factor), log, load(logs)));
+    store(logs, pick(is_slight(values[i], scaled(values[i], gain)), log, load(logs)));
   }
 }
 
@@ -72,7 +74,7 @@ f32x4 sd_quad_logs(const f32x4 *values, uint32_t width, sd_quad_gain gain, float
   vec greatest = splat(0);
   ivec slight = mask_of(false);
   for (uint32_t i = 0; i < width; i++) {
-    const vec share = values[i] * gain.power * gain.factor;
+    const vec share = scaled(values[i], gain);
     // The last term keeps NaN.
     const vec log = pick(share == 0, constant(LOG_OF_ZERO), log_normal(share) + share * 0);
     slight |= is_slight(values[i], share);
@@ -86,8 +88,7 @@ f32x4 sd_quad_logs(const f32x4 *values, uint32_t width, sd_quad_gain gain, float
 void sd_quad_weigh_logs(f32x4 *values, uint32_t width, sd_quad_gain gain, f32x4 *shares) {
   const vec each = splat(1 / (float)width);
   for (uint32_t i = 0; i < width; i++) {
-    shares[i] = vmax(values[i] * gain.power * gain.factor * each,
-                     only(values[i] > 0, constant(LEAST_SHARE)));
+    shares[i] = vmax(scaled(values[i], gain) * each, only(values[i] > 0, constant(LEAST_SHARE)));
     values[i] = shares[i] * shares[width + i];
   }
 }

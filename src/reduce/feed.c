@@ -60,7 +60,6 @@ void sd_point_at_strands(const sd_fold_job *fold, sd_block block, const void **p
 
 sd_rows sd_feed_rows(sd_fold_job *fold, sd_feed *feed, sd_block block) {
   if (!fold->needs_values || !block.count) return (sd_rows){0};
-
   sd_rows rows = (fold->arithmetic == SD_FLOAT32 ? sd_feed_f32 : sd_feed_f64)(fold, feed, block);
   if (!fold->needs_positions) return rows;
   (fold->order ? number_entries : number_rows)(fold, block, feed->positions);

@@ -241,7 +241,7 @@ sd_rows TYPED(sd_feed)(sd_fold_job *fold, sd_feed *feed, sd_block block) {
   } else if (fold->order) {
     const int32_t *picked = fold->through + block.first;
     // From the shared cache, the kernel's own reads are faster.
-    if (fold->values->length * sizeof(real) > CACHED_BYTES)
+    if (lies_in_main_memory(fold))
       sd_touch_rows(in_place + block.column, fold->width * sizeof(real),
                     block.columns * sizeof(real), picked, block.count);
     point_at_gathered(feed->pointers, in_place + block.column, fold->width, picked, block.count);

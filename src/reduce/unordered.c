@@ -9,6 +9,7 @@
 enum { MAX_PARTS = 16, PART_ELEMENTS = 1 << 20, PARTS_BYTES = 16 << 20 };
 
 // Slots up to this size come from the shared cache fast enough without being touched first.
+// SHARED_CACHE_BYTES in js/verbs/fold.js is the same size.
 enum { SCATTERED_BYTES = 12 << 20 };
 
 static uint64_t slot_bytes(const sd_fold_job *fold) {
