@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 
 export default defineConfig([
-  globalIgnores(['**/dist/', 'build/', '.toolchain/']),
+  globalIgnores(['**/dist/', 'build/', 'js/wasm/', '.toolchain/']),
   js.configs.recommended,
   {
     rules: {
@@ -18,7 +18,7 @@ export default defineConfig([
   { ignores: ['js/**'], languageOptions: { globals: globals.node } },
   { files: ['**/*.test.{js,cjs}', 'tests/**'], languageOptions: { globals: globals.jest } },
   {
-    files: ['js/host/browser*.js', 'tests/browser/**', 'tests/package/**', 'web-demo/**', 'bench/**'],
+    files: ['js/*/browser*.js', 'tests/browser/**', 'tests/package/**', 'web-demo/**', 'bench/**'],
     languageOptions: { globals: globals.browser },
   },
 ]);

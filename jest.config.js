@@ -1,7 +1,7 @@
 export default {
   testMatch: ['<rootDir>/tests/**/*.test.js'],
-  // These are slow, and have their own tools: `npm run test:package`.
-  testPathIgnorePatterns: ['<rootDir>/tests/package/'],
+  // These are slow or need other tools. Each has a script in package.json.
+  testPathIgnorePatterns: ['<rootDir>/tests/(large|package|python)/'],
   roots: ['<rootDir>/tests'],
   transform: {},
   testTimeout: 120000,

@@ -1,122 +1,135 @@
-// Bundles js/ into dist/, with the wasm and the worker embedded. It needs Node alone.
+// Builds dist/ from js/, with the wasm and the worker embedded. It needs Node alone.
 //
-//   dist/node/           CommonJS, and ES modules that re-export it, so that both share one runtime
-//   dist/node-bundlers/  true ES modules, as a bundle in that format cannot `require` Node's own
-//   dist/browser/        ES modules for pages and bundlers, and CommonJS for jsdom
-//   dist/types/          js/api/ as CommonJS, and ES modules that re-export it, so that handles have one type
+//   dist/node/      one CommonJS bundle; its ES modules re-export it, so that both share one runtime
+//   dist/browser/   one bundle, as ES modules for pages and as CommonJS for jsdom
+//   dist/bundlers/  for Node and for browsers, a file for each source, so that unused ones are dropped
+//   dist/types/     js/api/ as CommonJS, and ES modules that re-export it
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import { build } from 'esbuild';
-import { encode } from './embed.js';
+import { embedded } from './dist/embed.js';
+import { ENTRIES, entrySource, exportedNames } from './dist/entries.js';
 
-/** @import { Plugin } from 'esbuild' */
+/** @typedef {'node' | 'browser'} Platform */
 
-const ENTRIES = ['index', 'sync'];
 const COMMON = /** @type {const} */ ({ bundle: true, target: 'es2022', logLevel: 'warning', write: false });
+const NAMES = exportedNames().join(', ');
 
 /** The text of each file of dist/, by path. @type {Map<string, string>} */
 const files = new Map();
 
+/** @type {(folder: string) => string[]} */
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => name.replaceAll('\\', '/'));
+
 /**
- * Supplies `#embedded`.
- * @param {'node' | 'browser'} platform
- * @returns {Promise<Plugin>}
+ * The library for one platform, as plain ES modules, by path.
+ * @param {Platform} platform
  */
-async function embedPlugin(platform) {
+async function sourcesFor(platform) {
   const worker = await build({
     ...COMMON,
     platform,
-    entryPoints: [`js/host/${platform}-worker.js`],
+    entryPoints: [`js/runtime/${platform}-worker.js`],
     minify: true,
   });
-  const contents = JSON.stringify({
-    kernelsText: encode(readFileSync('js/wasm/segdist.wasm'), platform),
-    relaxedText: encode(readFileSync('js/wasm/relaxed.wasm'), platform),
-    workerText: worker.outputFiles[0].text,
-  });
-  return {
-    name: 'embed',
-    setup(bundler) {
-      bundler.onResolve({ filter: /^#embedded$/ }, ({ path }) => ({ path, namespace: 'embedded' }));
-      bundler.onLoad({ filter: /./, namespace: 'embedded' }, () => ({ contents, loader: 'json' }));
-    },
-  };
+  const sources = new Map([
+    ['host/embedded.js', `export const workerText = ${JSON.stringify(worker.outputFiles[0].text)};`],
+  ]);
+  for (const [entry, run] of Object.entries(ENTRIES)) sources.set(`${entry}.js`, entrySource(run));
+  const queue = [...sources.keys()];
+  for (const path of queue) {
+    const text =
+      sources.get(path) ??
+      (path.endsWith('.wasm.js')
+        ? embedded(`js/${path.slice(0, -3)}`, platform)
+        : readFileSync(`js/${path}`, 'utf8'));
+    /** @type {(statement: string, start: string, specifier: string) => string} */
+    const follow = (_, start, specifier) => {
+      const named = { '#host': `host/${platform}.js`, '#embedded': 'host/embedded.js' }[specifier];
+      const target = named ?? posix.join(posix.dirname(path), specifier.replace(/\.wasm$/, '$&.js'));
+      if (!queue.includes(target)) queue.push(target);
+      return `${start}'${posix.relative(posix.dirname(path), target).replace(/^\w/, './$&')}'`;
+    };
+    sources.set(path, text.replace(/^((?:import |export [{*])[^;']*)'([.#][^']*)'/gm, follow));
+  }
+  return sources;
 }
 
 /**
- * Bundles the library, and beside it the entry points, which share it.
- * @param {string} folder
- * @param {'node' | 'browser'} platform
+ * Bundles both entry points as one library, with a thin file for each.
+ * @param {Map<string, string>} sources
+ * @param {Platform} platform
  * @param {'cjs' | 'esm'} format
  */
-async function bundle(folder, platform, format) {
-  const extension = format === 'cjs' ? '.cjs' : '.js';
-  /** @type {Plugin} */
-  const shareLibrary = {
-    name: 'share-library',
+async function bundle(sources, platform, format) {
+  const library = Object.keys(ENTRIES).map((entry) => `export * as ${entry} from './${entry}.js';`);
+  /** @type {import('esbuild').Plugin} */
+  const fromSources = {
+    name: 'segdist',
     setup(bundler) {
-      bundler.onResolve({ filter: /^\.\/library\.js$/ }, () => ({
-        path: `./library${extension}`,
-        external: true,
+      bundler.onResolve({ filter: /^\./ }, ({ path, importer }) => ({
+        path: posix.join(posix.dirname(importer), path),
+        namespace: 'segdist',
       }));
+      bundler.onLoad({ filter: /./ }, ({ path }) => ({ contents: sources.get(path) }));
     },
   };
-  const { outputFiles } = await build({
-    ...COMMON,
-    platform,
-    format,
-    entryPoints: ['library', ...ENTRIES].map((name) => `js/${name}.js`),
-    outdir: 'dist',
-    outExtension: { '.js': extension },
-    plugins: [await embedPlugin(platform), shareLibrary],
-  });
-  for (const { path, text } of outputFiles) files.set(join('dist', folder, basename(path)), text);
+  const stdin = { contents: library.join('\n') };
+  const { outputFiles } = await build({ ...COMMON, platform, format, stdin, plugins: [fromSources] });
+  const extension = format === 'cjs' ? 'cjs' : 'js';
+  files.set(`${platform}/library.${extension}`, outputFiles[0].text);
+  for (const entry of Object.keys(ENTRIES)) {
+    files.set(
+      `${platform}/${entry}.${extension}`,
+      format === 'cjs'
+        ? `const { ${NAMES} } = require('./library.cjs').${entry};\nmodule.exports = { ${NAMES} };\nObject.defineProperty(module.exports, '__esModule', { value: true });\n`
+        : `import { ${entry} } from './library.js';\nexport const { ${NAMES} } = ${entry};\n`,
+    );
+  }
 }
 
+/** The declarations of the two entry points differ only in `Returned`. */
 function declare() {
-  for (const name of readdirSync('js/api')) {
-    const text = readFileSync(`js/api/${name}`, 'utf8').replaceAll(".js'", ".cjs'");
-    const texts =
-      name === 'verbs.d.ts'
-        ? { index: text, sync: text.replace('Returned<T> = Promise<T>', 'Returned<T> = T') }
-        : { [basename(name, '.d.ts')]: text };
-    for (const [stem, each] of Object.entries(texts)) files.set(join('dist/types', `${stem}.d.cts`), each);
+  for (const entry of Object.keys(ENTRIES)) {
+    for (const name of filesIn('js/api')) {
+      const text = readFileSync(`js/api/${name}`, 'utf8').replaceAll(".js'", ".cjs'");
+      files.set(
+        `types/${entry}/${name.replace(/ts$/, 'cts')}`,
+        entry === 'sync' ? text.replace('Returned<T> = Promise<T>', 'Returned<T> = T') : text,
+      );
+    }
+    const families = filesIn('js/api').filter((name) => name !== 'results.d.ts');
+    const lines = families.map((name) => `export * from './${entry}/${name.replace('.d.ts', '.cjs')}';\n`);
+    files.set(`types/${entry}.d.cts`, lines.join(''));
+    files.set(`types/${entry}.d.ts`, `export * from './${entry}.cjs';\n`);
   }
 }
 
 /** Touches only what has changed, so that a rebuild does not disturb a test or a server that reads dist/. */
 function write() {
-  for (const [path, text] of files) {
+  for (const [name, text] of files) {
+    const path = join('dist', name);
     mkdirSync(dirname(path), { recursive: true });
     if (!existsSync(path) || readFileSync(path, 'utf8') !== text) writeFileSync(path, text);
   }
-  for (const name of readdirSync('dist', { recursive: true, encoding: 'utf8' })) {
-    const path = join('dist', name);
-    if (!files.has(path) && statSync(path).isFile()) rmSync(path);
+  for (const name of filesIn('dist')) {
+    if (!files.has(name) && statSync(join('dist', name)).isFile()) rmSync(join('dist', name));
   }
 }
 
-await Promise.all([
-  bundle('node', 'node', 'cjs'),
-  bundle('node-bundlers', 'node', 'esm'),
-  bundle('browser', 'browser', 'cjs'),
-  bundle('browser', 'browser', 'esm'),
-]);
-declare();
-for (const entry of ENTRIES) {
-  files.set(join('dist/types', `${entry}.d.ts`), `export * from './${entry}.cjs';\n`);
+for (const platform of /** @type {const} */ (['node', 'browser'])) {
+  const sources = await sourcesFor(platform);
+  for (const [path, text] of sources) files.set(`bundlers/${platform}/${path}`, text);
+  await bundle(sources, platform, 'cjs');
+  if (platform === 'browser') await bundle(sources, platform, 'esm');
+}
+for (const entry of Object.keys(ENTRIES)) {
   // Requiring it spares Node the time to scan a CommonJS file for its exports.
-  const { metafile } = await build({
-    ...COMMON,
-    bundle: false,
-    format: 'esm',
-    entryPoints: [`js/${entry}.js`],
-    metafile: true,
-  });
-  const names = Object.values(metafile.outputs)[0].exports.join(', ');
   files.set(
-    join('dist/node', `${entry}.js`),
-    `import { createRequire } from 'node:module';\nexport const { ${names} } = createRequire(import.meta.url)('./${entry}.cjs');\n`,
+    `node/${entry}.js`,
+    `import { createRequire } from 'node:module';\nexport const { ${NAMES} } = createRequire(import.meta.url)('./${entry}.cjs');\n`,
   );
 }
+declare();
 write();

@@ -1,14 +1,16 @@
 #!/bin/sh
-# Makes sure that emcc of version $1 is on PATH, setting it up in the folder $2 if need be.
+# Sets up Emscripten of version $1, and the tools that go with it, in the folder $2.
 set -eu
 version=$1
 folder=$2
 
-if emcc --version 2>/dev/null | head -n 1 | grep -qF " $version"; then exit 0; fi
+if [ -d "$folder/lib/emscripten-$version" ] && [ -d "$folder/binaryen" ]; then exit 0; fi
 if ! command -v micromamba >/dev/null; then
-  echo "Building the wasm needs Emscripten $version. Put its emcc on PATH (emsdk install $version)," >&2
-  echo "or install micromamba, and make will set it up in $folder." >&2
+  echo "Building the wasm needs micromamba, with which make sets up Emscripten $version in $folder." >&2
   exit 1
 fi
+rm -rf "$folder"
 micromamba create --yes --quiet --prefix "$folder" --channel conda-forge \
   "emscripten=$version" nodejs=24 clang-tools=21
+# The Binaryen that comes with that Emscripten is too old to split a module in many.
+micromamba create --yes --quiet --prefix "$folder/binaryen" --channel conda-forge binaryen=121

@@ -88,5 +88,5 @@ export function spawn(setup, onMessage, onEnd) {
     terminate(event.message);
   };
   worker.postMessage(setup);
-  return { keepAlive() {}, terminate };
+  return { send: (module) => worker.postMessage(module), keepAlive() {}, terminate };
 }

@@ -82,6 +82,7 @@ export function spawn(setup, onMessage, onEnd) {
   worker.on('exit', () => onEnd(cause));
   worker.unref();
   return {
+    send: (module) => worker.postMessage(module),
     keepAlive: (busy) => (busy ? worker.ref() : worker.unref()),
     terminate: () => void worker.terminate(),
   };

@@ -1,6 +1,12 @@
 // The errors for bad input that a kernel found.
-import { FAULT, FAULT_POSITION, FAULT_VALUE } from './abi.js';
-import { wasm } from './engine.js';
+import { elementName } from '../checks/errors.js';
+import {
+  SD_FAULT,
+  SD_FAULT_POSITION,
+  SD_FAULT_VALUE,
+  sd_job_fault_source,
+  sd_job_get,
+} from '../wasm/core.js';
 
 /** @import { Operand } from '../tensor/operand.js' */
 
@@ -20,31 +26,15 @@ export class EdgeFault extends RangeError {
 }
 
 /**
- * Names an element, as in `x[3][1]`.
- * @param {string} name
- * @param {readonly number[]} shape
- * @param {number} position
- */
-export function elementName(name, shape, position) {
-  let subscripts = '';
-  let rest = position;
-  for (let axis = shape.length - 1; axis >= 0; axis--) {
-    subscripts = `[${rest % shape[axis]}]${subscripts}`;
-    rest = Math.floor(rest / shape[axis]);
-  }
-  return name + subscripts;
-}
-
-/**
  * @param {import('./call.js').Call} call
  * @param {number} job
  */
 export function faultOf(call, job) {
-  const fault = wasm.sd_job_get(job, FAULT);
-  const value = wasm.sd_job_get(job, FAULT_VALUE);
-  const source = wasm.sd_job_fault_source(job) >>> 0;
-  const operand = /** @type {Operand} */ (call.sources[call.sources.indexOf(source) + 1]);
-  const position = wasm.sd_job_get(job, FAULT_POSITION) - (source ? operand.skipped : 0);
+  const fault = sd_job_get(job, SD_FAULT);
+  const value = sd_job_get(job, SD_FAULT_VALUE);
+  const source = sd_job_fault_source(job) >>> 0;
+  const operand = /** @type {Operand} */ (call.inputs.sources[call.inputs.sources.indexOf(source) + 1]);
+  const position = sd_job_get(job, SD_FAULT_POSITION) - (source ? operand.skipped : 0);
   const is = () => `${elementName(operand.name, operand.shape, position)} is ${value}`;
   // In the order of sd_fault.
   const errors = [

@@ -1,6 +1,6 @@
 // The allocator of wasm memory. Allocating only hands out addresses; `commit` then grows the memory
 // or refuses, so that a call knows all it needs before it takes any.
-import { addressable, growTo, heapBase, reserved } from './engine.js';
+import { addressable, growTo, heapBase, reserved } from '../engine/engine.js';
 
 /** A call takes its small buffers from one block of this size. */
 export const ARENA_BYTES = 16384;

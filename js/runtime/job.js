@@ -1,7 +1,18 @@
 // Running a job on the calling thread, from its start to its end.
 import { canWait } from '#host';
-import { FAULT, LANE_BYTES, PHASE_STEPS, PROGRESS, TASKS, WORKSPACE_BYTES } from './abi.js';
-import { wasm } from './engine.js';
+import {
+  SD_CONTEXT_BYTES,
+  SD_FAULT,
+  SD_PHASE_STEPS,
+  SD_PROGRESS,
+  SD_TASKS,
+  SD_WORKSPACE_BYTES,
+  sd_context_reset,
+  sd_job_advance,
+  sd_job_get,
+  sd_job_start,
+  sd_job_step,
+} from '../wasm/core.js';
 import { faultOf } from './faults.js';
 import { allocateSpare } from './heap.js';
 import { idleWorkers, listener, startWorker, threadCount } from './pool.js';
@@ -19,15 +30,15 @@ const REPORT_STEPS = 8;
  * @param {number} job
  */
 export function startJob(call, job) {
-  const workspaceBytes = wasm.sd_job_get(job, WORKSPACE_BYTES);
-  const workspace = call.temporary(workspaceBytes);
-  const laneBytes = wasm.sd_job_get(job, LANE_BYTES);
-  if (laneBytes > call.laneBytes) {
-    call.lane = call.temporary(laneBytes);
-    call.laneBytes = laneBytes;
+  const workspaceBytes = sd_job_get(job, SD_WORKSPACE_BYTES);
+  const workspace = call.memory.temporary(workspaceBytes);
+  const contextBytes = sd_job_get(job, SD_CONTEXT_BYTES);
+  if (contextBytes > call.memory.contextBytes) {
+    call.memory.context = call.memory.temporary(contextBytes);
+    call.memory.contextBytes = contextBytes;
   }
-  call.commit();
-  wasm.sd_job_start(job, workspace);
+  call.inputs.commit();
+  sd_job_start(job, workspace);
 }
 
 /**
@@ -35,12 +46,12 @@ export function startJob(call, job) {
  * @param {number} job
  */
 export function endJob(call, job) {
-  if (wasm.sd_job_get(job, FAULT)) throw faultOf(call, job);
+  if (sd_job_get(job, SD_FAULT)) throw faultOf(call, job);
 }
 
 /** @param {number} job */
 function isShortPhase(job) {
-  return wasm.sd_job_get(job, PHASE_STEPS) <= INLINE_STEPS;
+  return sd_job_get(job, SD_PHASE_STEPS) <= INLINE_STEPS;
 }
 
 /**
@@ -48,43 +59,43 @@ function isShortPhase(job) {
  * @param {Call} call
  * @param {number} job
  */
-export function finishesAtOnce({ lane }, job) {
-  wasm.sd_lane_reset(lane);
+export function finishesAtOnce({ memory: { context } }, job) {
+  sd_context_reset(context);
   for (let steps = isShortPhase(job) ? 2 * INLINE_STEPS : 0; steps > 0; steps--) {
-    if (!wasm.sd_job_step(job, lane)) return true;
+    if (!sd_job_step(job, context)) return true;
   }
   return false;
 }
 
 /**
- * Lanes for the present phase beyond the call's own, as many as are useful and fit.
+ * Contexts for the present phase beyond the call's own, as many as are useful and fit.
  * @param {Store} store their owner
  * @param {number} job
  */
-export function spareLanes(store, job) {
-  const wanted = Math.min(threadCount(), wasm.sd_job_get(job, TASKS)) - 1;
-  const bytes = wasm.sd_job_get(job, LANE_BYTES);
-  const lanes = [];
-  for (let lane; lanes.length < wanted && (lane = allocateSpare(bytes)); lanes.push(lane)) {
-    store.blocks.push(lane, bytes);
-    wasm.sd_lane_reset(lane);
+export function spareContexts(store, job) {
+  const wanted = Math.min(threadCount(), sd_job_get(job, SD_TASKS)) - 1;
+  const bytes = sd_job_get(job, SD_CONTEXT_BYTES);
+  const contexts = [];
+  for (let context; contexts.length < wanted && (context = allocateSpare(bytes)); contexts.push(context)) {
+    store.blocks.push(context, bytes);
+    sd_context_reset(context);
   }
-  return lanes;
+  return contexts;
 }
 
 /**
- * Steps the call's lane to the end of the phase.
+ * Steps the call's context to the end of the phase.
  * @param {Call} call
  * @param {number} job
  * @param {boolean} reports
  * @param {() => void} [meanwhile] done now and then
  */
-export function runLane(call, job, reports, meanwhile) {
-  const { lane } = call;
-  wasm.sd_lane_reset(lane);
-  for (let steps = 1; wasm.sd_job_step(job, lane); steps++) {
+export function runContext(call, job, reports, meanwhile) {
+  const { context } = call.memory;
+  sd_context_reset(context);
+  for (let steps = 1; sd_job_step(job, context); steps++) {
     if (steps % REPORT_STEPS) continue;
-    if (reports) call.report(wasm.sd_job_get(job, PROGRESS));
+    if (reports) call.progress.report(sd_job_get(job, SD_PROGRESS));
     call.checkAbort();
     meanwhile?.();
   }
@@ -97,8 +108,8 @@ export function runLane(call, job, reports, meanwhile) {
  */
 export function runHere(call, job) {
   startJob(call, job);
-  do runLane(call, job, false);
-  while (wasm.sd_job_advance(job));
+  do runContext(call, job, false);
+  while (sd_job_advance(job));
   endJob(call, job);
 }
 
@@ -108,19 +119,19 @@ export function runHere(call, job) {
  * @param {number} job
  */
 export function runPhaseBlocking(call, job) {
-  if (!canWait || call.streaming || isShortPhase(job) || wasm.sd_job_get(job, TASKS) < 2) {
-    runLane(call, job, true);
+  if (!canWait || call.inputs.streaming || isShortPhase(job) || sd_job_get(job, SD_TASKS) < 2) {
+    runContext(call, job, true);
     return;
   }
   const store = new Store();
-  const lanes = spareLanes(store, job);
+  const contexts = spareContexts(store, job);
   /** @type {import('./pool.js').Member[]} */
   const helpers = [];
   const recruit = () => {
-    if (lanes.length) startWorker();
+    if (contexts.length) startWorker();
     for (const worker of idleWorkers()) {
-      if (lanes.length && worker.offer(job, lanes[lanes.length - 1])) {
-        lanes.pop();
+      if (contexts.length && worker.offer(job, contexts[contexts.length - 1])) {
+        contexts.pop();
         helpers.push(worker);
       }
     }
@@ -128,7 +139,7 @@ export function runPhaseBlocking(call, job) {
   let lost;
   try {
     recruit();
-    runLane(call, job, true, recruit);
+    runContext(call, job, true, recruit);
   } catch (error) {
     for (const helper of helpers) helper.pause();
     throw error;

@@ -1,11 +1,11 @@
 // The worker threads, started on first need.
 import { cores, hasThreads, spawn } from '#host';
-import { STACK_BYTES } from './abi.js';
-import { buffer, memory, modules } from './engine.js';
+import { buffer, compiled, memory } from '../engine/engine.js';
+import { SD_STACK_BYTES } from '../wasm/core.js';
 import { allocateSpare, freeForWorker } from './heap.js';
 import * as word from './protocol.js';
 
-const WORKER_BYTES = STACK_BYTES + word.CONTROL_WORDS * 4;
+const WORKER_BYTES = SD_STACK_BYTES + word.CONTROL_WORDS * 4;
 /** A blocked caller gives up on a worker that makes no step in this many waits. */
 const PATIENCE = 200;
 const WAIT_MS = 50;
@@ -58,7 +58,7 @@ export function idleWorkers() {
   return members.filter((member) => member.state === word.IDLE);
 }
 
-/** How many workers have started, and how many of those have a lane. */
+/** How many workers have started, and how many of those have a context. */
 export function census() {
   const ready = members.filter(({ state }) => state !== word.STARTING && state !== word.GONE);
   return { ready: ready.length, busy: ready.filter(({ state }) => state !== word.IDLE).length };
@@ -67,7 +67,7 @@ export function census() {
 /** @typedef {(outcome: 'finished' | 'paused' | 'lost', cause?: unknown) => void} OnReturn */
 
 export class Member {
-  /** Set while it has a lane of an async call. @type {OnReturn | undefined} */
+  /** Set while it has a context of an async call. @type {OnReturn | undefined} */
   #onReturn;
   #ended = false;
   #words;
@@ -76,12 +76,11 @@ export class Member {
 
   /** @param {number} at */
   constructor(at) {
-    const control = at + STACK_BYTES;
-    const module = /** @type {WebAssembly.Module} */ (modules.module);
+    const control = at + SD_STACK_BYTES;
     this.#at = at;
     this.#words = new Int32Array(buffer, control, word.CONTROL_WORDS).fill(0);
     this.#thread = spawn(
-      { module, relaxed: modules.relaxed, memory, control },
+      { core: compiled[0], memory, control },
       () => this.#onMessage(),
       (cause) => this.#onEnd(cause),
     );
@@ -102,15 +101,18 @@ export class Member {
   }
 
   /**
-   * Hands an idle worker a lane. Without `onReturn`, the caller must `join` it.
+   * Hands an idle worker a context. Without `onReturn`, the caller must `join` it.
    * @param {number} job
-   * @param {number} lane
+   * @param {number} context
    * @param {OnReturn} [onReturn]
    */
-  offer(job, lane, onReturn) {
+  offer(job, context, onReturn) {
     const words = this.#words;
+    for (let sent = words[word.MODULES]; sent + 1 < compiled.length; words[word.MODULES] = ++sent) {
+      this.#thread.send(compiled[sent + 1]);
+    }
     words[word.JOB] = job;
-    words[word.LANE] = lane;
+    words[word.CONTEXT] = context;
     words[word.STOP] = 0;
     words[word.TELL] = onReturn ? 1 : 0;
     if (!this.#moves(word.IDLE, word.OFFERED)) return false;
@@ -123,7 +125,7 @@ export class Member {
     Atomics.store(this.#words, word.STOP, 1);
   }
 
-  /** Blocks until the worker has left its lane. False if it died in it. */
+  /** Blocks until the worker has left its context. False if it died in it. */
   join() {
     const words = this.#words;
     if (this.#moves(word.OFFERED, word.IDLE)) return true;

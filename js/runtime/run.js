@@ -1,7 +1,8 @@
 // The two ways to run a verb. A verb returns a generator that yields its jobs; see `Steps`.
 import { defer } from '#host';
+import { unwindStack } from '../engine/engine.js';
+import { sd_job_advance } from '../wasm/core.js';
 import { Call } from './call.js';
-import { unwindStack, wasm } from './engine.js';
 import { endJob, finishesAtOnce, runPhaseBlocking, startJob } from './job.js';
 import { schedulePhase } from './scheduler.js';
 
@@ -13,15 +14,9 @@ import { schedulePhase } from './scheduler.js';
  */
 
 /** @param {Call} call */
-function countJobDone(call) {
-  call.progress += (1 - call.progress) * call.share;
-  call.share = 0.95;
-}
-
-/** @param {Call} call */
 function succeed(call) {
   call.checkAbort();
-  call.onProgress?.(1);
+  call.progress.listener?.(1);
 }
 
 /**
@@ -71,9 +66,9 @@ export function blocking(name, verb) {
         if (typeof job !== 'number') continue;
         startJob(call, job);
         do runPhaseBlocking(call, job);
-        while (wasm.sd_job_advance(job));
+        while (sd_job_advance(job));
         endJob(call, job);
-        countJobDone(call);
+        call.progress.countJob();
       }
       succeed(call);
       return next.value;
@@ -103,18 +98,18 @@ export function promising(name, verb) {
       while (!(next = steps.next()).done) {
         const job = next.value;
         if (typeof job !== 'number') {
-          call.commit();
+          call.inputs.commit();
           await wait(call, job);
           call.checkAbort();
           continue;
         }
         startJob(call, job);
         do {
-          if (call.streaming) runPhaseBlocking(call, job);
+          if (call.inputs.streaming) runPhaseBlocking(call, job);
           else if (!finishesAtOnce(call, job)) await schedulePhase(call, job);
-        } while (wasm.sd_job_advance(job));
+        } while (sd_job_advance(job));
         endJob(call, job);
-        countJobDone(call);
+        call.progress.countJob();
       }
       succeed(call);
       return next.value;

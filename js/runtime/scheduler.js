@@ -1,8 +1,8 @@
 // Running the phases of async calls: on workers, or in slices here while there are too few of them.
 import { defer, now, repeat } from '#host';
-import { PROGRESS } from './abi.js';
-import { unwindStack, wasm } from './engine.js';
-import { spareLanes, workerLost } from './job.js';
+import { unwindStack } from '../engine/engine.js';
+import { SD_PROGRESS, sd_job_get, sd_job_step } from '../wasm/core.js';
+import { spareContexts, workerLost } from './job.js';
 import { census, idleWorkers, listener, startWorker, threadCount } from './pool.js';
 import { Store } from './store.js';
 
@@ -24,9 +24,9 @@ let sliceDue = false;
 let stopTicking;
 
 class Phase {
-  /** Lanes that have begun and wait for a thread. @type {number[]} */
+  /** Contexts that have begun and wait for a thread. @type {number[]} */
   paused = [];
-  /** Lanes that have not begun; undefined until a second thread wants one. @type {number[] | undefined} */
+  /** Contexts that have not begun; undefined until a second thread wants one. @type {number[] | undefined} */
   spare;
   /** @type {Set<Member>} */
   workers = new Set();
@@ -46,25 +46,25 @@ class Phase {
     this.job = job;
     this.resolve = resolve;
     this.reject = reject;
-    this.paused.push(call.lane);
+    this.paused.push(call.memory.context);
     call.signal?.addEventListener('abort', this.onAbort);
   }
 
-  takeLane() {
+  takeContext() {
     if (this.failure) return undefined;
-    return this.paused.pop() ?? (this.spare ??= spareLanes(this.store, this.job)).pop();
+    return this.paused.pop() ?? (this.spare ??= spareContexts(this.store, this.job)).pop();
   }
 
   /**
-   * @param {number} lane
+   * @param {number} context
    * @param {boolean} finished
    */
-  returnLane(lane, finished) {
+  returnContext(context, finished) {
     if (finished) {
       // No task is left to claim.
       this.spare = [];
     } else {
-      this.paused.push(lane);
+      this.paused.push(context);
       if (phases.delete(this)) phases.add(this);
     }
     this.settle();
@@ -72,32 +72,32 @@ class Phase {
 
   /** @param {Member} worker */
   employ(worker) {
-    const lane = this.takeLane();
-    if (!lane) return false;
-    const accepted = worker.offer(this.job, lane, (outcome, cause) => {
+    const context = this.takeContext();
+    if (!context) return false;
+    const accepted = worker.offer(this.job, context, (outcome, cause) => {
       this.workers.delete(worker);
       if (!this.workers.size) served.delete(this);
       if (outcome === 'lost') this.fail(workerLost(this.call, cause));
-      else this.returnLane(lane, outcome === 'finished');
+      else this.returnContext(context, outcome === 'finished');
     });
     if (accepted) {
       this.workers.add(worker);
       served.add(this);
     } else {
-      this.paused.push(lane);
+      this.paused.push(context);
     }
     return true;
   }
 
   /** @param {number} deadline */
   slice(deadline) {
-    const lane = this.takeLane();
-    if (!lane) return false;
+    const context = this.takeContext();
+    if (!context) return false;
     try {
       let more;
-      do more = wasm.sd_job_step(this.job, lane);
+      do more = sd_job_step(this.job, context);
       while (more && now() < deadline);
-      this.returnLane(lane, !more);
+      this.returnContext(context, !more);
     } catch (error) {
       unwindStack();
       this.fail(error);
@@ -107,9 +107,9 @@ class Phase {
   }
 
   report() {
-    if (!this.call.onProgress || this.failure || !phases.has(this)) return;
+    if (!this.call.progress.listener || this.failure || !phases.has(this)) return;
     try {
-      this.call.report(wasm.sd_job_get(this.job, PROGRESS));
+      this.call.progress.report(sd_job_get(this.job, SD_PROGRESS));
     } catch (error) {
       this.fail(error);
     }
@@ -173,7 +173,7 @@ function dispatch() {
 listener.onChange = dispatch;
 
 /**
- * Runs the rest of a job's present phase, from where the call's lane is, without blocking.
+ * Runs the rest of a job's present phase, from where the call's context is, without blocking.
  * @param {Call} call
  * @param {number} job
  * @returns {Promise<void>}

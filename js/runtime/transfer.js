@@ -1,6 +1,6 @@
 // Moving bytes between JS arrays and wasm memory.
-import { BUFFER_SKEW, copyBytes } from '#host';
-import { buffer } from './engine.js';
+import { copyBytes } from '#host';
+import { buffer } from '../engine/engine.js';
 
 /** @import { Dtype, TypedArray } from '../tensor/dtypes.js' */
 
@@ -58,31 +58,4 @@ export function copyOut(at, dtype, data, first, count) {
     const from = new Uint8Array(buffer, at, count * size);
     copyBytes(from, bytesOf(data, first * size, count * size));
   }
-}
-
-/** The JS arrays that jobs are reading, by stream number. @type {Map<number, TypedArray>} */
-export const streams = new Map();
-let lastStream = 0;
-
-/** @param {TypedArray} data */
-export function openStream(data) {
-  lastStream = (lastStream % 2 ** 30) + 1;
-  streams.set(lastStream, data);
-  return lastStream;
-}
-
-/**
- * sd_host_read
- * @param {number} stream
- * @param {number} first
- * @param {number} count
- * @param {number} room
- */
-export function readStream(stream, first, count, room) {
-  const data = /** @type {TypedArray} */ (streams.get(stream));
-  const from = bytesOf(data, first * data.BYTES_PER_ELEMENT, count * data.BYTES_PER_ELEMENT);
-  // A copy takes a third longer unless both ends lie alike in their cache lines.
-  const at = (room >>> 0) + ((BUFFER_SKEW + from.byteOffset - room) & 63);
-  copyBytes(from, new Uint8Array(buffer, at, from.length));
-  return at;
 }

@@ -1,5 +1,5 @@
 // Converting JS-held values to another dtype's storage, refusing what it cannot hold.
-import { elementName } from '../runtime/faults.js';
+import { elementName } from '../checks/errors.js';
 import { float16, float64, toFloat16 } from './dtypes.js';
 import { numberAt } from './nested.js';
 
@@ -17,7 +17,7 @@ export function canHold({ range, bytes }, value) {
 
 /**
  * Converts number by number, and gives the operand's own data if there is nothing to do.
- * @param {import('../verbs/options.js').Errors} errors
+ * @param {import('./reader.js').Reader} errors
  * @param {import('./operand.js').Operand} operand
  * @param {Dtype} dtype
  */

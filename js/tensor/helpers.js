@@ -1,9 +1,11 @@
 // tensor, fromBytes and factorize.
-import { checkKeys, errorsOf, shown } from '../verbs/options.js';
+import { checkKeys } from '../checks/arguments.js';
+import { shown } from '../checks/errors.js';
 import { convert } from './convert.js';
 import { dtypeOfArray, sizeOf } from './dtypes.js';
 import { checkAttached } from './nested.js';
 import { dtypeNamed, readInput, readShape } from './operand.js';
+import { Reader } from './reader.js';
 import { Resident } from './resident.js';
 import { Tensor } from './tensor.js';
 
@@ -12,7 +14,7 @@ import { Tensor } from './tensor.js';
 const LAYOUT_OPTIONS = new Set(['shape', 'dtype']);
 
 /**
- * @param {import('../verbs/options.js').Errors} errors
+ * @param {import('./reader.js').Reader} errors
  * @param {TypedArray} data
  * @param {Dtype} dtype
  * @param {readonly number[]} shape
@@ -31,7 +33,7 @@ function shaped(errors, data, dtype, shape) {
  * @param {unknown} [options]
  */
 export function tensor(input, options) {
-  const errors = errorsOf('tensor');
+  const errors = new Reader('tensor');
   const given = checkKeys(errors, options, LAYOUT_OPTIONS, 'option');
   const operand = readInput(errors, 'input', input instanceof Resident ? input.download() : input);
   const dtype = given.dtype === undefined ? operand.dtype : dtypeNamed(errors, 'dtype', given.dtype);
@@ -58,7 +60,7 @@ export function tensor(input, options) {
  * @param {unknown} options
  */
 export function fromBytes(bytes, options) {
-  const errors = errorsOf('fromBytes');
+  const errors = new Reader('fromBytes');
   const given = checkKeys(errors, options, LAYOUT_OPTIONS, 'option');
   const dtype = dtypeNamed(errors, 'dtype', given.dtype);
   let view;
@@ -81,7 +83,7 @@ export function fromBytes(bytes, options) {
 
 /** @param {unknown} input */
 export function factorize(input) {
-  const errors = errorsOf('factorize');
+  const errors = new Reader('factorize');
   if (typeof input !== 'object' || input === null || !(Symbol.iterator in input)) {
     throw errors.typeError(`keys is ${shown(input)}, but must be an array or another iterable`);
   }

@@ -1,10 +1,9 @@
 // Flattening nested arrays.
-import { elementName } from '../runtime/faults.js';
-import { shown } from '../verbs/options.js';
+import { elementName, shown } from '../checks/errors.js';
 import { dtypeOfArray, float16, float32, float64, fromFloat16, int32, uint8 } from './dtypes.js';
 
 /**
- * @import { Errors } from '../verbs/options.js'
+ * @import { Reader } from './reader.js'
  * @import { Dtype, TypedArray } from './dtypes.js'
  */
 
@@ -15,7 +14,7 @@ const SHORT_ROW = 12;
 const SHORT_ROW_DTYPES = [float64, float32, int32, uint8];
 
 /**
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {string} name
  * @param {ArrayBufferLike} buffer
  */
@@ -29,7 +28,7 @@ export function checkAttached(errors, name, buffer) {
 
 /**
  * Checks a typed array, and gives Float16Array's bits as a Uint16Array.
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {string} name
  * @param {TypedArray} array
  * @param {Dtype} dtype
@@ -53,7 +52,7 @@ class Flattener {
   booleans = false;
 
   /**
-   * @param {Errors} errors
+   * @param {Reader} errors
    * @param {string} name
    * @param {number[]} shape
    */
@@ -155,7 +154,7 @@ function copyShortRows(rows, width, data) {
 
 /**
  * A matrix of short rows, in one pass; undefined unless they are all alike and hold only numbers.
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {any[]} rows
  * @param {number[]} shape
  */
@@ -174,7 +173,7 @@ function flattenShortRows(errors, rows, shape) {
 
 /**
  * Joins rows that are all typed arrays of one dtype; else gives undefined.
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {string} name
  * @param {TypedArray[]} rows
  * @param {Dtype} dtype that of the first
@@ -193,7 +192,7 @@ function joinTypedRows(errors, name, rows, dtype) {
 }
 
 /**
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {string} name
  * @param {unknown[]} input
  */

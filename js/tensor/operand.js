@@ -1,6 +1,6 @@
 // Reading every form of input as one kind of thing.
+import { shown } from '../checks/errors.js';
 import { stateOf } from '../runtime/store.js';
-import { shown } from '../verbs/options.js';
 import { convert } from './convert.js';
 import { DTYPES, dtypeOfArray, float64, sizeOf, uint8 } from './dtypes.js';
 import { flatten, storageOf } from './nested.js';
@@ -10,7 +10,7 @@ import { densify } from './strided.js';
 /**
  * @import { Call } from '../runtime/call.js'
  * @import { Store } from '../runtime/store.js'
- * @import { Errors } from '../verbs/options.js'
+ * @import { Reader } from './reader.js'
  * @import { Dtype, TypedArray } from './dtypes.js'
  * @import { Placed } from './resident.js'
  */
@@ -61,7 +61,7 @@ export function operandAt(name, { at, shape, dtype, store }) {
 const STORAGE_NAMES = new Set(['array', 'buffer', 'uint8_clamped', 'bigint64', 'biguint64', 'bool']);
 
 /**
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {string} subject
  * @param {unknown} name
  */
@@ -72,7 +72,7 @@ export function dtypeNamed(errors, subject, name) {
 }
 
 /**
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {string} subject
  * @param {unknown} lengths
  */
@@ -94,7 +94,7 @@ export function readShape(errors, subject, lengths) {
 }
 
 /**
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {string} name
  * @param {unknown[]} input
  */
@@ -108,7 +108,7 @@ function readNested(errors, name, input) {
 }
 
 /**
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {string} name
  * @param {Record<string, any>} input with `data`, and `shape` or `dims`
  */
@@ -165,7 +165,7 @@ function readDescribed(errors, name, input) {
 }
 
 /**
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {string} name
  * @param {unknown} input
  */
@@ -195,8 +195,8 @@ export function readInput(errors, name, input) {
  */
 export function readOperand(call, name, input) {
   const operand = readInput(call, name, input);
-  if (operand.data) call.inputs.push(operand);
-  else if (operand.store) call.hold(operand.store);
+  if (operand.data) call.inputs.operands.push(operand);
+  else if (operand.store) call.memory.hold(operand.store);
   return operand;
 }
 

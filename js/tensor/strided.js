@@ -2,7 +2,7 @@
 import { sizeOf } from './dtypes.js';
 
 /**
- * @import { Errors } from '../verbs/options.js'
+ * @import { Reader } from './reader.js'
  * @import { Dtype, TypedArray } from './dtypes.js'
  */
 
@@ -14,7 +14,7 @@ const BAND = 32;
 
 /**
  * The elements of a strided view, in row-major order. It is `data` itself, in part, if they already are.
- * @param {Errors} errors
+ * @param {Reader} errors
  * @param {string} name
  * @param {TypedArray} data
  * @param {Dtype} dtype

@@ -5,7 +5,8 @@
 #include <math.h>
 #include <stddef.h>
 
-#include "segdist.h"
+#include "core/tuning.h"
+#include "segdist/core.h"
 
 // Code that switches on a constant is INLINE; each specialised kernel is NOINLINE, so that profiles
 // name it and the engine optimises it after a few short calls.
@@ -14,9 +15,6 @@
 #define UNROLLED_FOR _Pragma("clang loop unroll(full)") for
 #define ALIGNED _Alignas(16)
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
-
-// How large an array is taken to stay in a core's own cache, and in the one that cores share.
-enum { NEAR_BYTES = 1 << 20, CACHED_BYTES = 8 << 20 };
 
 INLINE uint32_t min32(uint32_t a, uint32_t b) { return a < b ? a : b; }
 INLINE uint32_t max32(uint32_t a, uint32_t b) { return a > b ? a : b; }

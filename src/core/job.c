@@ -6,11 +6,16 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-struct sd_lane {
+struct sd_context {
   uint32_t task;
   uint32_t step; // 0 between tasks
   ALIGNED char scratch[];
 };
+
+void *sd_arguments(void) {
+  static ALIGNED char arguments[SD_ARGUMENT_BYTES];
+  return arguments;
+}
 
 void sd_job_init(sd_job *job, size_t bytes) { zero_bytes(job, bytes); }
 
@@ -66,7 +71,7 @@ static double progress(const sd_job *job) {
 double sd_job_get(const sd_job *job, sd_property property) {
   switch (property) {
   case SD_WORKSPACE_BYTES: return (double)job->workspace_bytes;
-  case SD_LANE_BYTES: return (double)(sizeof(sd_lane) + job->scratch_bytes);
+  case SD_CONTEXT_BYTES: return (double)(sizeof(sd_context) + job->scratch_bytes);
   case SD_TASKS: return job->phases[job->phase].tasks;
   case SD_PHASE_STEPS: return job->phases[job->phase].steps;
   case SD_PROGRESS: return progress(job);
@@ -84,17 +89,17 @@ void sd_job_start(sd_job *job, void *workspace) {
   if (job->layout) job->layout(job, &(sd_arena){workspace, 0});
 }
 
-void sd_lane_reset(sd_lane *lane) { lane->step = 0; }
+void sd_context_reset(sd_context *context) { context->step = 0; }
 
-bool sd_job_step(sd_job *job, sd_lane *lane) {
+bool sd_job_step(sd_job *job, sd_context *context) {
   const sd_phase *phase = &job->phases[job->phase];
   if (sd_job_failed(job)) return false;
-  if (lane->step == 0) {
-    lane->task = job->tasks_claimed++;
-    if (lane->task >= phase->tasks) return false;
+  if (context->step == 0) {
+    context->task = job->tasks_claimed++;
+    if (context->task >= phase->tasks) return false;
   }
-  const bool finished = phase->step(job, lane->task, lane->step, lane->scratch);
-  lane->step = finished ? 0 : lane->step + 1;
+  const bool finished = phase->step(job, context->task, context->step, context->scratch);
+  context->step = finished ? 0 : context->step + 1;
   job->steps_done++;
   return !finished || job->tasks_claimed < phase->tasks;
 }

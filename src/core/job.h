@@ -1,5 +1,5 @@
 // A job is a series of phases. A phase has tasks that are independent of each other, and a task
-// has steps that run in order on one lane. Each family's job struct starts with an sd_job.
+// has steps that run in order on one context. Each family's job struct starts with an sd_job.
 #ifndef SD_JOB_H
 #define SD_JOB_H
 

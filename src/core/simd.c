@@ -5,8 +5,6 @@
 const int32_t sd_hidden_zero = 0;
 _Atomic bool sd_has_relaxed_simd;
 
-void sd_use_relaxed_simd(void) { sd_has_relaxed_simd = true; }
-
 // The fewer instructions between two loads, the more of them the CPU has in flight.
 INLINE void touch_lines(uint32_t lines, size_t last, const char *base, size_t pitch,
                         const int32_t *rows, uint32_t count) {

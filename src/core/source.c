@@ -10,6 +10,8 @@ void sd_source_init(sd_source *source, const void *data, uint32_t stream, sd_dty
   *source = (sd_source){data, stream, dtype, next, (uint64_t)length};
 }
 
+void sd_source_attach(sd_source *source, const void *data) { source->data = data; }
+
 enum { STAGE_BYTES = 1 << 15 };
 
 // The piece that holds an element, whose position becomes that within the piece.
@@ -21,7 +23,8 @@ INLINE const sd_source *piece_at(const sd_source *source, uint64_t *element) {
 
 static const void *read_stored(const sd_source *piece, uint64_t first, uint32_t count,
                                void *buffer) {
-  if (piece->stream) return sd_host_read(piece->stream, (double)first, count, buffer);
+  if (piece->stream && !piece->data)
+    return sd_host_read(piece->stream, (double)first, count, buffer);
   return piece->data + (size_t)first * dtype_bytes(piece->dtype);
 }
 

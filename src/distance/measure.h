@@ -10,6 +10,7 @@
 
 #include "core/simd.h"
 #include "core/source.h"
+#include "segdist/distance.h"
 
 // What is accumulated along two rows. distance/steps.h has the arithmetic.
 #define EACH_STEP(X)                                                                               \

@@ -20,11 +20,11 @@ static bool gather_step(sd_job *job, uint32_t task, uint32_t step, void *scratch
         .columns = min32(most, width - column),
         .out_first = at,
     };
-    if (!self->table.data) {
+    if (!self->visit) {
       sd_read_rows(job, self->x, block.table_first, width, block.ids, block.rows, block.columns,
                    self->dtype, self->out + at * dtype_bytes(self->dtype));
     } else {
-      (self->dtype == SD_FLOAT32 ? sd_softmax_block_f32 : sd_softmax_block_f64)(self, &block);
+      self->visit(self, &block);
     }
     at += block.rows * block.columns;
   }
@@ -42,13 +42,4 @@ void sd_gather(sd_job *job, const sd_source *x, uint32_t outer, uint32_t rows, u
                                           .out = out,
                                           .dtype = dtype};
   sd_job_add_phase(job, gather_step, ceil_div((uint64_t)outer * count * width, STEP), 0);
-}
-
-void sd_softmax(sd_job *job, sd_softmax_pass pass, const sd_source *x, uint32_t outer,
-                uint32_t size, uint32_t width, const int32_t *ids, uint32_t count, void *out,
-                sd_dtype dtype, const void *table) {
-  sd_gather(job, x, outer, size, width, ids, count, out, dtype);
-  sd_gather_job *self = (sd_gather_job *)job;
-  self->pass = pass;
-  sd_source_init(&self->table, table, 0, dtype, (double)outer * size * width, NULL);
 }

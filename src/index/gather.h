@@ -1,22 +1,9 @@
-// The shape that sd_gather and sd_softmax share: one row of output for each id, for each `outer`.
+// The walk of a gather: one row of output for each id, for each `outer`.
 #ifndef SD_GATHER_H
 #define SD_GATHER_H
 
 #include "core/source.h"
-
-typedef struct {
-  sd_job job;
-  const sd_source *x;
-  uint32_t outer;
-  uint32_t table_rows;
-  uint32_t width;
-  const int32_t *ids;
-  uint32_t count;
-  char *out;
-  sd_dtype dtype;
-  sd_softmax_pass pass;
-  sd_source table; // of sd_softmax
-} sd_gather_job;
+#include "segdist/index.h"
 
 // A dense part of the output: whole rows, or some columns of one.
 typedef struct {
@@ -29,7 +16,18 @@ typedef struct {
 
 enum { GATHER_BLOCK = 4096 };
 
-void sd_softmax_block_f32(sd_gather_job *self, const sd_gather_block *block);
-void sd_softmax_block_f64(sd_gather_job *self, const sd_gather_block *block);
+typedef struct sd_gather_job {
+  sd_job job;
+  const sd_source *x;
+  uint32_t outer;
+  uint32_t table_rows;
+  uint32_t width;
+  const int32_t *ids;
+  uint32_t count;
+  char *out;
+  sd_dtype dtype;
+  // Unless NULL, writes each block in place of the plain copy.
+  void (*visit)(struct sd_gather_job *self, const sd_gather_block *block);
+} sd_gather_job;
 
 #endif

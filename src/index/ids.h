@@ -3,6 +3,7 @@
 #define SD_IDS_H
 
 #include "core/source.h"
+#include "segdist/index.h"
 
 typedef struct {
   const sd_source *source;

@@ -4,6 +4,7 @@
 
 #include "index/ids.h"
 #include "reduce/slots.h"
+#include "segdist/reduce.h"
 
 typedef struct {
   sd_reducer reducer;

@@ -3,9 +3,6 @@
 #include "core/relaxed.h"
 #include "search/screen.h"
 
-// The main module has its own, but for a build that links the two.
-__attribute__((weak)) const int32_t sd_hidden_zero = 0;
-
 // Which query meets which block of codes in each of a tile's rows: STRIP_ROWS queries and one
 // block, or one query and two distant blocks, which main memory gives faster than one after the
 // other.

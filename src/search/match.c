@@ -1,6 +1,7 @@
 // From masks and batch ids to groups of queries and points.
 #include "core/simd.h"
 #include "core/source.h"
+#include "segdist/search.h"
 
 enum { BLOCK = 4096, BLOCKS_PER_STEP = 8, STEP = BLOCK * BLOCKS_PER_STEP, CLEAR_STEP = 1 << 18 };
 

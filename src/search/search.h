@@ -4,6 +4,7 @@
 #define SD_SEARCH_H
 
 #include "distance/measure.h"
+#include "segdist/search.h"
 
 // A key is a distance, negated for dot, so that less is always nearer.
 typedef struct {

@@ -1,2 +1,3 @@
-// Stands in for what the build embeds. No worker ever starts.
+// Stands in for what the build embeds. The kernels are linked as one, and no worker ever starts.
+export default {};
 export const workerText = '';

@@ -1,8 +1,9 @@
-// Stands in for js/runtime/engine.js: the sanitized kernels, on this thread alone.
+// Stands in for js/engine/engine.js: the sanitized kernels, on this thread alone.
 /* global RELAXED_SIMD */
 import createModule from '../../build/sanitize/kernels.mjs';
-import { LANE_BYTES } from '../../js/runtime/abi.js';
-import { readStream } from '../../js/runtime/transfer.js';
+import { viewArguments } from '../../js/engine/arguments.js';
+import { readStream } from '../../js/engine/streams.js';
+import { SD_CONTEXT_BYTES } from '../../js/wasm/core.js';
 
 // The sanitizers name functions by parsing the engine's own stack traces, which Jest would rewrite.
 Error.prepareStackTrace = (error, frames) => [error, ...frames].join('\n    at ');
@@ -16,14 +17,14 @@ const module = await createModule({
     reported = true;
     process.stderr.write(`${line}\n`);
   },
-  readStream: (...request) => readStream(...request),
+  readStream: (...request) => readStream(buffer, ...request),
 });
 const stackTop = module.stackSave();
 
 export const { buffer } = module.HEAPU8;
 export const reserved = buffer.byteLength;
 export const memory = undefined;
-export const modules = { relaxed: RELAXED_SIMD ? {} : undefined };
+export const compiled = [];
 
 /** Memory of exactly this size. It holds rubbish, so that a kernel which counts on zeros gives itself away. */
 export function allocateExactly(bytes) {
@@ -34,31 +35,34 @@ export function allocateExactly(bytes) {
 
 export const release = module._free;
 
-export const wasm = Object.fromEntries(
+const wasm = Object.fromEntries(
   Object.keys(module)
     .filter((name) => name.startsWith('_sd_'))
     .map((name) => [name.slice(1), module[name]]),
 );
 
-// The runtime reuses a lane for later phases and jobs. That would hide overruns where the lane is
+// The runtime reuses a context for later phases and jobs. That would hide overruns where the context is
 // longer than the job needs, and report false ones at the gaps that sd_carve poisoned before. So each
-// use of a lane gets a new one.
-const lanes = new Map();
-wasm.sd_lane_reset = (lane) => {
-  release(lanes.get(lane) ?? 0);
-  lanes.delete(lane);
+// use of a context gets a new one.
+const contexts = new Map();
+wasm.sd_context_reset = (context) => {
+  release(contexts.get(context) ?? 0);
+  contexts.delete(context);
 };
-wasm.sd_job_step = (job, lane) => {
-  if (!lanes.has(lane)) {
-    lanes.set(lane, allocateExactly(wasm.sd_job_get(job, LANE_BYTES)));
-    module._sd_lane_reset(lanes.get(lane));
+wasm.sd_job_step = (job, context) => {
+  if (!contexts.has(context)) {
+    contexts.set(context, allocateExactly(wasm.sd_job_get(job, SD_CONTEXT_BYTES)));
+    module._sd_context_reset(contexts.get(context));
   }
-  const more = module._sd_job_step(job, lanes.get(lane));
-  if (!more) wasm.sd_lane_reset(lane);
+  const more = module._sd_job_step(job, contexts.get(context));
+  if (!more) wasm.sd_context_reset(context);
   return more;
 };
 
-if (RELAXED_SIMD) wasm.sd_use_relaxed_simd();
+viewArguments(buffer, wasm.sd_arguments());
+export const hasRelaxedSimd = RELAXED_SIMD && wasm.sd_enable_relaxed_simd() !== 0;
+export const load = () => wasm;
+export function usePrecompiled() {}
 
 /** Every call begins here. A sanitizer that has reported still holds its lock, so a second report would hang. */
 export function start() {

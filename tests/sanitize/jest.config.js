@@ -1,30 +1,44 @@
 // Runs the tests of the kernels on the sources in js/, with the stand-ins from this folder.
+import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { ENTRIES, entrySource } from '../../scripts/dist/entries.js';
 
 const rootDir = fileURLToPath(new URL('../..', import.meta.url));
 
-const project = (displayName, files, RELAXED_SIMD) => ({
+for (const [entry, run] of Object.entries(ENTRIES)) {
+  writeFileSync(`${rootDir}/build/sanitize/${entry}.js`, entrySource(run, '../../js'));
+}
+
+/** These need workers, another process, the true allocator or more memory than the sanitizers have. */
+const UNFIT = [
+  'tests/(browser|build|hosts|large|package|python|runtime)/',
+  'tests/manual',
+  '/examples.test',
+  'tests/tensor/(inputs|tensor)',
+  'tests/reduce/long',
+];
+
+const project = (displayName, folders, RELAXED_SIMD) => ({
   displayName,
   rootDir,
-  testMatch: files.map((name) => `<rootDir>/tests/${name}.test.js`),
+  roots: ['<rootDir>/tests'],
+  testMatch: [`<rootDir>/tests/${folders}/*.test.js`],
+  testPathIgnorePatterns: UNFIT,
   transform: {},
   globals: { RELAXED_SIMD },
   moduleNameMapper: {
-    '^segdist$': '<rootDir>/js/index.js',
-    '^segdist/sync$': '<rootDir>/js/sync.js',
-    '^#embedded$': '<rootDir>/tests/sanitize/embedded.js',
-    '^\\.+/(?:runtime/)?(engine|heap)\\.js$': '<rootDir>/tests/sanitize/$1.js',
+    '^segdist$': '<rootDir>/build/sanitize/index.js',
+    '^segdist/sync$': '<rootDir>/build/sanitize/sync.js',
+    '^#embedded$|\\.wasm$': '<rootDir>/tests/sanitize/embedded.js',
+    '^\\.+/(?:runtime/|engine/)?(engine|heap)\\.js$': '<rootDir>/tests/sanitize/$1.js',
   },
 });
-
-const REDUCTIONS = ['reduce', 'segment', 'graph', 'tails', 'runs', 'lone', 'uncached', 'accuracy'];
-const DISTANCES = ['distance', 'search', 'screen', 'point-set'];
 
 export default {
   rootDir,
   testTimeout: 600000,
   projects: [
-    project('sanitized', ['conformance', ...REDUCTIONS, ...DISTANCES], false),
-    project('sanitized, relaxed SIMD', ['screen', 'distance'], true),
+    project('sanitized', '**', false),
+    project('sanitized, relaxed SIMD', '{distance,search,layers}', true),
   ],
 };

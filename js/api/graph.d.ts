@@ -1,0 +1,120 @@
+// Graphs, and moving values over them.
+import type { Op, ReducerOptions } from './reduce.js';
+import type { Checked, DtypeOf, PerSet, Read, Real, Reduced, Result, Returned } from './results.js';
+import type { ControlOptions, Handle, ResultOptions } from './runtime.js';
+import type { Input } from './tensor.js';
+
+/** The number of items in each component; `size: n` is short for `sizes: [n]`. */
+type Sizes = { size: number; sizes?: undefined } | { sizes: Input; size?: undefined };
+
+interface Featured {
+  /** Tensors with a row per item, which `feature` can name later. */
+  features?: Readonly<Record<string, Input>>;
+}
+
+interface Edges {
+  /** The node at which each edge starts. Ids count across components. */
+  source: Input;
+  /** The node at which each edge ends. */
+  target: Input;
+}
+
+export type NodeSetSpec = Sizes & Featured;
+
+/** Without `sizes`, an edge belongs to the component of its source node. */
+export type EdgeSetSpec = { from: string; to: string } & Edges & Partial<Sizes> & Featured;
+
+/** Named sets; or one node set, `'nodes'`, with one edge set, `'edges'`. */
+export type GraphSpec =
+  | {
+      nodeSets: Readonly<Record<string, NodeSetSpec>>;
+      edgeSets?: Readonly<Record<string, EdgeSetSpec>>;
+      context?: Featured;
+    }
+  | (Sizes & Edges);
+
+/** The nodes at one end of the edges, or the components. */
+export type Tag = 'source' | 'target' | 'context';
+
+export type SetNames = string | readonly string[];
+
+/** A tensor, or one for each of an array of sets. */
+export type Values = Input | readonly Input[];
+
+export interface ValueOptions<V extends Values = Values, K extends boolean = false> extends ResultOptions<K> {
+  /** The values, with a row per item. */
+  value?: V;
+  /** The name of a stored feature, in place of `value`. */
+  feature?: string;
+}
+
+export interface SetOptions<
+  S extends SetNames = SetNames,
+  V extends Values = Values,
+  K extends boolean = false,
+> extends ValueOptions<V, K> {
+  /** May be left out where the graph has one edge set, except with `'context'`. */
+  edgeSet?: S;
+  /** In place of `edgeSet`, with `'context'`. */
+  nodeSet?: S;
+}
+
+export interface PoolOptions<V extends Values = Values, K extends boolean = false>
+  extends SetOptions<SetNames, V, K>, ReducerOptions {
+  /** For `sum` and `mean`, one per item. Weight 0 leaves an item out. */
+  weights?: Values;
+}
+
+export interface PropagateOptions<V extends Values = Values, K extends boolean = false>
+  extends ValueOptions<V, K>, ReducerOptions {
+  /** May be left out where the graph has one edge set. */
+  edgeSet?: SetNames;
+  /** Factors for the values, `[edges]` or `[edges, heads]`. */
+  weights?: Values;
+  /** The end at which values arrive. Default `'target'`. */
+  to?: 'source' | 'target';
+}
+
+/** Node sets and edge sets, with their stored features. Each `sizes` has an entry per component. */
+export interface Graph extends Handle {
+  readonly components: number;
+  readonly nodeSets: Readonly<Record<string, { sizes: number[] }>>;
+  readonly edgeSets: Readonly<Record<string, { sizes: number[]; from: string; to: string }>>;
+}
+
+/** Checks a graph's edges, and stores them and its features in wasm memory. */
+export function graph(spec: GraphSpec, options?: ControlOptions): Returned<Graph>;
+
+/** Batches graphs of one schema into one, with every component in order. */
+export function mergeGraphs(graphs: readonly Graph[], options?: ControlOptions): Returned<Graph>;
+
+/** Reduces edge values at their nodes, or edge or node values by component, as TF-GNN does. */
+export function pool<V extends Values, const O extends Op = 'sum', K extends boolean = false>(
+  g: Graph,
+  to: Tag,
+  op: Checked<O> | undefined,
+  options: PoolOptions<V, K>,
+): Returned<Reduced<O, DtypeOf<V>, K>>;
+
+/** Copies node values to their edges, or component values to their edges or nodes. */
+export function broadcast<V extends Input, S extends SetNames = string, K extends boolean = false>(
+  g: Graph,
+  from: Tag,
+  options: SetOptions<S, V, K>,
+): Returned<PerSet<S, Result<Read<DtypeOf<V>>, K>>>;
+
+/** The softmax of edge or node values per node or component, jointly over the sets. */
+export function graphSoftmax<V extends Values, S extends SetNames = string, K extends boolean = false>(
+  g: Graph,
+  per: Tag,
+  options: SetOptions<S, V, K>,
+): Returned<PerSet<S, Result<Real<DtypeOf<V>>, K>>>;
+
+/** Sends node values along the edges, times optional weights, and reduces them where they arrive. */
+export function propagate<V extends Values, const O extends Op = 'sum', K extends boolean = false>(
+  g: Graph,
+  op: Checked<O> | undefined,
+  options: PropagateOptions<V, K>,
+): Returned<Reduced<O, DtypeOf<V> | Real<Exclude<DtypeOf<V>, `complex${string}`>>, K>>;
+
+export {};

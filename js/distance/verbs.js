@@ -1,0 +1,1 @@
+export { cdist, pairedDistances, pdist } from './distance.js';

@@ -1,0 +1,43 @@
+// Instantiating the modules over one memory, on any thread.
+
+/**
+ * The functions of every module. They are core's exports, and trap until their module is linked.
+ * @typedef {Record<string, (...args: number[]) => number>} Kernels
+ */
+
+/** @typedef {(stream: number, first: number, count: number, buffer: number) => number} ReadStream */
+
+/**
+ * @param {WebAssembly.Module} core
+ * @param {WebAssembly.Memory} memory
+ * @param {ReadStream} [readStream]
+ */
+export function instantiate(core, memory, readStream) {
+  const { exports } = new WebAssembly.Instance(core, {
+    env: { memory, read_stream: readStream ?? unreachable, wrap_angle: wrapAngle },
+  });
+  return {
+    kernels: /** @type {Kernels} */ (exports),
+    stackPointer: /** @type {WebAssembly.Global} */ (exports.__stack_pointer),
+    heapBase: /** @type {number} */ (/** @type {WebAssembly.Global} */ (exports.__heap_base).value),
+  };
+}
+
+/**
+ * Puts a module's functions in core's table.
+ * @param {WebAssembly.Module} module
+ * @param {Kernels} kernels
+ */
+export function link(module, kernels) {
+  new WebAssembly.Instance(module, { '': kernels });
+}
+
+/** @param {number} angle */
+function wrapAngle(angle) {
+  return Math.atan2(Math.sin(angle), Math.cos(angle));
+}
+
+/** @returns {never} */
+function unreachable() {
+  throw new Error('segdist: a kernel called an import that this thread does not have');
+}

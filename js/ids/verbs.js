@@ -1,0 +1,2 @@
+export { gather } from './gather.js';
+export { groups } from './groups.js';

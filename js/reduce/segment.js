@@ -1,0 +1,137 @@
+// Reductions by id and by offsets, and their kin.
+
+import { axisOf, wholeNumber } from '../checks/arguments.js';
+import { checkIds, Grouping, Groups, ignoredId, readIndex, segmentCount, useGroups } from '../ids/ids.js';
+import { computeOptions, readOptions } from '../runtime/options.js';
+import { sizeOf } from '../tensor/dtypes.js';
+import { checkVector, readOperand, readReal } from '../tensor/operand.js';
+import { SD_MAX_INDEX } from '../wasm/core.js';
+import { Fold, reduceAs } from './fold.js';
+import { PYG, readReduction, REDUCER_OPTIONS } from './reducers.js';
+import { softmax } from './softmax.js';
+
+/**
+ * @import { Call, Steps } from '../runtime/call.js'
+ * @import { Operand } from '../tensor/operand.js'
+ 
+ * @import { Options } from '../checks/arguments.js'
+ */
+
+const SCATTER_OPTIONS = computeOptions('axis', 'size', 'ignoreIndex', ...REDUCER_OPTIONS);
+const SEGMENT_OPTIONS = computeOptions('axis', ...REDUCER_OPTIONS);
+const SOFTMAX_OPTIONS = computeOptions('axis', 'size', 'ignoreIndex');
+
+/**
+ * @param {Call} call
+ * @param {Operand} x
+ * @param {number} axis
+ * @param {Options} options
+ */
+function foldAlong(call, x, axis, { weights }) {
+  const fold = new Fold([x], x.dtype.read, x.shape[axis], sizeOf(x.shape, axis + 1));
+  const outer = sizeOf(x.shape, 0, axis);
+  if (outer !== 1) fold.outer = [outer];
+  if (weights !== undefined) {
+    fold.weights = [checkVector(call, readReal(call, 'weights', weights), fold.rows, 'slices of x')];
+    fold.repeat = fold.width;
+  }
+  return fold;
+}
+
+/**
+ * Gives a fold its ids, from an index or a Groups.
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {unknown} input
+ * @param {Options} options
+ */
+function groupBy(call, fold, input, options) {
+  if (!(input instanceof Groups)) {
+    fold.index = checkVector(call, readIndex(call, 'index', input), fold.rows, 'slices of x');
+    fold.ignored = ignoredId(call, options);
+    fold.segments = segmentCount(call, fold.index, options.size, fold.ignored);
+    return;
+  }
+  const grouping = useGroups(call, input, options);
+  checkVector(call, grouping.ids, fold.rows, 'slices of x');
+  if (
+    options.size !== undefined &&
+    wholeNumber(call, 'size', options.size, 0, SD_MAX_INDEX) !== grouping.size
+  ) {
+    throw call.typeError(`size is ${options.size}, but index is a Groups of size ${grouping.size}`);
+  }
+  fold.grouping = grouping;
+  fold.segments = grouping.size;
+}
+
+/**
+ * @param {Call} call
+ * @param {Fold} fold
+ * @param {number} axis
+ * @param {import('./reducers.js').Reduction} reduction
+ */
+function reduceSegments(call, fold, axis, reduction) {
+  const shape = fold.values[0].shape.slice();
+  shape[axis] = fold.segments;
+  return reduceAs(call, fold, reduction, shape, axis < shape.length - 1);
+}
+
+/**
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {unknown} index
+ * @param {unknown} op
+ * @param {unknown} given
+ * @returns {Steps<unknown>}
+ */
+export function scatter(call, input, index, op = 'sum', given) {
+  const options = readOptions(call, given, SCATTER_OPTIONS);
+  const reduction = readReduction(call, op, options, PYG);
+  const x = readOperand(call, 'x', input);
+  const axis = axisOf(call, options.axis ?? 0, x.shape.length);
+  const fold = foldAlong(call, x, axis, options);
+  groupBy(call, fold, index, options);
+  return reduceSegments(call, fold, axis, reduction);
+}
+
+/**
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {unknown} boundaries
+ * @param {unknown} op
+ * @param {unknown} given
+ * @returns {Steps<unknown>}
+ */
+export function segment(call, input, boundaries, op = 'sum', given) {
+  const options = readOptions(call, given, SEGMENT_OPTIONS);
+  const reduction = readReduction(call, op, options, PYG);
+  const x = readOperand(call, 'x', input);
+  const axis = axisOf(call, options.axis ?? 0, x.shape.length);
+  const fold = foldAlong(call, x, axis, options);
+  const offsets = checkVector(call, readIndex(call, 'offsets', boundaries));
+  if (offsets.length === 0)
+    throw call.rangeError('offsets is empty, but must have one more entry than there are segments');
+  const most = Math.min(fold.rows, SD_MAX_INDEX - 1);
+  offsets.limit = `an offset must lie in 0…${most}`;
+  fold.segments = offsets.length - 1;
+  fold.offsets = call.memory.temporary(4 * offsets.length);
+  checkIds(call, offsets, most + 1, fold.offsets, { ascending: true });
+  return reduceSegments(call, fold, axis, reduction);
+}
+
+/**
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {unknown} index
+ * @param {unknown} given
+ * @returns {Steps<unknown>}
+ */
+export function* scatterSoftmax(call, input, index, given) {
+  const options = readOptions(call, given, SOFTMAX_OPTIONS);
+  const x = readOperand(call, 'x', input);
+  const fold = foldAlong(call, x, axisOf(call, options.axis ?? 0, x.shape.length), options);
+  groupBy(call, fold, index, options);
+  if (fold.index) fold.grouping = Grouping.of(call, fold.index, fold.segments, fold.ignored);
+  fold.index = undefined;
+  return (yield* softmax(call, fold))[0];
+}

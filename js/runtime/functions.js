@@ -1,0 +1,1 @@
+export { configure, info } from './configure.js';

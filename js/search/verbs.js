@@ -1,0 +1,2 @@
+export { pointSet } from './point-set.js';
+export { knn, knnGraph, radius } from './search.js';

@@ -1,0 +1,1 @@
+export { factorize, fromBytes, tensor } from './helpers.js';

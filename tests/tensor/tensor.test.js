@@ -1,0 +1,95 @@
+import { runInNewContext } from 'node:vm';
+import { factorize, fromBytes, scatter, sum, tensor } from 'segdist/sync';
+import { bitMismatch } from '../support/compare.js';
+import { bytesOf, DTYPES, STORAGE, tensorOf } from '../support/tensors.js';
+
+describe('toArray', () => {
+  test('nests by the shape, empty axes too', () => {
+    expect(tensor([1, 2, 3, 4], { shape: [2, 1, 2] }).toArray()).toEqual([[[1, 2]], [[3, 4]]]);
+    expect(tensor([], { shape: [2, 0, 3] }).toArray()).toEqual([[], []]);
+  });
+
+  test('gives a number at rank 0, and [re, im] for a complex value', () => {
+    const x = { data: Float32Array.of(1, 2, 3, 4), shape: [2], dtype: 'complex64' };
+    expect(sum([1, 2]).toArray()).toBe(3);
+    expect(sum(x).toArray()).toEqual([4, 6]);
+    expect(tensor(x).toArray()).toEqual([
+      [1, 2],
+      [3, 4],
+    ]);
+  });
+});
+
+describe('tensor', () => {
+  test('reads plain numbers as float64, in the shape of their nesting', () => {
+    expect(tensor([[0.1], [2]])).toMatchObject({ dtype: 'float64', shape: [2, 1] });
+  });
+
+  test.each(DTYPES.filter((dtype) => !dtype.startsWith('complex')))(
+    'converts values to %s, and back',
+    (dtype) => {
+      const converted = tensor([0, 1, 100], { dtype });
+      expect(converted.dtype).toBe(dtype);
+      expect(converted.data.BYTES_PER_ELEMENT).toBe(STORAGE[dtype].BYTES_PER_ELEMENT);
+      expect(tensor(converted, { dtype: 'float64' }).toArray()).toEqual([0, 1, 100]);
+    },
+  );
+
+  test('rounds to the nearest float16, ties to even', () => {
+    const halves = tensor([1 + 2 ** -11, 1 + 3 * 2 ** -11, 65504, 2 ** -24, 2 ** -25, NaN, -Infinity], {
+      dtype: 'float16',
+    });
+    expect(sum(halves, { axis: [] }).toArray()).toEqual([1, 1 + 2 ** -9, 65504, 2 ** -24, 0, NaN, -Infinity]);
+  });
+
+  test('shares nothing with its input', () => {
+    const input = { data: Float32Array.of(1, 2), shape: [2] };
+    const copy = tensor(input);
+    input.data[0] = input.shape[0] = 9;
+    expect(copy.toArray()).toEqual([1, 2]);
+  });
+});
+
+describe('fromBytes', () => {
+  test.each(DTYPES)('reads %s at any alignment', (dtype) => {
+    const x = tensorOf(dtype, [2, 3], (i) => i + 1);
+    for (let offset = 0; offset < 8; offset++) {
+      const bytes = Buffer.concat([Buffer.alloc(offset), bytesOf(x.data)]).subarray(offset);
+      const read = fromBytes(bytes, { dtype, shape: [2, 3] });
+      bytes.fill(0);
+      expect(bitMismatch(read, x)).toBeUndefined();
+    }
+  });
+
+  test('reads little-endian bytes from a buffer or any view, as 1-D by default', () => {
+    const { buffer } = Uint8Array.of(1, 0, 0, 1);
+    for (const bytes of [buffer, new DataView(buffer), new Int32Array(buffer)]) {
+      expect(fromBytes(bytes, { dtype: 'uint16' }).toArray()).toEqual([1, 256]);
+    }
+  });
+});
+
+describe('factorize', () => {
+  test('numbers keys by first appearance, as an index for scatter', () => {
+    const { index, keys } = factorize(['b', 'a', 'b']);
+    expect([index.dtype, index.toArray(), keys]).toEqual(['int32', [0, 1, 0], ['b', 'a']]);
+    expect(scatter([1, 2, 4], index).toArray()).toEqual([5, 2]);
+  });
+
+  test('compares keys as a Map does', () => {
+    expect(factorize([1, '1', 1n, true, 0, -0, 1n]).index.toArray()).toEqual([0, 1, 2, 3, 4, 4, 2]);
+  });
+
+  test('compares Dates by time, apart from numbers', () => {
+    const keys = [new Date(5), 5, runInNewContext('new Date(5)'), new Date(6)];
+    expect(factorize(keys).index.toArray()).toEqual([0, 1, 0, 2]);
+  });
+
+  test('makes one key, null, of null, undefined and NaN', () => {
+    const { index, keys } = factorize([NaN, 'a', undefined, null]);
+    expect([index.toArray(), keys]).toEqual([
+      [0, 1, 0, 0],
+      [null, 'a'],
+    ]);
+  });
+});
