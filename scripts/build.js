@@ -7,8 +7,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { build } from 'esbuild';
-import { embedded } from './dist/embed.js';
-import { ENTRIES, entrySource, exportedNames } from './dist/entries.js';
+import { embedded } from './package/embed.js';
+import { ENTRIES, entrySource, exportedNames } from './package/entries.js';
 
 /** @typedef {'node' | 'browser'} Platform */
 

@@ -16,7 +16,7 @@ export function now() {
   return performance.now();
 }
 
-/** @param {string} text as scripts/embed.js spells it */
+/** @param {string} text as scripts/package/embed.js spells it */
 export function decode(text) {
   const ranks = new Uint8Array(text.length);
   let back = 0;

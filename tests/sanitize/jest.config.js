@@ -1,7 +1,7 @@
 // Runs the tests of the kernels on the sources in js/, with the stand-ins from this folder.
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { ENTRIES, entrySource } from '../../scripts/dist/entries.js';
+import { ENTRIES, entrySource } from '../../scripts/package/entries.js';
 
 const rootDir = fileURLToPath(new URL('../..', import.meta.url));
 
