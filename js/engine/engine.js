@@ -53,7 +53,7 @@ function createMemory(shared) {
       cause = error;
     }
   }
-  const remedy = 'raise the limit (ulimit -v) to 11 GB or more, or run Node with --disable-wasm-trap-handler';
+  const remedy = 'raise the limit (ulimit -v) to 12 GB or more, or run Node with --disable-wasm-trap-handler';
   throw new RangeError(`segdist: too little address space is free for a WebAssembly memory; ${remedy}`, {
     cause,
   });

@@ -12,6 +12,8 @@ export function cores() {
   return navigator.hardwareConcurrency || 1;
 }
 
+export const spareAddressSpace = () => Infinity;
+
 export function now() {
   return performance.now();
 }
@@ -41,19 +43,22 @@ export function copyBytes(from, to) {
   to.set(from);
 }
 
+// Fake timers that a test installs later must not stop a call.
+const { clearInterval, setInterval, setTimeout } = globalThis;
+
 /** @param {() => void} task */
 export function defer(task) {
-  // Timers are throttled in hidden tabs, but jsdom has nothing else.
-  if (typeof MessageChannel !== 'function') {
+  try {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      task();
+    };
+    port2.postMessage(0);
+  } catch {
+    // Timers are throttled in hidden tabs, but jsdom and edge runtimes have nothing else.
     setTimeout(task);
-    return;
   }
-  const { port1, port2 } = new MessageChannel();
-  port1.onmessage = () => {
-    port1.close();
-    task();
-  };
-  port2.postMessage(0);
 }
 
 /**

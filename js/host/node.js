@@ -12,6 +12,10 @@ import { workerText } from '#embedded';
 const { createRequire } = modules;
 const load = createRequire(execPath);
 
+/** A worker runs little JS, and would by default reserve hundreds of megabytes for its code. */
+const WORKER_LIMITS = { codeRangeSizeMb: 16 };
+const isDeno = 'Deno' in globalThis;
+
 export const hasThreads = /** @type {boolean} */ (true);
 /** Whether this thread may block in Atomics.wait. */
 export const canWait = /** @type {boolean} */ (true);
@@ -21,6 +25,35 @@ export const BUFFER_SKEW = /** @type {number} */ (16);
 
 export function cores() {
   return /** @type {typeof import('node:os')} */ (load('node:os')).availableParallelism();
+}
+
+/** The limit that `ulimit -v` sets, in bytes. @type {number | undefined} */
+let addressLimit;
+
+/**
+ * A number from one of Linux's files about this process, or undefined.
+ * @param {string} file
+ * @param {RegExp} pattern
+ */
+function fromProc(file, pattern) {
+  try {
+    const text = /** @type {typeof import('node:fs')} */ (load('node:fs')).readFileSync(
+      `/proc/self/${file}`,
+      'latin1',
+    );
+    return Number(pattern.exec(text)?.[1]) || undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** How many more bytes the process may map. The engine aborts where it cannot have its own. */
+export function spareAddressSpace() {
+  // Deno would ask the user for leave to read the file.
+  addressLimit ??= (isDeno ? undefined : fromProc('limits', /address space +(\d+)/)) ?? Infinity;
+  return addressLimit === Infinity
+    ? Infinity
+    : addressLimit - 1024 * (fromProc('status', /VmSize:\s+(\d+)/) ?? 0);
 }
 
 /** Milliseconds. */
@@ -42,8 +75,8 @@ export function decode(text) {
  * @param {Uint8Array} to of the same length
  */
 export function copyBytes(from, to) {
-  // This is memcpy, where `set` moves shared memory a word at a time.
-  if (from.length >= 1024) Buffer.prototype.fill.call(to, from);
+  // This is memcpy, where `set` moves shared memory a word at a time. Deno's goes byte by byte.
+  if (from.length >= 1024 && !isDeno) Buffer.prototype.fill.call(to, from);
   else to.set(from);
 }
 
@@ -74,7 +107,13 @@ export function repeat(task, ms) {
 export function spawn(setup, onMessage, onEnd) {
   const { Worker } = /** @type {typeof import('node:worker_threads')} */ (load('node:worker_threads'));
   // The parent's flags, such as --input-type or --import, are not for this script.
-  const worker = new Worker(workerText, { eval: true, workerData: setup, execArgv: [], env: {} });
+  const worker = new Worker(workerText, {
+    eval: true,
+    workerData: setup,
+    execArgv: [],
+    env: {},
+    resourceLimits: WORKER_LIMITS,
+  });
   /** @type {unknown} */
   let cause;
   worker.on('message', onMessage);

@@ -25,6 +25,8 @@ export class Call extends Errors {
   /** @type {TypedArray | undefined} */
   out;
   keep = false;
+  /** When it began to hold the thread by streaming, in ms. @type {number | undefined} */
+  streamingSince;
   /** Handles that must go if the call fails. @type {Handle[] | undefined} */
   made;
 
@@ -72,6 +74,12 @@ export class Call extends Errors {
 
   checkAbort() {
     if (this.signal?.aborted) throw this.signal.reason;
+  }
+
+  /** To be called before the first write to `out`, which an abort must leave whole or untouched. */
+  beginOut() {
+    this.checkAbort();
+    this.signal = undefined;
   }
 
   close() {

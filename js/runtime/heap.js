@@ -1,19 +1,18 @@
 // The allocator of wasm memory. Allocating only hands out addresses; `commit` then grows the memory
 // or refuses, so that a call knows all it needs before it takes any.
 import { addressable, growTo, heapBase, reserved } from '../engine/engine.js';
+import { addToGaps, largestGap, takeFromGaps } from './gaps.js';
 
 /** A call takes its small buffers from one block of this size. */
-export const ARENA_BYTES = 16384;
+export const ARENA_BYTES = 20480;
 const ALIGNMENT = 64;
 
-/** Bytes that users' data and calls hold, and the most that they may. */
-export const heap = { used: 0, limit: Infinity };
+/** Bytes that users' data and calls hold, the most that they may, and the number of handles. */
+export const heap = { used: 0, limit: Infinity, handles: 0 };
 /** Bytes that workers hold. */
 let overhead = 0;
 /** The end of what is allocated. */
 let top = 0;
-/** Gaps below `top`, in order, as start and end. @type {number[]} */
-const gaps = [];
 
 /** @param {number} bytes */
 function padded(bytes) {
@@ -25,14 +24,8 @@ function padded(bytes) {
 export function allocate(bytes) {
   const size = padded(bytes);
   heap.used += size;
-  // The latest gaps are the likeliest to be warm, and the search ends there in the common case.
-  for (let i = gaps.length - 2; i >= 0; i -= 2) {
-    const at = gaps[i];
-    if (gaps[i + 1] - at < size) continue;
-    gaps[i] += size;
-    if (gaps[i] === gaps[i + 1]) gaps.splice(i, 2);
-    return at;
-  }
+  const reused = takeFromGaps(size);
+  if (reused) return reused;
   const at = top || padded(heapBase);
   top = at + size;
   return at;
@@ -43,38 +36,17 @@ export function allocate(bytes) {
  * @param {number} bytes as given to `allocate`
  */
 export function free(at, bytes) {
-  let start = at;
-  let end = at + padded(bytes);
-  heap.used -= end - start;
-  let low = 0;
-  for (let high = gaps.length / 2; low < high;) {
-    const middle = (low + high) >> 1;
-    if (gaps[2 * middle] < at) low = middle + 1;
-    else high = middle;
-  }
-  let i = 2 * low;
-  if (i < gaps.length && gaps[i] === end) end = gaps.splice(i, 2)[1];
-  if (i > 0 && gaps[i - 1] === start) start = gaps.splice((i -= 2), 2)[0];
-  if (end === top) top = start;
-  else gaps.splice(i, 0, start, end);
+  const size = padded(bytes);
+  heap.used -= size;
+  top = addToGaps(at, at + size, top);
 }
 
-/** The most that users' data and calls can hold together. */
-function allowed() {
-  // The last page stays free, so that the end of every buffer is a 32-bit address.
-  return Math.min(heap.limit, addressable - 65536 - heapBase - overhead);
-}
+/** The last page stays free, so that the end of every buffer is a 32-bit address. */
+const highestTop = () => addressable - 65536;
 
-/** What the heap would span if it were committed now. */
-function needed() {
-  return top > reserved || top > addressable - 65536
-    ? Math.max(heap.used, top - heapBase - overhead)
-    : heap.used;
-}
-
-/** About how much more can be allocated. */
+/** About how much more can be allocated in one piece. */
 export function available() {
-  return allowed() - Math.max(heap.used, top - heapBase - overhead);
+  return Math.min(heap.limit - heap.used, Math.max(highestTop() - top, largestGap()));
 }
 
 /**
@@ -82,9 +54,18 @@ export function available() {
  * @param {string} verb
  */
 export function checkLimit(verb) {
-  if (needed() <= allowed()) return;
-  const limit = allowed() === heap.limit ? 'maxMemory allows' : 'WebAssembly allows';
-  throw new RangeError(`${verb}: needs at least ${needed()} bytes of memory, but ${limit} ${allowed()}`);
+  if (heap.used <= heap.limit && top <= highestTop()) return;
+  const base = heapBase + overhead;
+  const [needed, limit, allowed] =
+    heap.used > heap.limit && heap.limit < highestTop()
+      ? [heap.used, 'maxMemory', heap.limit]
+      : [top - base, 'WebAssembly', highestTop() - base];
+  const advice = heap.handles
+    ? `; dispose() of the handles that you are done with (${heap.handles} are held)`
+    : '';
+  throw new RangeError(
+    `${verb}: needs at least ${needed} bytes of memory, but ${limit} allows ${allowed}${advice}`,
+  );
 }
 
 /**

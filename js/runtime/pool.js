@@ -1,11 +1,13 @@
 // The worker threads, started on first need.
-import { cores, hasThreads, spawn } from '#host';
+import { cores, hasThreads, spareAddressSpace, spawn } from '#host';
 import { buffer, compiled, memory } from '../engine/engine.js';
 import { SD_STACK_BYTES } from '../wasm/core.js';
 import { allocateSpare, freeForWorker } from './heap.js';
 import * as word from './protocol.js';
 
 const WORKER_BYTES = SD_STACK_BYTES + word.CONTROL_WORDS * 4;
+/** What the engine and the C library map for a thread, at most. */
+const WORKER_ADDRESS_SPACE = 256 << 20;
 /** A blocked caller gives up on a worker that makes no step in this many waits. */
 const PATIENCE = 200;
 const WAIT_MS = 50;
@@ -44,7 +46,13 @@ export function startWorker() {
   for (const member of members.filter((each) => each.state === word.GONE)) member.retire();
   // Starting takes a core for tens of milliseconds, which the call and the engine's compiler need too.
   const starting = members.filter(({ state }) => state === word.STARTING).length;
-  const at = members.length < wanted() && starting < wanted() / 2 && allocateSpare(WORKER_BYTES, true);
+  if (members.length >= wanted() || starting >= wanted() / 2) return;
+  if (spareAddressSpace() < (starting + 2) * WORKER_ADDRESS_SPACE) {
+    // Make do with those that there are.
+    if (!starting) configured = Math.max(1, members.length);
+    return;
+  }
+  const at = allocateSpare(WORKER_BYTES, true);
   if (!at) return;
   try {
     members.push(new Member(at));

@@ -2,9 +2,11 @@
 import { defer } from '#host';
 import { unwindStack } from '../engine/engine.js';
 import { sd_job_advance } from '../wasm/core.js';
+import { weighHandles } from './ballast.js';
 import { Call } from './call.js';
 import { endJob, finishesAtOnce, runPhaseBlocking, startJob } from './job.js';
 import { schedulePhase } from './scheduler.js';
+import { streamsToEnd } from './streaming.js';
 
 /** @import { Steps } from './call.js' */
 
@@ -77,6 +79,7 @@ export function blocking(name, verb) {
       throw error;
     } finally {
       call.close();
+      weighHandles();
     }
   };
 }
@@ -105,8 +108,8 @@ export function promising(name, verb) {
         }
         startJob(call, job);
         do {
-          if (call.inputs.streaming) runPhaseBlocking(call, job);
-          else if (!finishesAtOnce(call, job)) await schedulePhase(call, job);
+          const isOver = finishesAtOnce(call, job) || (call.inputs.streaming && streamsToEnd(call, job));
+          if (!isOver) await schedulePhase(call, job);
         } while (sd_job_advance(job));
         endJob(call, job);
         call.progress.countJob();
@@ -118,6 +121,8 @@ export function promising(name, verb) {
       throw error;
     } finally {
       call.close();
+      // Dropped handles are freed only when the event loop turns, which awaits alone do not make it do.
+      if (weighHandles()) await new Promise((resolve) => defer(() => resolve(undefined)));
     }
   };
 }

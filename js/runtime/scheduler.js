@@ -19,9 +19,9 @@ const TICK_MS = 20;
 const phases = new Set();
 /** Those that have workers. @type {Set<Phase>} */
 const served = new Set();
+/** How many slices have begun, and whether the next has been asked for. */
+let slices = 0;
 let sliceDue = false;
-/** @type {(() => void) | undefined} */
-let stopTicking;
 
 class Phase {
   /** Contexts that have begun and wait for a thread. @type {number[]} */
@@ -31,6 +31,7 @@ class Phase {
   /** @type {Set<Member>} */
   workers = new Set();
   store = new Store();
+  slicesSeen = -1;
   /** @type {{ reason: unknown } | undefined} */
   failure;
   onAbort = () => this.fail(this.call.signal?.reason);
@@ -47,7 +48,16 @@ class Phase {
     this.resolve = resolve;
     this.reject = reject;
     this.paused.push(call.memory.context);
+    this.stopTicking = repeat(() => this.tick(), TICK_MS);
     call.signal?.addEventListener('abort', this.onAbort);
+  }
+
+  /** Each phase has a timer of its own, so that none depends on a callback that another's host has dropped. */
+  tick() {
+    if (phases.size > served.size) for (const worker of this.workers) worker.pause();
+    if (this.workers.size) this.report();
+    if (sliceDue && this.slicesSeen === slices) dispatchAfresh();
+    this.slicesSeen = slices;
   }
 
   takeContext() {
@@ -126,29 +136,37 @@ class Phase {
   settle() {
     if (this.workers.size || (this.paused.length && !this.failure) || !phases.delete(this)) return;
     this.call.signal?.removeEventListener('abort', this.onAbort);
+    this.stopTicking();
     this.store.release();
     if (this.failure) this.reject(this.failure.reason);
     else this.resolve();
-    if (phases.size) return;
-    stopTicking?.();
-    stopTicking = undefined;
-  }
-}
-
-function tick() {
-  for (const phase of served) {
-    if (phases.size > served.size) for (const worker of phase.workers) worker.pause();
-    phase.report();
   }
 }
 
 function runSlice() {
-  sliceDue = false;
+  slices++;
   // Asking for the next slice first lets a timer's delay pass during this one.
-  dispatch();
+  dispatchAfresh();
   if (!sliceDue) return;
   const deadline = now() + SLICE_MS;
   for (const phase of phases) if (phase.slice(deadline)) break;
+}
+
+/** Of several requests for one slice, the first to arrive runs it. */
+function requestSlice() {
+  const asked = slices;
+  try {
+    defer(() => asked === slices && runSlice());
+    sliceDue = true;
+  } catch (error) {
+    for (const phase of phases) if (!served.has(phase)) phase.fail(error);
+  }
+}
+
+/** Does not count on a slice that was asked for: workerd drops the callbacks of a request that has ended. */
+function dispatchAfresh() {
+  sliceDue = false;
+  dispatch();
 }
 
 function dispatch() {
@@ -158,15 +176,13 @@ function dispatch() {
   for (const worker of threads > 1 ? idleWorkers().slice(0, Math.max(0, threads - busy)) : []) {
     for (const phase of phases) if (phase.employ(worker)) break;
   }
-  if (served.size) stopTicking ??= repeat(tick, TICK_MS);
   const short = threads === 1 ? busy === 0 : ready < threads;
   const waiting =
     phases.size > served.size ||
     [...served].some((phase) => !phase.failure && (phase.paused.length || phase.spare?.length !== 0));
   if (short && waiting && !sliceDue) {
     startWorker();
-    sliceDue = true;
-    defer(runSlice);
+    requestSlice();
   }
 }
 
@@ -182,6 +198,6 @@ export function schedulePhase(call, job) {
   return new Promise((resolve, reject) => {
     call.checkAbort();
     phases.add(new Phase(call, job, resolve, reject));
-    dispatch();
+    dispatchAfresh();
   });
 }

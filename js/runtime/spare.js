@@ -8,7 +8,7 @@ const spare = new Set();
 
 /** @param {number} bytes */
 export function isWorthReusing(bytes) {
-  return bytes >= LEAST_BYTES && bytes <= MOST_BYTES;
+  return bytes >= LEAST_BYTES && bytes <= MOST_BYTES && typeof WeakRef === 'function';
 }
 
 /**

@@ -1,5 +1,6 @@
 // Ownership of wasm memory: stores count their holders, and handles hold stores for users.
-import { allocate, free } from './heap.js';
+import { dropSlack } from './ballast.js';
+import { allocate, free, heap } from './heap.js';
 
 /** Some allocations, freed together when the last holder lets go. */
 export class Store {
@@ -55,8 +56,19 @@ export class Store {
 
 /** @typedef {{ store: Store }} Owning */
 
-/** @type {FinalizationRegistry<Owning>} */
-const abandoned = new FinalizationRegistry((state) => state.store.release());
+/** @param {Owning} state */
+function letGo(state) {
+  heap.handles--;
+  state.store.release();
+}
+
+/** Older workerd has no registry, and there only `dispose` frees. @type {FinalizationRegistry<Owning> | undefined} */
+const abandoned =
+  globalThis.FinalizationRegistry &&
+  new FinalizationRegistry((state) => {
+    letGo(state);
+    dropSlack();
+  });
 /** What each handle stands for, until it is disposed. @type {WeakMap<object, Owning>} */
 const states = new WeakMap();
 
@@ -72,7 +84,8 @@ export class Handle {
     this.#kind = kind;
     state.store.retain();
     states.set(this, state);
-    abandoned.register(this, state, this);
+    heap.handles++;
+    abandoned?.register(this, state, this);
   }
 
   get [Symbol.toStringTag]() {
@@ -83,8 +96,19 @@ export class Handle {
     const state = states.get(this);
     if (!state) return;
     states.delete(this);
-    abandoned.unregister(this);
-    state.store.release();
+    abandoned?.unregister(this);
+    letGo(state);
+  }
+
+  /** Its contents are in wasm memory, so JSON would silently lose them. */
+  toJSON() {
+    const advice =
+      'save' in this
+        ? 'use its save()'
+        : 'download' in this
+          ? 'use its download().toArray()'
+          : 'save what it was made from';
+    throw new TypeError(`a ${this.#kind} cannot be written as JSON; ${advice}`);
   }
 
   [Symbol.dispose ?? Symbol.for('Symbol.dispose')]() {

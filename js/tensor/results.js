@@ -98,6 +98,7 @@ export function* deliver(call, result) {
   for (let first = 0; first < length; first += slice) {
     const count = Math.min(slice, length - first);
     if (length > slice / 2) yield;
+    if (call.out) call.beginOut();
     copyOut(at + first * dtype.bytes, dtype, data, first, count);
   }
   return new Tensor(data, shape, dtype.name);
