@@ -88,6 +88,7 @@ typedef enum {
   SD_FAULT_ZERO_ROW,
   SD_FAULT_LATITUDE,
   SD_FAULT_TOO_LARGE, // for float32
+  SD_FAULT_OF_FAMILY, // the first of those that a family numbers for itself
 } sd_fault;
 
 double SD_API(sd_job_get)(const sd_job *job, sd_property property);

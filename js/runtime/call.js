@@ -27,6 +27,8 @@ export class Call extends Errors {
   keep = false;
   /** When it began to hold the thread by streaming, in ms. @type {number | undefined} */
   streamingSince;
+  /** Set by a family whose kernels have faults of their own. @type {import('./faults.js').Explain | undefined} */
+  explainFault;
   /** Handles that must go if the call fails. @type {Handle[] | undefined} */
   made;
 

@@ -2,6 +2,7 @@
 import { elementName } from '../checks/errors.js';
 import {
   SD_FAULT,
+  SD_FAULT_OF_FAMILY,
   SD_FAULT_POSITION,
   SD_FAULT_VALUE,
   sd_job_fault_source,
@@ -9,6 +10,17 @@ import {
 } from '../wasm/core.js';
 
 /** @import { Operand } from '../tensor/operand.js' */
+
+/**
+ * @typedef {object} Fault
+ * @property {number} kind
+ * @property {Operand} operand the input in which it lies, if the kernel named a source
+ * @property {number} position
+ * @property {number} value
+ * @property {() => string} is as in "x[3][1] is -1"
+ */
+
+/** @typedef {(fault: Fault) => Error} Explain */
 
 /** A fault that is about no source, for the verb to explain. */
 export class EdgeFault extends RangeError {
@@ -61,5 +73,6 @@ export function faultOf(call, job) {
       ),
     () => call.rangeError(`${is()}, which float32, the dtype of the other operand, cannot hold`),
   ];
-  return errors[fault - 1]();
+  if (fault < SD_FAULT_OF_FAMILY) return errors[fault - 1]();
+  return /** @type {Explain} */ (call.explainFault)({ kind: fault, operand, position, value, is });
 }

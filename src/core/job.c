@@ -45,7 +45,7 @@ void *sd_carve(sd_arena *arena, uint64_t bytes) {
   return part;
 }
 
-void sd_job_fail(sd_job *job, sd_fault fault, const sd_source *source, uint64_t position,
+void sd_job_fail(sd_job *job, uint32_t fault, const sd_source *source, uint64_t position,
                  double value) {
   while (atomic_exchange(&job->fault_lock, true)) {}
   if (!sd_job_failed(job) || (source == job->fault_source && position < job->fault_position)) {

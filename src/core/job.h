@@ -49,7 +49,7 @@ void sd_job_init(sd_job *job, size_t bytes);
 void sd_job_add_phase(sd_job *job, sd_step_fn *step, uint32_t tasks, uint64_t steps);
 void sd_job_set_layout(sd_job *job, sd_layout_fn *layout);
 // Ends the job on bad input. Of several faults in one source, the earliest is kept.
-void sd_job_fail(sd_job *job, sd_fault fault, const sd_source *source, uint64_t position,
+void sd_job_fail(sd_job *job, uint32_t fault, const sd_source *source, uint64_t position,
                  double value);
 INLINE bool sd_job_failed(const sd_job *job) { return job->fault != SD_FAULT_NONE; }
 
