@@ -1,4 +1,5 @@
 // Loads the data sets that scripts/pack-data.js packs, each at most once.
+import { downloading } from './page/failure.js';
 
 export const SIDE = 28;
 export const PIXELS = SIDE * SIDE;
@@ -6,7 +7,7 @@ export const PIXELS = SIDE * SIDE;
 /**
  * @typedef {{ data: Float32Array, shape: number[] }} Matrix
  * @typedef {{ images: Matrix, labels: Uint8Array }} Digits ink runs from 0 to 255
- * @typedef {{ code: string, name: string, city: string, latitude: number, longitude: number }} Airport
+ * @typedef {{ code: string, name: string, city: string, state: string, latitude: number, longitude: number }} Airport
  *
  * @typedef {object} Network
  * @property {Airport[]} airports
@@ -19,7 +20,7 @@ export const PIXELS = SIDE * SIDE;
 /** @param {string} name */
 async function fetchPacked(name) {
   const response = await fetch(name);
-  if (!response.ok || !response.body) throw new Error(`Could not load ${name} (HTTP ${response.status})`);
+  if (!response.ok || !response.body) throw new Error(`${name}: HTTP ${response.status}`);
   return new Response(response.body.pipeThrough(new DecompressionStream('gzip')));
 }
 
@@ -32,7 +33,7 @@ function cached(load) {
   /** @type {Promise<T> | undefined} */
   let loading;
   return () =>
-    (loading ??= load().catch((error) => {
+    (loading ??= downloading('The data', load()).catch((error) => {
       loading = undefined;
       throw error;
     }));

@@ -75,3 +75,15 @@ export async function numbersIn(page, selector) {
   const texts = await page.locator(selector).allTextContents();
   return texts.map((text) => parseFloat(text.replaceAll(',', '')));
 }
+
+/**
+ * @param {Page} page
+ * @param {string} selector
+ * @param {number} x a fraction of the element's width
+ * @param {number} y
+ */
+export async function pointAt(page, selector, x, y) {
+  const box = await page.locator(selector).boundingBox();
+  assert.ok(box);
+  await page.mouse.move(box.x + x * box.width, box.y + y * box.height, { steps: 5 });
+}

@@ -27,7 +27,15 @@ export function heatMap(distances, k) {
     padding: 0.08,
     x: { axis: 'top', label: null, tickSize: 0 },
     y: { label: null, tickSize: 0 },
-    color: { scheme: 'magma', reverse: true },
+    color: {
+      scheme: 'magma',
+      reverse: true,
+      legend: true,
+      width: 320,
+      marginLeft: 20,
+      marginRight: 12,
+      ticks: 5,
+    },
     marks: [
       Plot.cell(cells, {
         x: 'column',

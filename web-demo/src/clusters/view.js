@@ -47,35 +47,39 @@ export async function start(leaving) {
   leaving.throwIfAborted();
   const clusterCount = byId('cluster-count', HTMLSelectElement);
 
-  const run = restartable(async (signal) => {
-    const k = Number(clusterCount.value);
-    fill('cluster-status', 'Running');
-    const resident = await upload(images);
-    try {
-      const history = [];
-      /** @type {ArrayLike<number>} */
-      let previous = [];
-      let started = performance.now();
-      for await (const { members, stats, apart } of kMeans(resident, randomRows(k, labels.length))) {
-        signal.throwIfAborted();
-        fill('iteration-time', duration(performance.now() - started));
-        const moved = members.filter((cluster, i) => cluster !== previous[i]).length;
-        previous = members;
-        history.push({ iteration: history.length + 1, moved });
+  const run = restartable(
+    async (signal) => {
+      const k = Number(clusterCount.value);
+      fill('cluster-status', 'Running');
+      const resident = await upload(images, { signal });
+      try {
+        const history = [];
+        /** @type {ArrayLike<number>} */
+        let previous = [];
+        let started = performance.now();
+        for await (const { members, stats, apart } of kMeans(resident, randomRows(k, labels.length))) {
+          signal.throwIfAborted();
+          fill('iteration-time', duration(performance.now() - started));
+          const moved = members.filter((cluster, i) => cluster !== previous[i]).length;
+          previous = members;
+          history.push({ iteration: history.length + 1, moved });
 
-        fill('iteration', whole(history.length));
-        showClusters(stats);
-        fill('heat-map', heatMap(apart.data, k));
-        fill('convergence', convergenceChart(history));
-        if (!moved) break;
-        await sleep(FIRST_PAUSE_MS / history.length, signal);
-        started = performance.now();
+          fill('iteration', whole(history.length));
+          showClusters(stats);
+          fill('heat-map', heatMap(apart.data, k));
+          fill('convergence', convergenceChart(history));
+          if (!moved) break;
+          await sleep(FIRST_PAUSE_MS / history.length, signal);
+          started = performance.now();
+        }
+        fill('cluster-status', 'Converged');
+      } finally {
+        resident.dispose();
       }
-      fill('cluster-status', 'Converged');
-    } finally {
-      resident.dispose();
-    }
-  }, leaving);
+    },
+    leaving,
+    { onFailure: () => fill('cluster-status', 'Failed') },
+  );
 
   clusterCount.onchange = run;
   byId('restart', HTMLButtonElement).onclick = run;

@@ -1,14 +1,35 @@
 // The map of the Graph view, in two layers: the land is drawn once, the values at every step.
 import * as Plot from '@observablehq/plot';
 import { themeColor } from '../page/dom.js';
+import { FRAME, project } from './projection.js';
 
 /** @import { Airport, Network } from '../data.js' */
 
-/** @type {Plot.PlotOptions} */
-const FRAME = { width: 800, height: 490, projection: 'albers-usa' };
 const PLACE = { x: 'longitude', y: 'latitude' };
 const ROUTES_DRAWN = 500;
 const AIRPORTS_NAMED = 5;
+/** The room that a label takes in the frame, in the large type of a narrow screen. */
+const LABEL = { width: 64, height: 32 };
+const LABEL_OFFSET = 20;
+
+/**
+ * Puts each label above its airport, or else below, and leaves out one that would cover an earlier one.
+ * @param {Airport[]} airports
+ */
+function placeLabels(airports) {
+  /** @type {{ airport: Airport, x: number, y: number, dy: number }[]} */
+  const placed = [];
+  for (const airport of airports) {
+    const [x, y] = project(airport);
+    const dy = [-LABEL_OFFSET, LABEL_OFFSET].find((offset) =>
+      placed.every(
+        (other) => Math.abs(other.x - x) > LABEL.width || Math.abs(other.y - y - offset) > LABEL.height,
+      ),
+    );
+    if (dy) placed.push({ airport, x, y: y + dy, dy });
+  }
+  return placed;
+}
 
 /**
  * @param {Network} network
@@ -50,10 +71,9 @@ export function valueLayer({ airports, source, target }, origin, reached, carrie
     .sort((a, b) => b.amount - a.amount)
     .slice(0, ROUTES_DRAWN);
   const named = reached.slice(0, AIRPORTS_NAMED).filter(({ code }) => code !== origin.code);
-  const label = { ...PLACE, text: 'code', fill: themeColor('text'), stroke: themeColor('panel'), dy: -18 };
+  const label = { ...PLACE, text: 'code', fill: themeColor('text'), stroke: themeColor('panel') };
   return Plot.plot({
     ...FRAME,
-
     r: { range: [2, 13] },
     opacity: { type: 'sqrt', domain: [0, routes[0]?.amount ?? 1], range: [0.03, 0.7] },
     marks: [
@@ -76,7 +96,7 @@ export function valueLayer({ airports, source, target }, origin, reached, carrie
         strokeWidth: 0.7,
       }),
       Plot.dot([origin], { ...PLACE, r: 7, stroke: themeColor('text'), strokeWidth: 2 }),
-      Plot.text([origin, ...named], label),
+      placeLabels([origin, ...named]).map(({ airport, dy }) => Plot.text([airport], { ...label, dy })),
     ],
   });
 }

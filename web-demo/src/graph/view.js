@@ -1,7 +1,7 @@
 // Graph: a value spreading from one airport along the flight routes.
 import { loadNetwork } from '../data.js';
 import { byId, element, fill, prefersStillness } from '../page/dom.js';
-import { counted, rounded, whole } from '../page/format.js';
+import { counted, rounded, small, whole } from '../page/format.js';
 import { showListing } from '../page/listing.js';
 import { nextFrame, restartable, sleep } from '../page/tasks.js';
 import { landLayer, valueLayer } from './map.js';
@@ -14,6 +14,8 @@ const FIRST_ORIGIN = 'SEA';
 const STEPS = 5;
 const STEP_MS = 1300;
 const HIGHEST_LISTED = 5;
+/** A longer name would not fit a phone, and is a list of towns. */
+const LONGEST_CITY = 20;
 const EARTH_RADIUS_KM = 6371;
 const MEANINGS = {
   sum: 'The chance that a traveller who boards flights at random is at each airport.',
@@ -29,6 +31,12 @@ function airportRow({ code, name }, figure) {
   return element('li', {}, element('b', {}, code), element('span', {}, name), element('output', {}, figure));
 }
 
+/** @param {Airport} airport */
+function originOption({ code, city, state }) {
+  const town = city.length > LONGEST_CITY ? city.split(/[-/]/)[0] : city;
+  return new Option(`${town}, ${state} (${code})`, code);
+}
+
 /** @param {AbortSignal} leaving */
 export async function start(leaving) {
   showListing('code', source);
@@ -42,7 +50,7 @@ export async function start(leaving) {
   );
 
   const originChoice = byId('origin', HTMLSelectElement);
-  originChoice.append(...served.map(({ code, city }) => new Option(`${city} (${code})`, code)));
+  originChoice.append(...served.map(originOption));
   originChoice.value = FIRST_ORIGIN;
   const chosenOrigin = () => airports.findIndex(({ code }) => code === originChoice.value);
   const reducerChoice = byId('reducer', HTMLSelectElement);
@@ -68,7 +76,7 @@ export async function start(leaving) {
         fill('reached', whole(reached.length));
         fill(
           'highest',
-          ...reached.slice(0, HIGHEST_LISTED).map((airport) => airportRow(airport, rounded(airport.value))),
+          ...reached.slice(0, HIGHEST_LISTED).map((airport) => airportRow(airport, small(airport.value))),
         );
         await sleep(STEP_MS, signal);
         while (!playing.checked) await nextFrame(signal);

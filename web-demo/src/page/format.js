@@ -3,6 +3,11 @@
 export const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 }).format;
 export const rounded = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 }).format;
 
+/** Three figures, with an exponent in place of many zeros. @param {number} value */
+export function small(value) {
+  return value < 1e-4 ? value.toExponential(2) : rounded(value);
+}
+
 /** @param {number} ms */
 export function duration(ms) {
   if (ms >= 1000) return `${rounded(ms / 1000)} s`;

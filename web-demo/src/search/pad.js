@@ -5,6 +5,7 @@ import { EXTENT } from './sketch.js';
 /** @import { Point, Sketch } from './sketch.js' */
 
 const PEN_WIDTH = 7;
+const PEN_START = { x: EXTENT / 2, y: EXTENT / 5 };
 const KEY_STEP = 6;
 /** @type {Record<string, Point | undefined>} */
 const ARROWS = {
@@ -21,10 +22,12 @@ const clamp = (value) => Math.min(EXTENT, Math.max(0, value));
  * @param {HTMLCanvasElement} canvas
  * @param {Sketch} sketch
  * @param {() => void} beforeStroke
- * @returns {() => void} paints the pad
  */
 export function attachPad(canvas, sketch, beforeStroke) {
-  let pen = { x: EXTENT / 2, y: EXTENT / 5 };
+  /** Where the keyboard draws next. */
+  let pen = PEN_START;
+  /** The one pointer that is drawing. @type {number | undefined} */
+  let pointer;
 
   /** @param {PointerEvent} event */
   const pointOf = ({ offsetX, offsetY }) => ({
@@ -32,16 +35,22 @@ export function attachPad(canvas, sketch, beforeStroke) {
     y: clamp((EXTENT * offsetY) / canvas.clientHeight),
   });
   canvas.onpointerdown = (event) => {
-    canvas.setPointerCapture(event.pointerId);
+    if (event.button !== 0 || pointer !== undefined) return;
+    pointer = event.pointerId;
+    canvas.setPointerCapture(pointer);
     beforeStroke();
     sketch.beginStroke(pointOf(event));
   };
   canvas.onpointermove = (event) => {
-    if (canvas.hasPointerCapture(event.pointerId)) sketch.extendStroke(pointOf(event));
+    if (event.pointerId === pointer) sketch.extendStroke(pointOf(event));
+  };
+  canvas.onpointerup = canvas.onpointercancel = (event) => {
+    if (event.pointerId === pointer) pointer = undefined;
   };
   canvas.onkeydown = (event) => {
     const step = ARROWS[event.key];
-    if (!step) return;
+    // With these keys, an arrow is the browser's shortcut.
+    if (!step || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     beforeStroke();
     const from = pen;
@@ -55,12 +64,19 @@ export function attachPad(canvas, sketch, beforeStroke) {
   context.scale(canvas.width / EXTENT, canvas.height / EXTENT);
   context.strokeStyle = themeColor('text');
   context.fillStyle = themeColor('accent');
-  return () => {
-    context.clearRect(0, 0, EXTENT, EXTENT);
-    sketch.paint(context, PEN_WIDTH);
-    if (!canvas.matches(':focus-visible')) return;
-    context.beginPath();
-    context.arc(pen.x, pen.y, PEN_WIDTH / 3, 0, 2 * Math.PI);
-    context.fill();
+  return {
+    clear() {
+      sketch.clear();
+      pen = PEN_START;
+    },
+    paint() {
+      context.clearRect(0, 0, EXTENT, EXTENT);
+      sketch.paint(context, PEN_WIDTH);
+      canvas.classList.toggle('empty', sketch.strokes.length === 0);
+      if (!canvas.matches(':focus-visible')) return;
+      context.beginPath();
+      context.arc(pen.x, pen.y, PEN_WIDTH / 3, 0, 2 * Math.PI);
+      context.fill();
+    },
   };
 }

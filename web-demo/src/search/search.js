@@ -12,12 +12,13 @@ export function prepare(images, metric) {
 }
 
 // The true nearest, not an approximation.
+// The 33rd shows whether the first 32 end in a tie.
 /**
  * @param {PointSet} digits
  * @param {Float32Array} drawing
  */
 export async function search(digits, drawing) {
   const start = performance.now();
-  const nearest = await knn(drawing, digits, 32);
+  const nearest = await knn(drawing, digits, 33);
   return { ...nearest, ms: performance.now() - start };
 }

@@ -10,33 +10,42 @@ import { attachPad } from './pad.js';
 import { prepare, search } from './search.js';
 import source from './search.js?raw';
 import { Sketch } from './sketch.js';
+import { vote } from './vote.js';
 
 /** @import { Metric } from 'segdist' */
 
 const TOUR = [3, 8, 2, 5, 9, 6, 4, 7, 0];
 const TOUR_PAUSE_MS = 1400;
+/** A screen reader is told the guess once the pen has rested for this long. */
+const ANNOUNCE_MS = 500;
 
 /**
  * @param {import('../data.js').Digits} digits
  * @param {Awaited<ReturnType<typeof search>>} result
+ * @returns {string} the outcome, in words
  */
 function showNeighbours({ images, labels }, { indices, distances, ms }) {
   const rows = Array.from(indices.data);
-  const votes = HANDWRITING.map((_, digit) => rows.filter((row) => labels[row] === digit).length);
-  const guess = votes.indexOf(Math.max(...votes));
+  const { guess, votes, voters } = vote(
+    rows.map((row) => labels[row]),
+    distances.data,
+  );
   fill('search-time', duration(ms));
-  fill('guess', String(guess));
-  fill('votes', `${votes[guess]} of ${rows.length}`);
-  const tiles = rows.map((row, rank) => {
-    const look = { color: labels[row] === guess ? 'accent' : 'warm', label: `A ${labels[row]}` };
-    return element('li', {}, digitImage(images.data, row, look), rounded(distances.data[rank]));
+  fill('guess', String(guess ?? 'None'));
+  fill('votes', voters ? `${votes} of ${voters}` : 'All tie');
+  const tiles = rows.slice(0, -1).map((row, rank) => {
+    const color = rank >= voters ? 'muted' : labels[row] === guess ? 'accent' : 'warm';
+    const image = digitImage(images.data, row, { color, label: `A ${labels[row]}` });
+    return element('li', {}, image, rounded(distances.data[rank]));
   });
   fill('neighbours', ...tiles);
+  return voters ? `Best guess: ${guess}. ${votes} of ${voters} agree.` : 'No guess: all neighbours tie.';
 }
 
 function showNothing() {
   for (const id of ['search-time', 'guess', 'votes']) fill(id, '–');
   fill('neighbours');
+  return 'The pad is empty.';
 }
 
 /** @param {AbortSignal} leaving */
@@ -63,12 +72,18 @@ export async function start(leaving) {
     touring = false;
   };
 
-  const paintPad = attachPad(byId('pad', HTMLCanvasElement), sketch, takePen);
+  const pad = attachPad(byId('pad', HTMLCanvasElement), sketch, takePen);
   const keepPainting = restartable(async (signal) => {
     for (;;) {
-      paintPad();
+      pad.paint();
       await nextFrame(signal);
     }
+  }, leaving);
+
+  let outcome = '';
+  const announce = restartable(async (signal) => {
+    await sleep(ANNOUNCE_MS, signal);
+    fill('announcement', outcome);
   }, leaving);
 
   const metric = byId('metric', HTMLSelectElement);
@@ -83,8 +98,8 @@ export async function start(leaving) {
         const drawing = sketch.toImage();
         const result = drawing && (await search(prepared, drawing));
         signal.throwIfAborted();
-        if (result) showNeighbours(digits, result);
-        else showNothing();
+        outcome = result ? showNeighbours(digits, result) : showNothing();
+        if (!touring) announce();
       }
     } finally {
       prepared.dispose();
@@ -94,7 +109,7 @@ export async function start(leaving) {
   metric.onchange = keepSearching;
   byId('clear', HTMLButtonElement).onclick = () => {
     takePen();
-    sketch.clear();
+    pad.clear();
   };
   const buttons = HANDWRITING.map((_, digit) => {
     const onclick = () => {

@@ -1,6 +1,7 @@
 // The ways to run a workload. Each is timed with the digits already in its own memory.
 import { configure, info, upload } from 'segdist';
 import { counted } from '../page/format.js';
+import { unlessAborted } from '../page/tasks.js';
 import { run as cdist } from './segdist/cdist.js';
 import { run as knn } from './segdist/knn.js';
 import { run as scatter } from './segdist/scatter.js';
@@ -22,12 +23,15 @@ const plainLoop = {
   async time(workload, inputs, { signal, onProgress }) {
     const worker = new Worker(new URL('./plain-worker.js', import.meta.url), { type: 'module' });
     try {
-      return await new Promise((resolve, reject) => {
-        signal.addEventListener('abort', () => reject(signal.reason));
-        worker.onerror = ({ message }) => reject(new Error(message ?? 'The worker did not start'));
+      const timing = new Promise((resolve, reject) => {
+        worker.onerror = worker.onmessageerror = (/** @type {Event} */ cause) => {
+          cause.preventDefault();
+          reject(new Error('The plain loop could not run in its worker.', { cause }));
+        };
         worker.onmessage = ({ data }) => (typeof data === 'number' ? onProgress(data) : resolve(data));
         worker.postMessage({ workload, inputs });
       });
+      return await unlessAborted(timing, signal);
     } finally {
       worker.terminate();
     }

@@ -7,7 +7,10 @@ import { bestTime } from './workloads.js';
 /** @import { Inputs, Workload } from './workloads.js' */
 
 /** @param {MessageEvent<{ workload: Workload, inputs: Inputs }>} event */
-self.onmessage = async ({ data: { workload, inputs } }) => {
+self.onmessage = ({ data: { workload, inputs } }) => {
   const run = { knn, cdist, scatter }[workload];
-  postMessage(await bestTime(() => run(inputs, (fraction) => postMessage(fraction))));
+  bestTime(() => run(inputs, (fraction) => postMessage(fraction)))
+    .then((timing) => postMessage(timing))
+    // The page hears of a worker's errors, but not of its rejected promises.
+    .catch(reportError);
 };

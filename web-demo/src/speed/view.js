@@ -1,13 +1,13 @@
 // Speed: segdist beside a plain loop, on the visitor's machine.
-import * as Plot from '@observablehq/plot';
 import { info } from 'segdist';
 import { loadDigits } from '../data.js';
-import { byId, fill, themeColor } from '../page/dom.js';
-import { duration, rounded, whole } from '../page/format.js';
+import { byId, fill } from '../page/dom.js';
+import { rounded, whole } from '../page/format.js';
 import { showListing } from '../page/listing.js';
 import { restartable } from '../page/tasks.js';
 import { CONTENDERS } from './contenders.js';
 import { animatePulse } from './pulse.js';
+import { showTimes } from './times.js';
 import { inputsFrom } from './workloads.js';
 
 /** @import { Timing, Workload } from './workloads.js' */
@@ -26,34 +26,6 @@ function agrees(result, expected) {
     if (!(Math.abs(result[i] - expected[i]) <= TOLERANCE * Math.abs(expected[i]))) return false;
   }
   return result.length === expected.length;
-}
-
-/** @param {Timing[]} timings of the contenders that have finished */
-function showTimes(timings) {
-  const bars = timings.map(({ ms }, i) => ({ name: CONTENDERS[i].name, ms }));
-  const channels = { x: 'ms', y: 'name' };
-  const chart = Plot.plot({
-    ariaLabel: 'Time taken by each contender',
-    width: byId('times', HTMLElement).clientWidth,
-    height: 50 * CONTENDERS.length,
-    marginTop: 0,
-    marginBottom: 0,
-    marginLeft: 132,
-    marginRight: 65,
-    style: { fontSize: '13px' },
-    x: { axis: null },
-    y: { domain: CONTENDERS.map(({ name }) => name), label: null, tickSize: 0, padding: 0.3 },
-    color: { type: 'identity' },
-    marks: [
-      Plot.barX(bars, {
-        ...channels,
-        fill: (_, i) => themeColor(i === CONTENDERS.length - 1 ? 'warm' : 'accent'),
-        r: 3,
-      }),
-      Plot.text(bars, { ...channels, text: ({ ms }) => duration(ms), textAnchor: 'start', dx: 8 }),
-    ],
-  });
-  fill('times', chart);
 }
 
 /** @param {Timing[]} timings */
@@ -86,34 +58,42 @@ export async function start(leaving) {
   const progress = byId('progress', HTMLProgressElement);
   const cancel = byId('cancel', HTMLButtonElement);
 
-  const race = restartable(async (signal) => {
-    const workload = /** @type {Workload} */ (workloadChoice.value);
-    showListing('code', SOURCES[`./segdist/${workload}.js`]);
-    showListing('plain-code', SOURCES[`./plain/${workload}.js`]);
-    fill('speed-up', '–');
-    // Not `disabled`, which would take the focus from a keyboard user.
-    cancel.ariaDisabled = 'false';
-    /** @param {number} fraction */
-    const onProgress = (fraction) => void (progress.value = fraction);
-    const timings = [];
-    for (const { name, time } of CONTENDERS) {
-      showTimes(timings);
-      fill('race-status', `Running: ${name}`);
-      onProgress(0);
-      timings.push(await time(workload, inputs, { signal, onProgress }));
-      signal.throwIfAborted();
-    }
-    onProgress(1);
+  /** @param {string} status */
+  const showStopped = (status) => {
     cancel.ariaDisabled = 'true';
-    showTimes(timings);
-    showVerdict(timings);
-  }, leaving);
+    fill('race-status', status);
+  };
+  const race = restartable(
+    async (signal) => {
+      const workload = /** @type {Workload} */ (workloadChoice.value);
+      showListing('code', SOURCES[`./segdist/${workload}.js`]);
+      showListing('plain-code', SOURCES[`./plain/${workload}.js`]);
+      fill('speed-up', '–');
+      // Not `disabled`, which would take the focus from a keyboard user.
+      cancel.ariaDisabled = 'false';
+      /** @param {number} fraction */
+      const onProgress = (fraction) => void (progress.value = fraction);
+      const timings = [];
+      for (const { name, time } of CONTENDERS) {
+        showTimes(CONTENDERS, timings);
+        fill('race-status', `Running: ${name}`);
+        onProgress(0);
+        timings.push(await time(workload, inputs, { signal, onProgress }));
+        signal.throwIfAborted();
+      }
+      onProgress(1);
+      cancel.ariaDisabled = 'true';
+      showTimes(CONTENDERS, timings);
+      showVerdict(timings);
+    },
+    leaving,
+    { onFailure: () => showStopped('Failed.') },
+  );
 
   cancel.onclick = () => {
     if (cancel.ariaDisabled === 'true') return;
     race.stop();
-    cancel.ariaDisabled = 'true';
-    fill('race-status', 'Cancelled.');
+    showStopped('Cancelled.');
   };
   workloadChoice.onchange = race;
   byId('run', HTMLButtonElement).onclick = race;
