@@ -25,7 +25,7 @@ typedef struct {
   uint32_t steps; // of all tasks together; an estimate will do
 } sd_phase;
 
-enum { MAX_PHASES = 8 };
+enum { MAX_PHASES = 16 };
 
 struct sd_job {
   sd_layout_fn *layout;
