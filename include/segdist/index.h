@@ -21,11 +21,6 @@ void SD_API(
 void SD_API(
     sd_expand)(sd_job *job, const int32_t *offsets, uint32_t size, uint32_t count, int32_t *out);
 
-// Checks that the three components of each edge agree: its source's, its target's and, unless
-// NULL, the stated one.
-void SD_API(sd_check_edges)(sd_job *job, const int32_t *of_source, const int32_t *of_target,
-                    const int32_t *stated, uint32_t count);
-
 // out[o][i] = x[o][ids[i]], or zeros for id -1, with x as [outer][rows][width] and checked ids.
 void SD_API(
     sd_gather)(sd_job *job, const sd_source *x, uint32_t outer, uint32_t rows, uint32_t width,

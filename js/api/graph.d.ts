@@ -12,14 +12,24 @@ interface Featured {
   features?: Readonly<Record<string, Input>>;
 }
 
-interface Edges {
-  /** The node at which each edge starts. Ids count across components. */
-  source: Input;
-  /** The node at which each edge ends. */
-  target: Input;
-}
+/** Or the component of each node, in ascending order. */
+type NodeSizes = (Sizes & { batch?: undefined }) | { batch: Input; size?: undefined; sizes?: undefined };
 
-export type NodeSetSpec = Sizes & Featured;
+/** The nodes at which each edge starts and ends. Ids count across components. */
+type Ends =
+  | { source: Input; target: Input; edgeIndex?: undefined }
+  | {
+      /** `[2, edges]`: the sources, then the targets. */ edgeIndex: Input;
+      source?: undefined;
+      target?: undefined;
+    };
+
+type Edges = Ends & {
+  /** Appends a loop, in node order, for each node that has none. */
+  selfLoops?: boolean;
+};
+
+export type NodeSetSpec = NodeSizes & Featured;
 
 /** Without `sizes`, an edge belongs to the component of its source node. */
 export type EdgeSetSpec = { from: string; to: string } & Edges & Partial<Sizes> & Featured;
@@ -31,7 +41,7 @@ export type GraphSpec =
       edgeSets?: Readonly<Record<string, EdgeSetSpec>>;
       context?: Featured;
     }
-  | (Sizes & Edges);
+  | (NodeSizes & Edges);
 
 /** The nodes at one end of the edges, or the components. */
 export type Tag = 'source' | 'target' | 'context';
@@ -79,7 +89,7 @@ export interface PropagateOptions<V extends Values = Values, K extends boolean =
 export interface Graph extends Handle {
   readonly components: number;
   readonly nodeSets: Readonly<Record<string, { sizes: number[] }>>;
-  readonly edgeSets: Readonly<Record<string, { sizes: number[]; from: string; to: string }>>;
+  readonly edgeSets: Readonly<Record<string, { size: number; sizes: number[]; from: string; to: string }>>;
 }
 
 /** Checks a graph's edges, and stores them and its features in wasm memory. */

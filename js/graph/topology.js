@@ -1,4 +1,4 @@
-// A graph in wasm memory: its sets, and the groupings of their items, each made on first need.
+// A graph in wasm memory: its sets, and the id lists and groupings that are made from them on first need.
 import { shown } from '../checks/errors.js';
 import { describeGather } from '../ids/gather.js';
 import { checkIds, Grouping } from '../ids/ids.js';
@@ -7,82 +7,45 @@ import { Handle } from '../runtime/store.js';
 import { int32 } from '../tensor/dtypes.js';
 import { Operand, operandAt } from '../tensor/operand.js';
 import { sd_expand } from '../wasm/index.js';
+import { checkTotal, endOf, totalOf } from './sets.js';
 
 /**
  * @import { Call } from '../runtime/call.js'
  * @import { Store } from '../runtime/store.js'
- * @import { Placed } from '../tensor/resident.js'
+ * @import { EndName, ItemSet, Tag } from './sets.js'
  */
 
 /**
- * @typedef {object} ItemSet
- * @property {string} name
- * @property {string} label as errors name it
- * @property {number[]} sizes by component
- * @property {number} total
- * @property {Map<string, Placed>} features
- * @property {{ source: End, target: End }} [ends] of an edge set
- */
-
-/** @typedef {{ nodes: ItemSet, ids: number }} End */
-/** @typedef {'source' | 'target' | 'context'} Tag */
-
-/**
- * @param {ItemSet} set
- * @param {'source' | 'target'} tag
- */
-export function endOf(set, tag) {
-  return /** @type {NonNullable<ItemSet['ends']>} */ (set.ends)[tag];
-}
-
-/**
- * The ids of one end of an edge set, as an operand.
- * @param {Store} store
- * @param {ItemSet} set
- * @param {'source' | 'target'} tag
- */
-export function endIds(store, set, tag) {
-  return operandAt(tag, { at: endOf(set, tag).ids, shape: [set.total], dtype: int32, store });
-}
-
-/**
- * Writes the component of each item, where the items lie in the order of their components.
+ * The address of the offsets at which components of these sizes start, with the total last.
  * @param {Call} call
- * @param {Pick<ItemSet, 'sizes' | 'total'>} set
- * @param {number} out
+ * @param {number[]} sizes
  */
-export function expandSizes(call, { sizes, total }, out) {
+export function stageOffsets(call, sizes) {
   const offsets = new Int32Array(sizes.length + 1);
   sizes.forEach((size, i) => (offsets[i + 1] = offsets[i] + size));
-  const job = call.memory.job();
-  sd_expand(
-    job,
-    call.inputs.stage(new Operand('sizes', offsets, [offsets.length], int32)),
-    sizes.length,
-    total,
-    out,
-  );
-  runHere(call, job);
+  return call.inputs.stage(new Operand('sizes', offsets, [offsets.length], int32));
 }
 
 /**
- * Writes the component of one end of each edge.
+ * @param {Call} call
+ * @param {number} at
+ * @param {number} count
+ */
+function idsAt(call, at, count) {
+  return operandAt('ids', { at, shape: [count], dtype: int32, store: call.memory });
+}
+
+/**
+ * Writes the node at one end of each edge, plus `shift`.
  * @param {Call} call
  * @param {ItemSet} set
- * @param {'source' | 'target'} tag
+ * @param {EndName} end
+ * @param {number} shift
  * @param {number} out
  */
-export function edgeComponents(call, set, tag, out) {
-  const { nodes } = endOf(set, tag);
-  const ofNodes = operandAt('components', {
-    at: call.memory.temporary(4 * nodes.total),
-    shape: [nodes.total],
-    dtype: int32,
-    store: call.memory,
-  });
-  expandSizes(call, nodes, ofNodes.at);
-  const table = { source: call.inputs.resident(ofNodes), shape: ofNodes.shape, dtype: int32, axis: 0 };
-  runHere(call, describeGather(call, table, endOf(set, tag).ids, set.total, out));
+export function writeEnds(call, set, end, shift, out) {
+  const { nodes, ids } = endOf(set, end);
+  checkIds(call, idsAt(call, ids, set.total), nodes.total, out, { shift });
 }
 
 export class Topology {
@@ -90,12 +53,12 @@ export class Topology {
   nodeSets = new Map();
   /** @type {Map<string, ItemSet>} */
   edgeSets = new Map();
-  /** @type {Map<string, Grouping>} */
-  #groupings = new Map();
+  /** @type {Map<string, unknown>} */
+  #cache = new Map();
 
   /**
    * @param {Store} store
-   * @param {ItemSet} context with one item for each component
+   * @param {ItemSet} context
    */
   constructor(store, context) {
     this.store = store;
@@ -103,69 +66,96 @@ export class Topology {
   }
 
   /**
-   * The set whose items the given one's are pooled to.
+   * The set that a set's items reach by a tag: the nodes at one end, or the context.
    * @param {ItemSet} set
    * @param {Tag} tag
    */
-  receiver(set, tag) {
+  setAt(set, tag) {
     return tag === 'context' ? this.context : endOf(set, tag).nodes;
   }
 
   /**
-   * The ids of `tag` for the sets' items, concatenated.
+   * Makes something once. Its memory lasts as long as the graph, unless making it fails.
+   * @template T
    * @param {Call} call
-   * @param {Store} store
-   * @param {ItemSet[]} sets
-   * @param {Tag} tag
-   * @param {boolean} stacked whether each set's ids count on from those of the sets before it
+   * @param {unknown[]} description
+   * @param {(store: Store) => T} make
    */
-  #concatenate(call, store, sets, tag, stacked) {
-    if (sets.length === 1 && tag !== 'context') return endOf(sets[0], tag).ids;
-    const ids = store.allocate(4 * totalOf(sets));
-    let [out, shift] = [ids, 0];
-    for (const set of sets) {
-      const { total } = this.receiver(set, tag);
-      if (tag !== 'context') checkIds(call, endIds(store, set, tag), total, out, { shift });
-      else if (set.ends) edgeComponents(call, set, 'source', out);
-      else expandSizes(call, set, out);
-      out += 4 * set.total;
-      if (stacked) shift += total;
+  #cached(call, description, make) {
+    const key = JSON.stringify(description);
+    if (!this.#cache.has(key)) {
+      const store = call.memory.child();
+      this.#cache.set(key, make(store));
+      this.store.hold(store);
     }
-    return ids;
+    return /** @type {T} */ (this.#cache.get(key));
   }
 
   /**
+   * Writes the component of each item. That of an edge is its source's.
+   * @param {Call} call
+   * @param {ItemSet} set
+   * @param {number} out
+   */
+  #writeComponents(call, set, out) {
+    if (set.ends) {
+      const { nodes, ids } = set.ends.source;
+      const source = call.inputs.resident(idsAt(call, this.ids(call, [nodes], 'context'), nodes.total));
+      const table = { source, shape: [nodes.total], dtype: int32, axis: 0 };
+      runHere(call, describeGather(call, table, ids, set.total, out));
+    } else {
+      const job = call.memory.job();
+      sd_expand(job, stageOffsets(call, set.sizes), set.sizes.length, set.total, out);
+      runHere(call, job);
+    }
+  }
+
+  /**
+   * The address of the id that each item reaches by a tag, with the sets end to end.
    * @param {Call} call
    * @param {ItemSet[]} sets
    * @param {Tag} tag
-   * @param {'source' | 'target'} [sender] the end whose values the edges carry, if they carry any
+   * @param {number[]} [shifts] what to add to the node ids of each set
+   * @returns {number}
    */
-  grouping(call, sets, tag, sender) {
-    const key = JSON.stringify([tag, sender, ...sets.map(({ label }) => label)]);
-    let grouping = this.#groupings.get(key);
-    if (!grouping) {
-      const store = call.memory.child();
-      const ids = this.#concatenate(call, store, sets, tag, false);
-      const payload = sender && this.#concatenate(call, store, sets, sender, true);
-      grouping = new Grouping(store, ids, totalOf(sets), this.receiver(sets[0], tag).total, payload);
-      this.store.hold(store);
-      this.#groupings.set(key, grouping);
-    }
-    return grouping;
+  ids(call, sets, tag, shifts = sets.map(() => 0)) {
+    if (sets.length === 1 && tag !== 'context' && shifts[0] === 0) return endOf(sets[0], tag).ids;
+    return this.#cached(call, ['ids', tag, shifts, sets.map(({ label }) => label)], (store) => {
+      const ids = store.allocate(4 * checkTotal(call, 'the list of sets', totalOf(sets)));
+      let out = ids;
+      for (const [i, set] of sets.entries()) {
+        if (tag === 'context') this.#writeComponents(call, set, out);
+        else writeEnds(call, set, tag, shifts[i], out);
+        out += 4 * set.total;
+      }
+      return ids;
+    });
   }
-}
 
-/** @param {ItemSet[]} sets */
-export function totalOf(sets) {
-  return sets.reduce((sum, { total }) => sum + total, 0);
+  /**
+   * The sets' items, grouped by what they reach by a tag.
+   * @param {Call} call
+   * @param {ItemSet[]} sets
+   * @param {Tag} tag
+   * @param {number} [senders] from `ids`: the row that each edge carries, if edges carry any
+   */
+  grouping(call, sets, tag, senders = 0) {
+    const ids = this.ids(call, sets, tag);
+    const size = this.setAt(sets[0], tag).total;
+    const description = ['grouping', tag, senders, sets.map(({ label }) => label)];
+    return this.#cached(call, description, (store) => new Grouping(store, ids, totalOf(sets), size, senders));
+  }
 }
 
 /** @param {Map<string, ItemSet>} sets */
 function outline(sets) {
   return Object.fromEntries(
-    [...sets].map(([name, { sizes, ends }]) => [
+    [...sets].map(([name, { sizes, total, ends }]) => [
       name,
-      { sizes: [...sizes], ...(ends && { from: ends.source.nodes.name, to: ends.target.nodes.name }) },
+      {
+        sizes: [...sizes],
+        ...(ends && { size: total, from: ends.source.nodes.name, to: ends.target.nodes.name }),
+      },
     ]),
   );
 }

@@ -1,2 +1,5 @@
-export { graph, mergeGraphs } from './graph.js';
-export { broadcast, graphSoftmax, pool, propagate } from './messages.js';
+export { broadcast } from './broadcast.js';
+export { graph } from './graph.js';
+export { mergeGraphs } from './merge.js';
+export { graphSoftmax, pool } from './pool.js';
+export { propagate } from './propagate.js';

@@ -102,33 +102,3 @@ void sd_expand(sd_job *job, const int32_t *offsets, uint32_t size, uint32_t coun
   *(expand_job *)job = (expand_job){.offsets = offsets, .size = size, .count = count, .out = out};
   sd_job_add_phase(job, expand_step, ceil_div(count, FILL_STEP), 0);
 }
-
-typedef struct {
-  sd_job job;
-  const int32_t *of_source;
-  const int32_t *of_target;
-  const int32_t *stated;
-  uint32_t count;
-} edges_job;
-
-static bool check_edges_step(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
-  const edges_job self = *(edges_job *)job;
-  const uint32_t first = task * FILL_STEP;
-  const uint32_t end = first + part_size(self.count, first, FILL_STEP);
-  for (uint32_t edge = first; edge < end; edge++) {
-    const int32_t component = self.of_source[edge];
-    const bool crosses = self.of_target[edge] != component;
-    if (crosses || (self.stated && self.stated[edge] != component)) {
-      sd_job_fail(job, crosses ? SD_FAULT_CROSSING : SD_FAULT_MISPLACED, NULL, edge, component);
-      break;
-    }
-  }
-  return true;
-}
-
-void sd_check_edges(sd_job *job, const int32_t *of_source, const int32_t *of_target,
-                    const int32_t *stated, uint32_t count) {
-  *(edges_job *)job =
-      (edges_job){.of_source = of_source, .of_target = of_target, .stated = stated, .count = count};
-  sd_job_add_phase(job, check_edges_step, ceil_div(count, FILL_STEP), 0);
-}
