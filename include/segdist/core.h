@@ -82,8 +82,6 @@ typedef enum {
   SD_FAULT_BIG_INTEGER, // a 64-bit integer beyond 2^53
   SD_FAULT_ID,          // not whole, or out of range
   SD_FAULT_ORDER,       // an offset below the one before it
-  SD_FAULT_CROSSING,    // an edge between components
-  SD_FAULT_MISPLACED,   // an edge outside its stated component
   SD_FAULT_NEGATIVE,
   SD_FAULT_ZERO_ROW,
   SD_FAULT_LATITUDE,

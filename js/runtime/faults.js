@@ -22,21 +22,6 @@ import {
 
 /** @typedef {(fault: Fault) => Error} Explain */
 
-/** A fault that is about no source, for the verb to explain. */
-export class EdgeFault extends RangeError {
-  /**
-   * @param {boolean} crosses whether the edge's ends disagree, rather than its stated component
-   * @param {number} edge
-   * @param {number} component of its source
-   */
-  constructor(crosses, edge, component) {
-    super();
-    this.crosses = crosses;
-    this.edge = edge;
-    this.component = component;
-  }
-}
-
 /**
  * @param {import('./call.js').Call} call
  * @param {number} job
@@ -55,9 +40,7 @@ export function faultOf(call, job) {
       call.rangeError(
         `${is()}, but ${Number.isInteger(value) ? operand.limit : 'it must be a whole number'}`,
       ),
-    () => call.rangeError(`${is()}, less than the one before it, but offsets must never decrease`),
-    () => new EdgeFault(true, position, value),
-    () => new EdgeFault(false, position, value),
+    () => call.rangeError(`${is()}, less than the one before it, but ${operand.name} must never decrease`),
     () => call.rangeError(`${is()}, but this metric takes no negative entries`),
     () => {
       const row = elementName(
