@@ -70,6 +70,27 @@ export function repeat(task, ms) {
   return () => clearInterval(timer);
 }
 
+const isWorkerd = 'WebSocketPair' in globalThis;
+
+/**
+ * In workerd, what follows a promise may belong to the request that settled it, and be dropped when
+ * that one ends. So there a timer of this request looks for the outcome.
+ * @param {Promise<void>} promise
+ * @returns {Promise<void>}
+ */
+export function inThisRequest(promise) {
+  if (!isWorkerd) return promise;
+  let settled = false;
+  promise.catch(() => {}).then(() => (settled = true));
+  return new Promise((resolve) => {
+    const stop = repeat(() => {
+      if (!settled) return;
+      stop();
+      resolve(promise);
+    }, 1);
+  });
+}
+
 /** @type {string | undefined} */
 let workerUrl;
 

@@ -99,6 +99,12 @@ export function repeat(task, ms) {
 }
 
 /**
+ * Waits for a promise that another call may settle.
+ * @param {Promise<void>} promise
+ */
+export const inThisRequest = (promise) => promise;
+
+/**
  * @param {WorkerSetup} setup
  * @param {() => void} onMessage
  * @param {(cause: unknown) => void} onEnd

@@ -1,8 +1,8 @@
 // The garbage collector cannot see wasm memory, so it would leave dropped handles until that ran out.
 // It does count ArrayBuffers, so some stand in for what handles hold. They are never touched, and
 // so take address space but no memory.
-import { spareAddressSpace } from '#host';
-import { heap } from './heap.js';
+import { defer, repeat, spareAddressSpace } from '#host';
+import { available, heap } from './heap.js';
 
 /** Above 32 MiB, glibc always maps fresh pages and so need not clear them. */
 const BLOCK_BYTES = 33 << 20;
@@ -10,6 +10,8 @@ const BLOCK_BYTES = 33 << 20;
 const SLACK_BLOCKS = 4;
 /** Under a lower `maxMemory` each byte weighs more, so that the collector comes in time. */
 const USUAL_ROOM = 2 ** 30;
+/** About how long a collection takes, beside a busy main thread. */
+const COLLECTION_MS = 10;
 
 /** @type {ArrayBuffer[]} */
 const blocks = [];
@@ -29,6 +31,18 @@ export function weighHandles() {
     // A host that is short of address space collects sooner by itself.
   }
   return true;
+}
+
+/**
+ * Dropped handles are freed only when the event loop turns, which awaits alone do not make it do.
+ * Once half the memory is gone, this also gives the collector time to finish.
+ * @returns {Promise<void>}
+ */
+export function letCollect() {
+  return new Promise((resolve) => {
+    if (heap.used < available()) return defer(resolve);
+    const stop = repeat(() => resolve(stop()), COLLECTION_MS);
+  });
 }
 
 /** After the collector has freed a handle, the next to be dropped must count at once. */

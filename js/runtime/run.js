@@ -1,8 +1,8 @@
 // The two ways to run a verb. A verb returns a generator that yields its jobs; see `Steps`.
-import { defer } from '#host';
+import { defer, inThisRequest } from '#host';
 import { unwindStack } from '../engine/engine.js';
 import { sd_job_advance } from '../wasm/core.js';
-import { weighHandles } from './ballast.js';
+import { letCollect, weighHandles } from './ballast.js';
 import { Call } from './call.js';
 import { endJob, finishesAtOnce, runPhaseBlocking, startJob } from './job.js';
 import { schedulePhase } from './scheduler.js';
@@ -44,7 +44,7 @@ function wait({ signal }, promise) {
       resolve();
     };
     signal?.addEventListener('abort', done);
-    if (promise) promise.then(done);
+    if (promise) inThisRequest(promise).then(done);
     else defer(done);
   });
 }
@@ -109,7 +109,7 @@ export function promising(name, verb) {
         startJob(call, job);
         do {
           const isOver = finishesAtOnce(call, job) || (call.inputs.streaming && streamsToEnd(call, job));
-          if (!isOver) await schedulePhase(call, job);
+          if (!isOver) await inThisRequest(schedulePhase(call, job));
         } while (sd_job_advance(job));
         endJob(call, job);
         call.progress.countJob();
@@ -121,8 +121,7 @@ export function promising(name, verb) {
       throw error;
     } finally {
       call.close();
-      // Dropped handles are freed only when the event loop turns, which awaits alone do not make it do.
-      if (weighHandles()) await new Promise((resolve) => defer(() => resolve(undefined)));
+      if (weighHandles()) await letCollect();
     }
   };
 }

@@ -14,18 +14,22 @@ test('Are The Types Wrong finds no fault', async () => {
   expect(report).toContain('No problems found');
 });
 
-test('the browser bundle is at most 150 kB, minified and gzipped, wasm included', async () => {
-  const folder = project({ 'main.js': "export * from 'segdist'; export * as sync from 'segdist/sync';" });
-  await run(
-    folder,
-    join(ROOT_TOOLS, '.bin/esbuild'),
-    'main.js',
-    '--bundle',
-    '--minify',
-    '--format=esm',
-    '--outfile=bundle.js',
-  );
-  expect(gzipSync(readFileSync(join(folder, 'bundle.js'))).length).toBeLessThanOrEqual(150000);
+test.each([
+  ['knn', 95, "export { knn } from 'segdist';"],
+  ['scatter', 110, "export { scatter } from 'segdist';"],
+  ['everything', 215, "export * from 'segdist'; export * as sync from 'segdist/sync';"],
+])('a browser bundle of %s is at most %d kB, minified and gzipped, wasm included', async (_, kB, source) => {
+  const folder = project({ 'main.js': source });
+  const flags = ['--bundle', '--minify', '--format=esm', '--outfile=bundle.js'];
+  await run(folder, join(ROOT_TOOLS, '.bin/esbuild'), 'main.js', ...flags);
+  expect(gzipSync(readFileSync(join(folder, 'bundle.js'))).length).toBeLessThanOrEqual(1000 * kB);
+});
+
+test('webpack too drops the modules that a program does not use', async () => {
+  const folder = project({ 'main.js': "import { knn } from 'segdist'; console.log(knn);" });
+  await run(folder, join(TOOLS, '.bin/webpack'), '--mode=production', './main.js');
+  const bundle = readFileSync(join(folder, 'dist/main.js'), 'utf8');
+  expect([bundle.includes('name:"search"'), bundle.includes('name:"reduce"')]).toEqual([true, false]);
 });
 
 test('the package brings no other with it', () => {

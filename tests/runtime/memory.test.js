@@ -68,3 +68,7 @@ test('the garbage collector frees handles that nothing refers to, and no others'
   expect(held).toBeGreaterThan(16 * MIB);
   expect({ left, sums }).toEqual({ left: 0, sums: [2 ** 22, 10_000] });
 });
+
+test.each([null, 200 * MIB])('dropped handles are freed in time, under a maxMemory of %s', async (limit) => {
+  expect(await runScenario('memory', 'dropHandles', limit)).toBeLessThan(limit ?? 1024 * MIB);
+});

@@ -128,3 +128,16 @@ export async function collectGarbage() {
   sums.push(blocking.sum(kept).toArray());
   return { held, left: info().memory.used - before, sums };
 }
+
+/** The most that handles hold while 3 GiB of them are made and dropped, between bare awaits. */
+export async function dropHandles(maxMemory) {
+  const { configure, info, upload } = await import('segdist');
+  configure({ maxMemory: maxMemory ?? Infinity });
+  const x = new Float32Array(2 ** 20);
+  let peak = 0;
+  for (let i = 0; i < 768; i++) {
+    await upload(x);
+    peak = Math.max(peak, info().memory.used);
+  }
+  return peak;
+}

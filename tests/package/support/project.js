@@ -27,6 +27,8 @@ export function project(files) {
 export async function run(cwd, command, ...args) {
   const inherited = /^(npm_(package|lifecycle|config_(local_)?prefix)|JEST_|NODE_ENV)/;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !inherited.test(name)));
+  // Neither Deno nor Bun is to call home.
+  Object.assign(env, { DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' });
   try {
     return (await promisify(execFile)(command, args, { cwd, env, timeout: 280000 })).stdout;
   } catch (error) {
