@@ -5,6 +5,7 @@
 #define SEGDIST_GRAPH_H
 
 #include "segdist/core.h"
+#include "segdist/layers.h"
 
 typedef struct {
   int32_t *sources;
@@ -30,5 +31,38 @@ typedef struct {
 // Counts the edges in each component. Outcome: the number of the first edge that joins two
 // components or lies outside its stated one, or the number of edges if there is none.
 void SD_API(sd_plan_edge_components)(sd_job *job, const sd_edge_components *request);
+
+// The message along edge e is a row of `width` numbers:
+//
+//   weight * activation(values[senders[e]] + receiver_values[receivers[e]] + edge_values[e])
+//
+// Any source but `values` may be NULL, and none is a stream.
+typedef struct {
+  const int32_t *senders;
+  const int32_t *receivers;
+  const sd_source *values;
+  const sd_source *receiver_values;
+  const sd_source *edge_values;
+  uint32_t width;
+  sd_activation activation;
+  // Each weight applies to width / heads numbers in a row.
+  uint32_t heads;
+  const sd_source *weights; // [edges][heads]
+  // Unless NULL, [nodes][heads]: a weight is divided by the roots of its two ends' degrees, and is
+  // 0 if either is. A sender or receiver i is node i % nodes.
+  const double *degrees;
+  uint32_t nodes;
+} sd_message;
+
+// Writes the messages of `count` edges from `first` on, as float32 or float64.
+typedef struct {
+  sd_message message;
+  uint32_t first;
+  uint32_t count;
+  sd_dtype dtype;
+  void *out;
+} sd_messages_request;
+
+void SD_API(sd_plan_messages)(sd_job *job, const sd_messages_request *request);
 
 #endif

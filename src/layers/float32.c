@@ -1,0 +1,3 @@
+#define SD_BITS 32
+#include "layers/activation.inc"
+#include "layers/add.inc"
