@@ -9,11 +9,12 @@ import { describeMachine } from './measure/machine.js';
  * @property {number} seed
  * @property {number} threads
  * @property {boolean} quick tiny sizes, to see that a suite runs
+ * @property {string | undefined} browser in which the sweep runs its cases
  * @property {number} cases how many the sweep draws
  * @property {number} maxElements the sweep's largest input or result
  */
 
-const SUITES = ['sweep', 'reducers', 'metrics', 'runtime', 'engines', 'peers', 'shapes'];
+const SUITES = ['jobs', 'recall', 'sweep', 'reducers', 'metrics', 'runtime', 'engines', 'peers', 'shapes'];
 const USAGE = `npm start -- [suite...] [options]
 
 suites: ${SUITES.join(', ')} (default: all)
@@ -21,6 +22,7 @@ suites: ${SUITES.join(', ')} (default: all)
   --seed N          for shapes and data (default 1)
   --threads N       default 1; runtime and engines choose their own
   --quick           tiny sizes: checks results, but the times mean nothing
+  --browser NAME    run the sweep's cases in chromium or firefox
   --cases N         how many cases the sweep draws (default 350)
   --max-elements N  the sweep's largest input or result (default 1e7, up to 1e8)`;
 
@@ -42,6 +44,7 @@ function readArguments() {
         seed: { type: 'string', default: '1' },
         threads: { type: 'string', default: '1' },
         quick: { type: 'boolean', default: false },
+        browser: { type: 'string' },
         cases: { type: 'string', default: '350' },
         'max-elements': { type: 'string', default: '1e7' },
         help: { type: 'boolean', default: false },
@@ -76,6 +79,7 @@ const settings = {
   seed: wholeNumber('seed', 0),
   threads: wholeNumber('threads', 1),
   quick: values.quick,
+  browser: values.browser,
   cases: wholeNumber('cases', 1),
   maxElements: wholeNumber('max-elements', 1000),
 };

@@ -8,7 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { servePage } from './server.js';
 
-const TIMEOUT_MS = 120e3;
+const TIMEOUT_MS = 600e3;
 
 /** @typedef {{ commands: string[], argumentsFor: (url: URL, profile: string) => string[] }} Browser */
 
@@ -70,13 +70,14 @@ export function findBrowser({ commands }) {
 }
 
 /**
- * Runs probes/first-calls.js in a new browser.
+ * Runs `probe` of probes/<name>.js in a new browser.
  * @param {Browser & { command: string }} browser
+ * @param {string} name
  * @param {object} input
  * @param {boolean} isolated
  */
-export async function inFreshBrowser({ command, argumentsFor }, input, isolated) {
-  const page = await servePage(input, isolated);
+export async function inFreshBrowser({ command, argumentsFor }, name, input, isolated) {
+  const page = await servePage({ name, input }, isolated);
   const profile = mkdtempSync(join(tmpdir(), 'segdist-bench-'));
   const child = spawn(command, argumentsFor(page.url, profile), { stdio: 'ignore', timeout: TIMEOUT_MS });
   const ended = once(child, 'exit').then(([code, signal]) => ({

@@ -1,7 +1,7 @@
 // For measurements that earlier ones would spoil: warm code, grown memory, another library's garbage.
 import { fork } from 'node:child_process';
 
-const TIMEOUT_MS = 180e3;
+const TIMEOUT_MS = 600e3;
 
 /**
  * Runs `probe` of probes/<name>.js in a new process.

@@ -225,6 +225,9 @@ export const REDUCERS = {
       rows[slot] = row;
       return value;
     }),
+  first: (layout) =>
+    zeroIfEmpty(folder(layout, Infinity, (held, value) => (held === Infinity ? value : held))),
+  last: (layout) => folder(layout, 0, (_, value) => value),
   logsumexp: logSumExp,
   median: (layout) => quantile(layout, 0.5),
   quantile: (layout) => quantile(layout, QUANTILE),

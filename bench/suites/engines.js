@@ -31,7 +31,7 @@ function findHosts() {
         label: `${name} ${page} threads=${threads}`,
         version: found.version,
         threads,
-        probe: (input) => inFreshBrowser({ ...browser, ...found }, input, page === 'isolated'),
+        probe: (input) => inFreshBrowser({ ...browser, ...found }, 'first-calls', input, page === 'isolated'),
       });
     }
   }

@@ -1,4 +1,5 @@
 // Looks for slow corners among cases drawn from a seed, and for costs that grow faster than the work.
+import { BROWSERS, findBrowser, inFreshBrowser } from '../browser/browsers.js';
 import { inFreshProcess } from '../measure/fresh-process.js';
 import { formatted, geometricMean, measureSelected, printTable } from '../measure/report.js';
 import { compareWithPlain, comparisonColumns } from '../measure/session.js';
@@ -26,18 +27,51 @@ const SCALED = [
   { verb: 'cdist', op: 'euclidean', queries: 200, rows: 2e3, width: 64 },
   { verb: 'knn', op: 'cosine', queries: 50, rows: 1e4, width: 128, k: 10 },
   { verb: 'knn', op: 'euclidean', data: 'sorted', queries: 50, rows: 2e4, width: 3, k: 100 },
+  { verb: 'knnGraph', op: 'euclidean', rows: 1e5, width: 3, k: 8 },
+  { verb: 'factorize', dtype: 'float64', rows: 3e5, width: 1, size: 3e5 },
+  { verb: 'topK', rows: 3e5, width: 1, size: 1e3, k: 10 },
+  { verb: 'linear', rows: 1e4, width: 64, k: 64 },
   { verb: 'radius', op: 'euclidean', queries: 50, rows: 2e4, width: 3, k: 20 },
 ];
 
+/**
+ * Measures some cases in one page that is not isolated, and gives what looks their times up.
+ * @param {string} name of a browser
+ * @param {Spec[]} specs
+ * @param {number} budgetMs
+ */
+async function inBrowser(name, specs, budgetMs) {
+  const found = BROWSERS[name] && findBrowser(BROWSERS[name]);
+  if (!found) throw new Error(`${name} is not on PATH, or not one of ${Object.keys(BROWSERS).join(', ')}`);
+  const outcomes = await inFreshBrowser(
+    { ...BROWSERS[name], ...found },
+    'cases',
+    { specs, threads: 1, budgetMs },
+    false,
+  );
+  return async (/** @type {Spec} */ spec) => {
+    const outcome = outcomes[specs.indexOf(spec)];
+    if (typeof outcome === 'string') throw new Error(outcome);
+    return outcome;
+  };
+}
+
 /** @param {Settings} settings */
 async function drawnCases(settings) {
-  const { quick, only } = settings;
+  const { quick, only, browser } = settings;
   const specs = drawSpecs(quick ? { ...settings, maxElements: 2e4 } : settings);
+  const labels = new Map(specs.map((spec, i) => [spec, `#${i} ${labelOf(spec)}`]));
+  // A page cannot load the digits.
+  const chosen = specs.filter(
+    (spec) => only.test(String(labels.get(spec))) && !(browser && spec.data === 'mnist'),
+  );
+  const budgetMs = quick ? 0 : 40;
+  const compare = browser ? await inBrowser(browser, chosen, budgetMs) : compareWithPlain;
   const results = await measureSelected(
-    [...specs.entries()],
-    ([i, spec]) => `#${i} ${labelOf(spec)}`,
+    chosen,
+    (spec) => String(labels.get(spec)),
     only,
-    async ([, spec], label) => ({ label, ...(await compareWithPlain(spec, quick ? 0 : 40)) }),
+    async (spec, label) => ({ label, ...(await compare(spec, budgetMs)) }),
   );
   const tableOf = (/** @type {typeof results} */ some) =>
     some
@@ -92,5 +126,5 @@ async function scaling({ quick, only, seed, threads }) {
 /** @param {Settings} settings */
 export async function run(settings) {
   await drawnCases(settings);
-  await scaling(settings);
+  if (!settings.browser) await scaling(settings);
 }

@@ -4,9 +4,11 @@ import { readable } from '../data/dtypes.js';
 import { noise } from '../data/random.js';
 import { makeMatrix, sliceRows } from '../data/values.js';
 import { checkArray, checkNumber, typicalSize } from '../measure/check.js';
+import { offsetsOf } from '../plain/csr.js';
 import { allPairs, nearest, problemMaker, rowByRow, upperPairs, within } from '../plain/distances.js';
 import { METRICS } from '../plain/metrics.js';
 import { specialise } from '../plain/specialise.js';
+import { uploadEach } from './inputs.js';
 
 /** @import { Spec, Workload } from './index.js' */
 /** @import { Neighbours, Problem } from '../plain/distances.js' */
@@ -47,9 +49,6 @@ async function measuring(spec, queries) {
       makeProblem(firstQueries < m ? x.subarray(0, firstQueries * width) : x, y),
   };
 }
-
-/** @type {Workload['prepare']} */
-const uploadEach = (inputs, resident) => (resident ? inputs.map((input) => upload(input)) : inputs);
 
 /**
  * @param {object} options
@@ -123,6 +122,17 @@ function plainDistances({ problemOf, Result }, loop) {
   };
 }
 
+/**
+ * A radius within which the first query has k points.
+ * @param {Awaited<ReturnType<typeof measuring>>} shared
+ * @param {number} k
+ */
+function radiusFor({ tensors, problemOf, sign }, k) {
+  const arrays = tensors.map(({ data, dtype }) => readable(dtype)(data));
+  const { distances } = nearest(problemOf(arrays, 1), { k, sign, skipSelf: false });
+  return sign > 0 ? Math.max(0, distances[k - 1]) : distances[k - 1];
+}
+
 /** @type {Record<string, (spec: Spec & { queries: number, k: number }) => Promise<Workload>>} */
 export const DISTANCE_VERBS = {
   async cdist(spec) {
@@ -176,9 +186,7 @@ export const DISTANCE_VERBS = {
   async radius(spec) {
     const shared = await measuring(spec, spec.queries);
     const { metric, own, sign } = shared;
-    const arrays = shared.tensors.map(({ data, dtype }) => readable(dtype)(data));
-    const { distances } = nearest(shared.problemOf(arrays, 1), { k: spec.k, sign, skipSelf: false });
-    const r = sign > 0 ? Math.max(0, distances[spec.k - 1]) : distances[spec.k - 1];
+    const r = radiusFor(shared, spec.k);
     const fixed = spec.form === 'resident' ? {} : { metric, ...own };
     return {
       ...shared,
@@ -187,6 +195,21 @@ export const DISTANCE_VERBS = {
       plain: plainSearch(shared, within, { r, sign }),
       check: ([offsets, indices, distances], expected) =>
         checkNeighbours({ offsets, indices, distances }, expected, { r }),
+    };
+  },
+
+  async radiusGraph(spec) {
+    const shared = await measuring(spec, 0);
+    const { metric, own, sign } = shared;
+    const r = radiusFor(shared, spec.k);
+    return {
+      ...shared,
+      prepare: uploadEach,
+      call: (api, [points], options) =>
+        api.radiusGraph(points, r, { metric, loop: true, ...own, ...options }),
+      plain: plainSearch(shared, within, { r, sign }),
+      check: ([indices, target, distances], expected) =>
+        checkNeighbours({ offsets: offsetsOf(target, spec.rows), indices, distances }, expected, { r }),
     };
   },
 

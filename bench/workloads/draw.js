@@ -7,6 +7,7 @@ import { METRICS } from '../plain/metrics.js';
 import { REDUCERS } from '../plain/reductions.js';
 import { DISTANCE_VERBS } from './distances.js';
 import { HANDLE_VERBS } from './handles.js';
+import { FLOAT_VERBS } from './index.js';
 import { SEGMENT_VERBS } from './segments.js';
 
 /** @import { Spec } from './index.js' */
@@ -60,11 +61,35 @@ function segmentShape(random, verb, elements, width) {
 function distanceShape(random, verb, elements, width) {
   const pairs = Math.max(4, elements / width);
   if (verb === 'pairedDistances') return { rows: Math.round(pairs / 2) };
-  const square = verb === 'pdist' || verb === 'knnGraph';
+  const square = ['pdist', 'knnGraph', 'radiusGraph'].includes(verb);
   const queries = square ? undefined : random.magnitude(1, Math.sqrt(pairs));
   const rows = Math.round(queries ? pairs / queries : Math.sqrt(pairs));
   if (verb === 'cdist' || verb === 'pdist') return { queries, rows };
   return { queries, rows, k: random.magnitude(1, Math.min(100, rows - 1)) };
+}
+
+/** @type {(random: Random, form: string, most: number) => number} */
+function drawElements(random, form, most) {
+  const cap = form === 'nested' || form === 'rows' ? Math.min(most, MAX_NESTED_ELEMENTS) : most;
+  // The larger of two draws, as there is more to learn from large calls.
+  return Math.max(random.magnitude(MIN_ELEMENTS, cap), random.magnitude(MIN_ELEMENTS, cap));
+}
+
+/** @type {(random: Random, widest: number) => number} */
+const drawWidth = (random, widest) =>
+  random.next() < 0.5
+    ? random.magnitude(1, widest)
+    : random.pick(COMMON_WIDTHS.filter((width) => width <= widest));
+
+/** @type {(random: Random, verb: import('./index.js').FloatVerb, maxElements: number) => Omit<Spec, 'verb' | 'seed'>} */
+function floatCase(random, verb, maxElements) {
+  const form = random.pick(verb.forms ?? [...FORMS, 'async', 'sync', 'resident']);
+  const dtype = form === 'nested' || random.next() < 0.3 ? 'float64' : 'float32';
+  const data = random.pick(DISTRIBUTIONS.filter((name) => name !== 'mnist'));
+  const elements = drawElements(random, form, maxElements);
+  const width = verb.width ?? drawWidth(random, Math.min(MAX_WIDTH, elements / 4));
+  const rows = Math.round(elements / width);
+  return { form, dtype, data, width, rows, ...verb.draw?.(random, rows) };
 }
 
 /**
@@ -77,6 +102,7 @@ export function drawSpecs({ seed, cases, maxElements }) {
     ...Object.keys(SEGMENT_VERBS),
     ...Object.keys(DISTANCE_VERBS),
     ...Object.keys(HANDLE_VERBS),
+    ...Object.keys(FLOAT_VERBS),
     ...REDUCING_VERBS,
   ]);
   const reducers = random.dealer([
@@ -92,6 +118,7 @@ export function drawSpecs({ seed, cases, maxElements }) {
 
   return Array.from({ length: cases }, () => {
     const verb = verbs();
+    if (verb in FLOAT_VERBS) return { verb, ...floatCase(random, FLOAT_VERBS[verb], maxElements), seed };
     const measures = verb in DISTANCE_VERBS || verb === 'pointSet';
     const [drawn, option] = measures
       ? [metrics()]
@@ -108,19 +135,13 @@ export function drawSpecs({ seed, cases, maxElements }) {
     let dtype = metric?.dtype ?? (form === 'nested' ? 'float64' : dtypes());
     while (!takes(dtype, { verb, op, form, option })) dtype = dtypes();
 
-    const cap =
-      form === 'nested' || form === 'rows' ? Math.min(maxElements, MAX_NESTED_ELEMENTS) : maxElements;
-    // The larger of two draws, as there is more to learn from large calls.
-    const elements = Math.max(random.magnitude(MIN_ELEMENTS, cap), random.magnitude(MIN_ELEMENTS, cap));
+    const elements = drawElements(random, form, maxElements);
     let data = distributions();
     while (data === 'mnist' && (metric?.width || op === 'mahalanobis' || elements < 4 * DIGIT_WIDTH))
       data = distributions();
 
     const widest = Math.min(op === 'mahalanobis' ? 128 : MAX_WIDTH, elements / 4);
-    const anyWidth =
-      random.next() < 0.5
-        ? random.magnitude(1, widest)
-        : random.pick(COMMON_WIDTHS.filter((w) => w <= widest));
+    const anyWidth = drawWidth(random, widest);
     const width =
       verb === 'groups' || verb === 'graph'
         ? 1

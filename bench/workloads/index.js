@@ -1,7 +1,10 @@
 // A Spec says in plain data what to measure; a Workload is its inputs, its call and its plain loop.
 import { DISTANCE_VERBS } from './distances.js';
 import { HANDLE_VERBS } from './handles.js';
+import { LAYER_VERBS } from './layers.js';
+import { POINT_VERBS } from './points.js';
 import { SEGMENT_VERBS } from './segments.js';
+import { TABLE_VERBS } from './tables.js';
 
 /**
  * @typedef {object} Spec
@@ -15,7 +18,7 @@ import { SEGMENT_VERBS } from './segments.js';
  * @property {number} width
  * @property {number} [size] segments or nodes; in `reduce`, the length of an axis before the reduced one
  * @property {number} [queries]
- * @property {number} [k] in `radius`, about how many neighbours a query has
+ * @property {number} [k] in `radius`, about how many neighbours a query has; in `linear`, the outputs
  * @property {number} [mask] the share of the points that a mask lets through
  * @property {number} seed
  */
@@ -34,12 +37,24 @@ import { SEGMENT_VERBS } from './segments.js';
  * @property {(arrays: any[], expected: any) => void} check
  */
 
+/**
+ * A verb that is swept on float32 and float64 alone, with no metric or reducer to choose.
+ * @typedef {object} FloatVerb
+ * @property {(spec: Spec) => Promise<Workload>} build
+ * @property {(random: import('../data/random.js').Random, rows: number) => Partial<Spec>} [draw] its other sizes,
+ *   for about the work of one pass over so many rows
+ * @property {string[]} [forms] those of FORMS that it takes, if not all
+ * @property {number} [width] if it takes only one
+ */
+
+export const FLOAT_VERBS = { ...LAYER_VERBS, ...POINT_VERBS, ...TABLE_VERBS };
+
 /** @type {Record<string, (spec: Spec) => Promise<Workload>>} */
 const VERBS = { ...SEGMENT_VERBS, ...DISTANCE_VERBS, ...HANDLE_VERBS };
 
 /** @param {Spec} spec */
 export function buildWorkload(spec) {
-  return VERBS[spec.verb](spec);
+  return (FLOAT_VERBS[spec.verb]?.build ?? VERBS[spec.verb])(spec);
 }
 
 /**

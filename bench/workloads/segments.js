@@ -191,7 +191,7 @@ export const SEGMENT_VERBS = {
     const ids = makeIds(spec, rows, size);
     const { op, own, ...rest } = await reduction(spec, rows, { size, ids });
     // As in the other verbs, so that one plain loop serves them all.
-    const empty = /\b(min|max)\b/.test(String(op)) ? { empty: 0 } : {};
+    const empty = /\b(min|max|first|last)\b/.test(String(op)) ? { empty: 0 } : {};
     return {
       ...rest,
       prepare: withGraph(spec, ids),
