@@ -39,7 +39,7 @@ typedef enum {
 } sd_dtype;
 
 typedef struct sd_source sd_source;
-enum { SD_SOURCE_BYTES = 32 };
+enum { SD_SOURCE_BYTES = 48 };
 
 // Describes `length` elements, followed by those of `next` (or NULL). They lie at `data`, or, if
 // `stream` is not 0, with the host. A job that reads a stream must run on the host's thread.

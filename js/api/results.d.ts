@@ -22,7 +22,7 @@ interface DtypeByTag {
 }
 
 type Tagged<T> = { readonly [Symbol.toStringTag]: T };
-type Plain = number | bigint | boolean | null | undefined | readonly Plain[];
+type Plain = number | bigint | boolean | Date | null | undefined | readonly Plain[];
 
 /** JS numbers are 'plain': float64, unless the other operand of a distance is narrower. */
 type KindOfData<A> = A extends Plain

@@ -33,8 +33,8 @@ export type ResultDtype = Exclude<Dtype, 'int64' | 'uint64' | 'float16'>;
 /** Any typed array, a Buffer included. */
 export type TypedArray = ArrayBufferView & ArrayLike<number | bigint>;
 
-/** Arrays of any depth. `null` and `undefined` are missing values, read as NaN. */
-export type Nested = readonly (number | bigint | boolean | null | undefined | TypedArray | Nested)[];
+/** Arrays of any depth. `null` and `undefined` are missing values, read as NaN. A Date is its time in milliseconds. */
+export type Nested = readonly (number | bigint | boolean | Date | null | undefined | TypedArray | Nested)[];
 
 /** Row-major data with its shape, or a strided view such as those of the `ndarray` package. */
 export interface Shaped {
@@ -52,8 +52,14 @@ export interface Dimensioned {
   readonly type?: Dtype | (string & {});
 }
 
+/** A `Vector` or `Data` of apache-arrow, or a `Column` of Flechette. A null is read as NaN. */
+export interface ArrowColumn {
+  readonly type: { readonly typeId: number };
+  readonly length: number;
+}
+
 /** Whatever a verb reads as a tensor. No verb changes its inputs. */
-export type Input = TypedArray | Nested | Shaped | Dimensioned | Resident | number | bigint;
+export type Input = TypedArray | Nested | Shaped | Dimensioned | ArrowColumn | Resident | number | bigint;
 
 /** A result: a typed array that the caller owns, with its shape. */
 export interface Tensor<D extends Dtype = ResultDtype> {
@@ -62,6 +68,8 @@ export interface Tensor<D extends Dtype = ResultDtype> {
   readonly dtype: D;
   /** Nested arrays, as deep as the rank; a number at rank 0; `[re, im]` for a complex value. */
   toArray(): any;
+  /** The same data, not copied, in another shape. One length may be −1. */
+  reshape(shape: ArrayLike<number | bigint>): Tensor<D>;
 }
 
 /** A tensor that stays in wasm memory, from `upload` or `keep: true`. */
@@ -70,6 +78,8 @@ export interface Resident<D extends ResultDtype = ResultDtype> extends Handle {
   readonly dtype: D;
   /** Copies it out. */
   download(): Tensor<D>;
+  /** The same memory in another shape, as a handle of its own. One length may be −1. */
+  reshape(shape: ArrayLike<number | bigint>): Resident<D>;
 }
 
 export interface LayoutOptions<D extends Dtype = Dtype> {

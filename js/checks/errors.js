@@ -1,5 +1,8 @@
 // Errors that name the verb in which they arose, and the words that they use for values.
 
+export const BIG_INTEGER_RULE =
+  "a 64-bit integer must lie within ±2^53; tensor(x, { dtype: 'float64' }) rounds it";
+
 export class Errors {
   /** @param {string} verb */
   constructor(verb) {

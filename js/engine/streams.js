@@ -3,11 +3,16 @@ import { BUFFER_SKEW, copyBytes } from '#host';
 
 /** @typedef {ArrayBufferView & { BYTES_PER_ELEMENT: number }} Elements */
 
-/** By stream number. @type {Map<number, Elements>} */
+/**
+ * An input that is not one dense array. `decode` writes some of its elements to an address.
+ * @typedef {{ decode(first: number, count: number, at: number): void }} Decoder
+ */
+
+/** By stream number. @type {Map<number, Elements | Decoder>} */
 export const streams = new Map();
 let lastStream = 0;
 
-/** @param {Elements} data */
+/** @param {Elements | Decoder} data */
 export function openStream(data) {
   lastStream = (lastStream % 2 ** 30) + 1;
   streams.set(lastStream, data);
@@ -23,9 +28,22 @@ export function openStream(data) {
  * @param {number} room
  */
 export function readStream(buffer, stream, first, count, room) {
-  const data = /** @type {Elements} */ (streams.get(stream));
+  const data = /** @type {Elements | Decoder} */ (streams.get(stream));
+  if ('decode' in data) {
+    data.decode(first, count, room >>> 0);
+    return room;
+  }
   const size = data.BYTES_PER_ELEMENT;
-  const from = new Uint8Array(data.buffer, data.byteOffset + first * size, count * size);
+  return copyNear(buffer, new Uint8Array(data.buffer, data.byteOffset + first * size, count * size), room);
+}
+
+/**
+ * Copies bytes to `room` or up to 63 bytes after it, and returns where.
+ * @param {ArrayBuffer} buffer the memory's
+ * @param {Uint8Array} from
+ * @param {number} room
+ */
+export function copyNear(buffer, from, room) {
   // A copy takes a third longer unless both ends lie alike in their cache lines.
   const at = (room >>> 0) + ((BUFFER_SKEW + from.byteOffset - room) & 63);
   copyBytes(from, new Uint8Array(buffer, at, from.length));

@@ -56,6 +56,7 @@ export function* pick(call, table, ids, idShape) {
   const blockRows = Math.floor(BLOCK_BYTES / (width * dtype.bytes));
   if (
     call.keep ||
+    (call.out && call.signal) ||
     call.inputs.streaming ||
     sizeOf(shape, 0, axis) !== 1 ||
     blockRows === 0 ||
@@ -94,8 +95,7 @@ export function* gather(call, input, picks, given) {
   const index = grouping ? grouping.ids : readIndex(call, 'index', picks);
   // A few rows of a large table are fetched from where they are.
   const rowCost = FETCH_BYTES + sizeOf(shape, axis + 1) * dtype.parts * dtype.bytes;
-  call.inputs.streaming =
-    x.data !== undefined && sizeOf(shape, 0, axis) * index.length * rowCost < x.data.byteLength;
+  call.inputs.streaming = !x.inWasm && sizeOf(shape, 0, axis) * index.length * rowCost < x.bytes;
   const source = call.inputs.streaming ? call.inputs.streamed(x) : call.inputs.resident(x, dtype.read);
   const ids = call.memory.temporary(4 * index.length);
   const tooLong = shape[axis] > SD_MAX_INDEX;

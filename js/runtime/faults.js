@@ -1,5 +1,5 @@
 // The errors for bad input that a kernel found.
-import { elementName } from '../checks/errors.js';
+import { BIG_INTEGER_RULE, elementName } from '../checks/errors.js';
 import {
   SD_FAULT,
   SD_FAULT_OF_FAMILY,
@@ -35,7 +35,7 @@ export function faultOf(call, job) {
   const is = () => `${elementName(operand.name, operand.shape, position)} is ${value}`;
   // In the order of sd_fault.
   const errors = [
-    () => call.rangeError(`${is()} or near it, but a 64-bit integer must lie within ±2^53`),
+    () => call.rangeError(`${is()} or near it, but ${BIG_INTEGER_RULE}`),
     () =>
       call.rangeError(
         `${is()}, but ${Number.isInteger(value) ? operand.limit : 'it must be a whole number'}`,

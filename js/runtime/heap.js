@@ -7,8 +7,8 @@ import { addToGaps, largestGap, takeFromGaps } from './gaps.js';
 export const ARENA_BYTES = 20480;
 const ALIGNMENT = 64;
 
-/** Bytes that users' data and calls hold, the most that they may, and the number of handles. */
-export const heap = { used: 0, limit: Infinity, handles: 0 };
+/** Bytes that users' data and calls hold, here and flattened in JS; the most that they may; the number of handles. */
+export const heap = { used: 0, flattened: 0, limit: Infinity, handles: 0 };
 /** Bytes that workers hold. */
 let overhead = 0;
 /** The end of what is allocated. */
@@ -46,7 +46,7 @@ const highestTop = () => addressable - 65536;
 
 /** About how much more can be allocated in one piece. */
 export function available() {
-  return Math.min(heap.limit - heap.used, Math.max(highestTop() - top, largestGap()));
+  return Math.min(heap.limit - heap.used - heap.flattened, Math.max(highestTop() - top, largestGap()));
 }
 
 /**
@@ -54,11 +54,12 @@ export function available() {
  * @param {string} verb
  */
 export function checkLimit(verb) {
-  if (heap.used <= heap.limit && top <= highestTop()) return;
+  const held = heap.used + heap.flattened;
+  if (held <= heap.limit && top <= highestTop()) return;
   const base = heapBase + overhead;
   const [needed, limit, allowed] =
-    heap.used > heap.limit && heap.limit < highestTop()
-      ? [heap.used, 'maxMemory', heap.limit]
+    held > heap.limit && heap.limit < highestTop()
+      ? [held, 'maxMemory', heap.limit]
       : [top - base, 'WebAssembly', highestTop() - base];
   const advice = heap.handles
     ? `; dispose() of the handles that you are done with (${heap.handles} are held)`

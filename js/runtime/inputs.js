@@ -1,9 +1,7 @@
 // A call's inputs on their way to the kernels: copied into wasm memory, or streamed from where they lie.
-import { copyBytes } from '#host';
-import { buffer } from '../engine/engine.js';
 import { openStream, streams } from '../engine/streams.js';
 import { SD_JOB_BYTES, SD_SOURCE_BYTES, sd_convert, sd_source_attach, sd_source_init } from '../wasm/core.js';
-import { allocateSpare, commit } from './heap.js';
+import { allocateSpare, commit, heap } from './heap.js';
 import { runHere } from './job.js';
 import { isWorthReusing, returnBuffer, takeBuffer } from './spare.js';
 import { copyIn } from './transfer.js';
@@ -25,13 +23,16 @@ export class Inputs {
   sources = [];
   /** Those that it reads from JS arrays. @type {Operand[]} */
   operands = [];
+  /** The size of the operands that jobs may still read from JS, once copied in. */
+  streamedBytes = 0;
   #call;
   /** @type {{ operand: Operand, dtype: Dtype, at: number }[] | undefined} */
   #pending;
-  /** @type {{ stream: number, source: number, data: TypedArray }[] | undefined} */
+  /** @type {Map<Operand, { stream: number, sources: number[] }> | undefined} */
   #streams;
   /** @type {ArrayBuffer[] | undefined} */
   #buffers;
+  #flattenedBytes = 0;
 
   /** @param {Call} call */
   constructor(call) {
@@ -39,12 +40,15 @@ export class Inputs {
   }
 
   /**
-   * An array to flatten an input into. It holds anything at first, and lasts until the call ends.
+   * An array to flatten an input into. It holds anything at first, and counts against `maxMemory`
+   * until the call ends.
    * @param {Dtype} dtype
    * @param {number} length
    */
   array(dtype, length) {
     const bytes = length * dtype.bytes;
+    this.#flattenedBytes += bytes;
+    heap.flattened += bytes;
     if (!isWorthReusing(bytes)) return new dtype.Array(length);
     const buffer = takeBuffer(bytes);
     (this.#buffers ??= []).push(buffer);
@@ -68,20 +72,18 @@ export class Inputs {
    * @param {Store} [store] its owner, if it is to outlast the call
    */
   stage(operand, dtype = operand.dtype, store) {
-    const { data } = operand;
     const converts = dtype.code !== operand.dtype.code;
-    if (!data && !converts) {
+    if (operand.inWasm && !converts) {
       if (operand.store) store?.hold(operand.store);
       return operand.at;
     }
     const bytes = operand.length * dtype.bytes;
     let at = store ? 0 : this.#call.memory.fromArena(bytes);
-    if (at && data && !converts) {
-      copyIn(data, dtype, at);
+    if (at && !converts && !operand.decoder) {
+      copyWhole(operand, at);
       return at;
     }
-    // Copies to shared memory are slow unless both ends have the same alignment.
-    const skew = data && !converts ? data.byteOffset % 8 : 0;
+    const skew = converts ? 0 : skewOf(operand);
     at ||= (store ?? this.#call.memory).allocate(bytes + skew) + skew;
     this.write(operand, dtype, at);
     return at;
@@ -119,18 +121,13 @@ export class Inputs {
    */
   streamed(operand, next = 0) {
     if (!isWorthStreaming(operand)) return this.resident(operand, operand.dtype, next);
-    return this.#stream(operand, next);
-  }
-
-  /**
-   * @param {Operand} operand
-   * @param {number} next
-   */
-  #stream(operand, next) {
-    const { data } = operand;
-    const stream = data ? openStream(data) : 0;
-    const source = this.#describe(operand, operand.at, stream, operand.dtype, next);
-    if (data) (this.#streams ??= []).push({ stream, source, data });
+    let open = (this.#streams ??= new Map()).get(operand);
+    if (!open) {
+      this.#streams.set(operand, (open = { stream: openStreamOf(operand), sources: [] }));
+      this.streamedBytes += operand.bytes;
+    }
+    const source = this.#describe(operand, 0, open.stream, operand.dtype, next);
+    open.sources.push(source);
     return source;
   }
 
@@ -142,19 +139,20 @@ export class Inputs {
     this.#pending = undefined;
     let job = 0;
     for (const { operand, dtype, at } of pending) {
-      if (operand.data && dtype.code === operand.dtype.code) {
-        copyIn(operand.data, dtype, at);
-      } else {
-        job ||= this.#call.memory.descriptor(SD_JOB_BYTES);
-        sd_convert(job, this.#stream(operand, 0), operand.length, at, dtype.code);
+      if (!operand.inWasm && dtype.code === operand.dtype.code) {
+        copyWhole(operand, at);
+        continue;
+      }
+      job ||= this.#call.memory.descriptor(SD_JOB_BYTES);
+      const stream = operand.inWasm ? 0 : openStreamOf(operand);
+      try {
+        const source = this.#describe(operand, operand.at, stream, operand.dtype, 0);
+        sd_convert(job, source, operand.length, at, dtype.code);
         runHere(this.#call, job);
+      } finally {
+        streams.delete(stream);
       }
     }
-  }
-
-  /** The bytes of the JS arrays that jobs may still read. */
-  get streamedBytes() {
-    return (this.#streams ?? []).reduce((sum, { data }) => sum + data.byteLength, 0);
   }
 
   /**
@@ -162,30 +160,50 @@ export class Inputs {
    * Does nothing if they do not fit.
    */
   detach() {
-    const open = this.#streams ?? [];
-    const bytes = this.streamedBytes + 16 * open.length;
+    const open = this.#streams ?? new Map();
+    const bytes = this.streamedBytes + 16 * open.size;
     let next = allocateSpare(bytes);
     if (!next) return;
     this.#call.memory.blocks.push(next, bytes);
-    for (const { source, data } of open) {
-      const at = next + ((data.byteOffset - next) & 15);
-      copyBytes(
-        new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
-        new Uint8Array(buffer, at, data.byteLength),
-      );
-      sd_source_attach(source, at);
-      next = at + data.byteLength;
+    for (const [operand, { sources }] of open) {
+      const at = next + ((skewOf(operand) - next) & 15);
+      copyWhole(operand, at);
+      for (const source of sources) sd_source_attach(source, at);
+      next = at + operand.bytes;
     }
     this.streaming = false;
   }
 
   close() {
-    if (this.#streams) for (const { stream } of this.#streams) streams.delete(stream);
+    this.#streams?.forEach(({ stream }) => streams.delete(stream));
     this.#buffers?.forEach(returnBuffer);
+    heap.flattened -= this.#flattenedBytes;
   }
 }
 
 /** @param {Operand} operand */
 export function isWorthStreaming(operand) {
-  return operand.data !== undefined && operand.data.byteLength >= STREAM_BYTES;
+  return !operand.inWasm && operand.bytes >= STREAM_BYTES;
+}
+
+/** @param {Operand} operand one that is held in JS, as are those below */
+function openStreamOf(operand) {
+  return openStream(operand.decoder ?? /** @type {TypedArray} */ (operand.data));
+}
+
+/**
+ * @param {Operand} operand
+ * @param {number} at
+ */
+function copyWhole(operand, at) {
+  if (operand.decoder) operand.decoder.decode(0, operand.length, at);
+  else copyIn(/** @type {TypedArray} */ (operand.data), operand.dtype, at);
+}
+
+/**
+ * Copies to shared memory are slow unless both ends have the same alignment.
+ * @param {Operand} operand
+ */
+function skewOf(operand) {
+  return operand.decoder ? 0 : /** @type {TypedArray} */ (operand.data).byteOffset % 8;
 }

@@ -1,7 +1,6 @@
 // Converting JS-held values to another dtype's storage, refusing what it cannot hold.
 import { elementName } from '../checks/errors.js';
-import { float16, float64, toFloat16 } from './dtypes.js';
-import { numberAt } from './nested.js';
+import { float16, float64, numberAt, toFloat16 } from './dtypes.js';
 
 /** @import { Dtype, TypedArray } from './dtypes.js' */
 
@@ -16,27 +15,38 @@ export function canHold({ range, bytes }, value) {
 }
 
 /**
- * Converts number by number, and gives the operand's own data if there is nothing to do.
- * @param {import('./reader.js').Reader} errors
- * @param {import('./operand.js').Operand} operand
+ * Stores a value as a dtype, and says whether that can hold it. A float dtype rounds it.
+ * @param {TypedArray} data
+ * @param {Dtype} dtype
+ * @param {number} i
+ * @param {number | bigint} value
+ */
+export function store(data, dtype, i, value) {
+  if (dtype.range && dtype.read === float64) {
+    if (typeof value === 'number' && !Number.isInteger(value)) return false;
+    data[i] = BigInt(value);
+    return data[i] === BigInt(value);
+  }
+  const number = Number(value);
+  data[i] = dtype === float16 ? toFloat16(number) : number;
+  return canHold(dtype, number) && (typeof value === 'number' || Number.isFinite(number));
+}
+
+/**
+ * Converts number by number, and gives the input's own data if there is nothing to do.
+ * @param {import('../checks/errors.js').Errors} errors
+ * @param {Pick<import('./operand.js').Operand, 'name' | 'data' | 'shape' | 'dtype'>} input
  * @param {Dtype} dtype
  */
-export function convert(errors, operand, dtype) {
-  const from = /** @type {TypedArray} */ (operand.data);
-  if (dtype.code === operand.dtype.code) return from;
-  const data = new dtype.Array(from.length);
-  const big = dtype.range !== undefined && dtype.read === float64;
-  const bounds = operand.dtype.range;
+export function convert(errors, { name, data, shape, dtype: stored }, dtype) {
+  const from = /** @type {TypedArray} */ (data);
+  if (dtype.code === stored.code) return from;
+  const converted = new dtype.Array(from.length);
   for (let i = 0; i < from.length; i++) {
-    const value = numberAt(from, operand.dtype, i);
-    const inexact = bounds !== undefined && (from[i] < bounds[0] || from[i] > bounds[1]);
-    if (inexact || !canHold(dtype, value)) {
-      const name = elementName(operand.name, operand.shape, Math.floor(i / operand.dtype.parts));
-      throw errors.rangeError(
-        `${name} is ${inexact ? from[i] : value}, which ${inexact ? 'float64' : dtype.name} cannot hold`,
-      );
-    }
-    data[i] = big ? BigInt(value) : dtype === float16 ? toFloat16(value) : value;
+    const value = stored === float16 ? numberAt(from, stored, i) : from[i];
+    if (store(converted, dtype, i, value)) continue;
+    const element = elementName(name, shape, Math.floor(i / stored.parts));
+    throw errors.rangeError(`${element} is ${value}, which ${dtype.name} cannot hold`);
   }
-  return data;
+  return converted;
 }

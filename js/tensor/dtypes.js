@@ -1,4 +1,7 @@
 // The dtypes, and how each is stored and read.
+import { shown } from '../checks/errors.js';
+
+/** @import { Errors } from '../checks/errors.js' */
 
 /**
  * @typedef {Float32Array | Float64Array | Int8Array | Int16Array | Int32Array | Uint8Array
@@ -72,6 +75,17 @@ export function dtypeOfArray(value) {
 }
 
 /**
+ * @param {Errors} errors
+ * @param {string} subject
+ * @param {unknown} name
+ */
+export function dtypeNamed(errors, subject, name) {
+  const dtype = DTYPES.get(/** @type {string} */ (name));
+  if (dtype) return dtype;
+  throw errors.typeError(`${subject} is ${shown(name)}, but must be one of ${[...DTYPES.keys()].join(', ')}`);
+}
+
+/**
  * The float type that arithmetic on a dtype's values is done in.
  * @param {Dtype} dtype
  */
@@ -87,6 +101,16 @@ export function fromFloat16(bits) {
   const size =
     exponent === 31 ? special : (fraction + (exponent ? 1024 : 0)) * 2 ** (Math.max(exponent, 1) - 25);
   return bits & 0x8000 ? -size : size;
+}
+
+/**
+ * Element `i` of stored data, as a number.
+ * @param {TypedArray} data
+ * @param {Dtype} dtype
+ * @param {number} i
+ */
+export function numberAt(data, dtype, i) {
+  return dtype === float16 ? fromFloat16(Number(data[i])) : Number(data[i]);
 }
 
 /** @param {number} value */

@@ -1,12 +1,16 @@
 // tensor, fromBytes and factorize.
 import { checkKeys } from '../checks/arguments.js';
 import { shown } from '../checks/errors.js';
+import { blocking } from '../runtime/run.js';
+import { isArrow } from './arrow.js';
+import { decodeArrow } from './arrow-decoder.js';
 import { convert } from './convert.js';
-import { dtypeOfArray, sizeOf } from './dtypes.js';
+import { dtypeNamed, dtypeOfArray, sizeOf } from './dtypes.js';
 import { checkAttached } from './nested.js';
-import { dtypeNamed, readInput, readShape } from './operand.js';
+import { readInput } from './operand.js';
 import { Reader } from './reader.js';
 import { Resident } from './resident.js';
+import { readShape } from './shape.js';
 import { Tensor } from './tensor.js';
 
 /** @import { Dtype, TypedArray } from './dtypes.js' */
@@ -28,6 +32,15 @@ function shaped(errors, data, dtype, shape) {
   return new Tensor(data, shape, dtype.name);
 }
 
+const downloadArrow = /* @__PURE__ */ blocking(
+  'tensor',
+  // eslint-disable-next-line require-yield -- decoding needs a call's memory, but runs no job
+  function* (call, column, /** @type {Dtype | undefined} */ wanted) {
+    const { data, decoder, shape, dtype } = decodeArrow(call, 'input', column, wanted && !wanted.range);
+    return new Tensor(decoder?.toArray() ?? /** @type {TypedArray} */ (data).slice(), shape, dtype.name);
+  },
+);
+
 /**
  * @param {unknown} input
  * @param {unknown} [options]
@@ -35,13 +48,17 @@ function shaped(errors, data, dtype, shape) {
 export function tensor(input, options) {
   const errors = new Reader('tensor');
   const given = checkKeys(errors, options, LAYOUT_OPTIONS, 'option');
-  const operand = readInput(errors, 'input', input instanceof Resident ? input.download() : input);
-  const dtype = given.dtype === undefined ? operand.dtype : dtypeNamed(errors, 'dtype', given.dtype);
+  const wanted = given.dtype === undefined ? undefined : dtypeNamed(errors, 'dtype', given.dtype);
+  let dense = input instanceof Resident ? input.download() : input;
+  if (isArrow(input)) dense = downloadArrow(input, wanted);
+  const operand = readInput(errors, 'input', dense, wanted);
+  const dtype = wanted ?? operand.dtype;
   if (operand.dtype.parts > dtype.parts) {
     throw errors.typeError(`input is ${operand.dtype.name}, which ${dtype.name} cannot hold`);
   }
   let data = convert(errors, operand, dtype);
-  if (data === operand.data) {
+  // What was flattened or downloaded is a copy already.
+  if (data === operand.data && dense === input && !Array.isArray(input)) {
     data = new dtype.Array(data.length);
     /** @type {Float64Array} */ (data).set(/** @type {Float64Array} */ (operand.data));
   }

@@ -1,13 +1,14 @@
 // Reading every form of input as one kind of thing.
-import { shown } from '../checks/errors.js';
 import { stateOf } from '../runtime/store.js';
-import { convert } from './convert.js';
-import { DTYPES, dtypeOfArray, float64, sizeOf, uint8 } from './dtypes.js';
+import { isArrow } from './arrow.js';
+import { decodeArrow } from './arrow-decoder.js';
+import { readDescribed } from './described.js';
+import { dtypeOfArray, sizeOf } from './dtypes.js';
 import { flatten, storageOf } from './nested.js';
 import { Resident } from './resident.js';
-import { densify } from './strided.js';
 
 /**
+ * @import { Decoder } from '../engine/streams.js'
  * @import { Call } from '../runtime/call.js'
  * @import { Store } from '../runtime/store.js'
  * @import { Reader } from './reader.js'
@@ -15,20 +16,35 @@ import { densify } from './strided.js';
  * @import { Placed } from './resident.js'
  */
 
-/** A dense row-major tensor, in a JS array or in wasm memory. */
+/**
+ * What each form of input is read into. The fields are those of an Operand.
+ * @typedef {object} Contents
+ * @property {readonly number[]} shape
+ * @property {Dtype} dtype
+ * @property {TypedArray} [data]
+ * @property {Decoder & { origin: object, toArray(): TypedArray }} [decoder]
+ * @property {boolean} [plain]
+ * @property {boolean} [booleans]
+ * @property {unknown[]} [originals]
+ */
+
+/** A row-major tensor: in a JS array, in wasm memory, or behind a decoder. */
 export class Operand {
-  /** Its address and owner, if it has no `data`. */
+  /** Its address and owner, if it is in wasm memory. */
   at = 0;
   /** @type {Store | undefined} */
   store;
+  /** What reads it, if it is in JS but not as one dense array. @type {Contents['decoder']} */
+  decoder;
   /** Whether it was plain JS numbers, and whether any was a boolean. */
   plain = false;
   booleans = false;
-  /** The user's arrays, where `data` is a copy of them. @type {ArrayLike<unknown>[] | undefined} */
+  /** The user's typed arrays, nested to any depth, where `data` is not one of them. @type {unknown[] | undefined} */
   originals;
   /** For errors: what its ids must be, and how many numbers of its source come before it. */
   limit = '';
   skipped = 0;
+  #data;
 
   /**
    * @param {string} name
@@ -38,11 +54,24 @@ export class Operand {
    */
   constructor(name, data, shape, dtype) {
     this.name = name;
-    this.data = data;
+    this.#data = data;
     this.shape = shape;
     this.dtype = dtype;
     /** In numbers, so two for each complex element. */
     this.length = data ? data.length : sizeOf(shape) * dtype.parts;
+  }
+
+  get inWasm() {
+    return !this.#data && !this.decoder;
+  }
+
+  get bytes() {
+    return this.length * this.dtype.bytes;
+  }
+
+  /** Its values, unless it is in wasm memory. Asking has a decoder copy them all, so kernels take a source. */
+  get data() {
+    return (this.#data ??= this.decoder?.toArray());
   }
 }
 
@@ -57,133 +86,39 @@ export function operandAt(name, { at, shape, dtype, store }) {
   return operand;
 }
 
-/** Names that other libraries give to a kind of storage, which says the dtype itself. */
-const STORAGE_NAMES = new Set(['array', 'buffer', 'uint8_clamped', 'bigint64', 'biguint64', 'bool']);
-
 /**
- * @param {Reader} errors
- * @param {string} subject
- * @param {unknown} name
- */
-export function dtypeNamed(errors, subject, name) {
-  const dtype = DTYPES.get(/** @type {string} */ (name));
-  if (dtype) return dtype;
-  throw errors.typeError(`${subject} is ${shown(name)}, but must be one of ${[...DTYPES.keys()].join(', ')}`);
-}
-
-/**
- * @param {Reader} errors
- * @param {string} subject
- * @param {unknown} lengths
- */
-export function readShape(errors, subject, lengths) {
-  if (!Array.isArray(lengths) && !dtypeOfArray(lengths)) {
-    throw errors.typeError(`${subject} is ${shown(lengths)}, but must be an array of lengths`);
-  }
-  const given = /** @type {unknown[]} */ (lengths);
-  const shape = new Array(given.length);
-  for (let axis = 0; axis < given.length; axis++) {
-    const length = typeof given[axis] === 'bigint' ? Number(given[axis]) : given[axis];
-    if (!Number.isSafeInteger(length) || /** @type {number} */ (length) < 0) {
-      const message = `${subject}[${axis}] is ${shown(length)}, but must be a whole number, 0 or more`;
-      throw typeof length === 'number' ? errors.rangeError(message) : errors.typeError(message);
-    }
-    shape[axis] = length;
-  }
-  return /** @type {number[]} */ (shape);
-}
-
-/**
- * @param {Reader} errors
  * @param {string} name
- * @param {unknown[]} input
+ * @param {Contents} contents
  */
-function readNested(errors, name, input) {
-  const { data, shape, dtype, plain, booleans, rows } = flatten(errors, name, input);
+function operandOf(name, { data, shape, dtype, decoder, originals, plain = false, booleans = false }) {
   const operand = new Operand(name, data, shape, dtype);
+  operand.decoder = decoder;
+  operand.originals = originals;
   operand.plain = plain;
-  if (!plain) operand.originals = rows;
   operand.booleans = booleans;
   return operand;
 }
 
 /**
- * @param {Reader} errors
- * @param {string} name
- * @param {Record<string, any>} input with `data`, and `shape` or `dims`
- */
-function readDescribed(errors, name, input) {
-  const given = input.data;
-  const shape = readShape(
-    errors,
-    input.dims && !input.shape ? `${name}.dims` : `${name}.shape`,
-    input.shape ?? input.dims,
-  );
-  const stated = input.dtype ?? input.type;
-  const named =
-    stated === undefined || STORAGE_NAMES.has(stated)
-      ? undefined
-      : dtypeNamed(errors, `${name}.dtype`, stated);
-  const stored = dtypeOfArray(given);
-  let data;
-  let dtype = named ?? stored ?? float64;
-  let flat;
-  if (stored) {
-    if (
-      dtype !== stored &&
-      (dtype.Array !== stored.Array || dtype.parts + Number(dtype.read !== dtype) === 1)
-    ) {
-      throw errors.typeError(
-        `${name}.data is a ${given[Symbol.toStringTag]}, but ${dtype.name} is stored in a ${dtype.Array.name}`,
-      );
-    }
-    data = storageOf(errors, name, given, stored);
-  } else if (Array.isArray(given)) {
-    flat = readNested(errors, `${name}.data`, given);
-    dtype = named ?? flat.dtype;
-    data = convert(errors, flat, dtype);
-  } else {
-    throw errors.typeError(`${name}.data is ${shown(given)}, but must be a typed array or an array`);
-  }
-  const stride = input.stride ?? input.strides;
-  if (Array.isArray(stride) || dtypeOfArray(stride)) {
-    data = densify(errors, name, data, dtype, {
-      shape,
-      stride: Array.from(stride),
-      offset: input.offset ?? 0,
-    });
-  } else if (data.length !== sizeOf(shape) * dtype.parts) {
-    throw errors.rangeError(
-      `${name}.data has ${data.length} numbers, but shape [${shape}] of ${dtype.name} needs ${sizeOf(shape) * dtype.parts}`,
-    );
-  }
-  const operand = new Operand(name, data, shape, dtype);
-  if (stored && data !== given) operand.originals = [given];
-  operand.plain = flat !== undefined && flat.plain && !named;
-  operand.booleans = flat?.booleans || (stated === 'bool' && dtype === uint8);
-  return operand;
-}
-
-/**
- * @param {Reader} errors
+ * Reads any input but an Arrow column, which needs a call.
+ * @param {Reader} reader
  * @param {string} name
  * @param {unknown} input
+ * @param {Dtype} [wanted] the dtype that the user has asked to convert it to
  */
-export function readInput(errors, name, input) {
+export function readInput(reader, name, input, wanted) {
   const dtype = dtypeOfArray(input);
   if (dtype) {
-    const data = storageOf(errors, name, /** @type {TypedArray} */ (input), dtype);
+    const data = storageOf(reader, name, /** @type {TypedArray} */ (input), dtype);
     return new Operand(name, data, [data.length], dtype);
   }
-  if (Array.isArray(input)) return readNested(errors, name, input);
+  if (Array.isArray(input)) return operandOf(name, flatten(reader, name, input, wanted));
   if (input instanceof Resident)
-    return operandAt(name, /** @type {Placed} */ (stateOf(input, `${errors.verb}: ${name}`)));
-  if (typeof input === 'object' && input !== null && 'data' in input)
-    return readDescribed(errors, name, input);
-  if (typeof input === 'number' || typeof input === 'bigint')
-    return readDescribed(errors, name, { data: [input], shape: [] });
-  throw errors.typeError(
-    `${name} is ${shown(input)}, but must be a typed array, a nested array, { data, shape } or a Resident`,
+    return operandAt(name, /** @type {Placed} */ (stateOf(input, `${reader.verb}: ${name}`)));
+  const isScalar = typeof input === 'number' || typeof input === 'bigint';
+  return operandOf(
+    name,
+    readDescribed(reader, name, isScalar ? { data: [input], shape: [] } : input, wanted),
   );
 }
 
@@ -194,8 +129,10 @@ export function readInput(errors, name, input) {
  * @param {unknown} input
  */
 export function readOperand(call, name, input) {
-  const operand = readInput(call, name, input);
-  if (operand.data) call.inputs.operands.push(operand);
+  const operand = isArrow(input)
+    ? operandOf(name, decodeArrow(call, name, input))
+    : readInput(call, name, input);
+  if (!operand.inWasm) call.inputs.operands.push(operand);
   else if (operand.store) call.memory.hold(operand.store);
   return operand;
 }
@@ -238,4 +175,14 @@ export function checkVector(call, operand, length, counted) {
  */
 export function sameShape(a, b) {
   return a.length === b.length && a.every((length, axis) => length === b[axis]);
+}
+
+/**
+ * Whether two operands are the very same values, and not merely equal.
+ * @param {Operand} a
+ * @param {Operand} b
+ */
+export function sameValues(a, b) {
+  const origin = (/** @type {Operand} */ operand) => operand.decoder?.origin ?? operand.data ?? operand.at;
+  return origin(a) === origin(b) && a.dtype === b.dtype && sameShape(a.shape, b.shape);
 }

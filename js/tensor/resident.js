@@ -1,6 +1,7 @@
 import { Handle, stateOf } from '../runtime/store.js';
 import { copyOut } from '../runtime/transfer.js';
 import { sizeOf } from './dtypes.js';
+import { reshaped } from './shape.js';
 import { Tensor } from './tensor.js';
 
 /**
@@ -29,5 +30,11 @@ export class Resident extends Handle {
 
   download() {
     return download(/** @type {Placed} */ (stateOf(this, 'download: the Resident')));
+  }
+
+  /** @param {unknown} shape */
+  reshape(shape) {
+    const placed = /** @type {Placed} */ (stateOf(this, 'reshape: the Resident'));
+    return new Resident({ ...placed, shape: reshaped(placed.shape, shape) });
   }
 }

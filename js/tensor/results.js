@@ -30,15 +30,21 @@ function checkOut(call, out, dtype, length) {
   if (out.length === 0) checkAttached(call, 'out', out.buffer);
   if (out.length !== length)
     throw call.rangeError(`out has length ${out.length}, but the result has ${length}`);
-  const { buffer, byteOffset, byteLength } = out;
-  for (const input of call.inputs.operands.flatMap(({ originals, data }) => originals ?? [data ?? []])) {
-    if (!ArrayBuffer.isView(input)) continue;
-    const shared =
-      Math.min(byteOffset + byteLength, input.byteOffset + input.byteLength) -
-      Math.max(byteOffset, input.byteOffset);
-    if (input.buffer === buffer && shared > 0)
-      throw call.rangeError('out overlaps an input, but must lie apart from all of them');
+  if (call.inputs.operands.some((operand) => overlaps(out, operand.originals ?? operand.data))) {
+    throw call.rangeError('out overlaps an input, but must lie apart from all of them');
   }
+}
+
+/**
+ * @param {TypedArray} out
+ * @param {unknown} input a typed array, or arrays of them at any depth
+ * @returns {boolean}
+ */
+function overlaps(out, input) {
+  if (Array.isArray(input)) return input.some((part) => overlaps(out, part));
+  if (!ArrayBuffer.isView(input) || input.buffer !== out.buffer) return false;
+  const end = Math.min(out.byteOffset + out.byteLength, input.byteOffset + input.byteLength);
+  return end > Math.max(out.byteOffset, input.byteOffset);
 }
 
 /**

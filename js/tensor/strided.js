@@ -1,5 +1,6 @@
 // Making strided views dense.
 import { sizeOf } from './dtypes.js';
+import { checkExpansion, roomToFlatten } from './reader.js';
 
 /**
  * @import { Reader } from './reader.js'
@@ -13,34 +14,57 @@ const WORDS_BY_SIZE = { 1: Uint8Array, 2: Uint16Array };
 const BAND = 32;
 
 /**
- * The elements of a strided view, in row-major order. It is `data` itself, in part, if they already are.
- * @param {Reader} errors
+ * Checks that a view lies within its data, and gives its offset. One that states none is read only if
+ * it spans all of its data, as it can then lie in just one place.
+ * @param {Reader} reader
  * @param {string} name
- * @param {TypedArray} data
- * @param {Dtype} dtype
- * @param {{ shape: number[], stride: number[], offset: number }} view
+ * @param {number} length of the data, in elements
+ * @param {{ shape: number[], stride: number[], offset: number | undefined }} view
  */
-export function densify(errors, name, data, dtype, { shape, stride, offset }) {
-  const { parts } = dtype;
-  const size = sizeOf(shape);
-  if (stride.length !== shape.length || ![offset, ...stride].every(Number.isInteger)) {
-    throw errors.rangeError(
+function checkView(reader, name, length, { shape, stride, offset }) {
+  if (stride.length !== shape.length || ![offset ?? 0, ...stride].every(Number.isInteger)) {
+    throw reader.rangeError(
       `${name} has stride [${stride}] and offset ${offset}, but needs whole numbers, a stride for each of ${shape.length} axes`,
     );
   }
-  if (size === 0) return data.subarray(0, 0);
+  if (sizeOf(shape) === 0) return 0;
   const reaches = stride.map((step, axis) => step * (shape[axis] - 1));
-  const lowest = reaches.reduce((sum, reach) => sum + Math.min(reach, 0), offset);
-  const highest = reaches.reduce((sum, reach) => sum + Math.max(reach, 0), offset);
-  if (lowest < 0 || (highest + 1) * parts > data.length) {
-    throw errors.rangeError(
-      `${name} views elements ${lowest} to ${highest}, but its data has ${data.length / parts}`,
+  const back = reaches.reduce((sum, reach) => sum + Math.max(-reach, 0), 0);
+  const ahead = reaches.reduce((sum, reach) => sum + Math.max(reach, 0), 0);
+  if (offset === undefined && back + ahead + 1 < length) {
+    throw reader.typeError(
+      `${name} views a part of its data, but has no offset; pass { data, shape, stride, offset }, or a dense copy`,
     );
   }
-  if (shape.every((length, axis) => length === 1 || stride[axis] === sizeOf(shape, axis + 1))) {
+  const first = offset ?? back;
+  if (first < back || first + ahead >= length) {
+    throw reader.rangeError(
+      `${name} views elements ${first - back} to ${first + ahead}, but its data has ${length}`,
+    );
+  }
+  return first;
+}
+
+/**
+ * The elements of a strided view, in row-major order. It is `data` itself, in part, if they already are.
+ * @param {Reader} reader
+ * @param {string} name
+ * @param {TypedArray} data
+ * @param {Dtype} dtype
+ * @param {{ shape: number[], stride: number[], offset: number | undefined }} view
+ */
+export function densify(reader, name, data, dtype, view) {
+  const { parts } = dtype;
+  const size = sizeOf(view.shape);
+  const offset = checkView(reader, name, data.length / parts, view);
+  if (size === 0) return data.subarray(0, 0);
+  const shape = view.shape.filter((length) => length > 1);
+  const stride = view.stride.filter((_, axis) => view.shape[axis] > 1);
+  if (size * parts > data.length) checkExpansion(reader, name, view.shape, size);
+  if (stride.every((step, axis) => step === sizeOf(shape, axis + 1))) {
     return data.subarray(offset * parts, (offset + size) * parts);
   }
-  const dense = errors.array(dtype, size * parts);
+  const dense = roomToFlatten(reader, name, dtype, size * parts);
   // The engine slows a loop tenfold once it has met more than four kinds of array, so all go as those.
   const View = dtype.Array === Float64Array ? Float64Array : (WORDS_BY_SIZE[dtype.bytes] ?? Int32Array);
   const wordsOf = (/** @type {TypedArray} */ array) =>

@@ -3,6 +3,8 @@
 #include "core/simd.h"
 #include "core/source.h"
 
+typedef uint64_t u64x2 __attribute__((vector_size(16)));
+
 INLINE f32x4 decode_float16(u32x4 half) {
   const u32x4 magnitude = half & 0x7fff;
   const u32x4 scaled = (u32x4)((f32x4)(magnitude << 13) * 0x1p112F);
@@ -34,8 +36,11 @@ INLINE vec load_wide(const char *in, sd_dtype from) {
   if (from == SD_UINT32) return (vec)wasm_f64x2_convert_low_u32x4(wasm_v128_load64_zero(in));
   const v128_t words = wasm_v128_load(in);
   const vec low = (vec)wasm_f64x2_convert_low_u32x4(wasm_i32x4_shuffle(words, words, 0, 2, 0, 2));
-  const vec high = (vec)wasm_f64x2_convert_low_i32x4(wasm_i32x4_shuffle(words, words, 1, 3, 1, 3));
-  return high * constant(0x1p32) + low;
+  const v128_t high = wasm_i32x4_shuffle(words, words, 1, 3, 1, 3);
+  return (vec)(from == SD_INT64 ? wasm_f64x2_convert_low_i32x4(high)
+                                : wasm_f64x2_convert_low_u32x4(high)) *
+             constant(0x1p32) +
+         low;
 }
 
 INLINE void convert_four(const char *in, sd_dtype from, char *out, sd_dtype to) {
@@ -90,10 +95,24 @@ NOINLINE void convert_groups(const char *in, sd_dtype from, uint32_t fours, char
 #undef CASE
 }
 
+// Converts int64 to float64 if all lie within ±2^51, and says whether they did. Such an integer,
+// added to the bits of 1.5 × 2^52, changes only the fraction, and by exactly its own value.
+NOINLINE bool convert_small_integers(const int64_t *in, uint32_t count, double *out) {
+  const vec offset = constant(0x1.8p52);
+  ivec changed = {0};
+  for (uint32_t i = 0; i < count; i += 4) {
+    const ivec low = (ivec)((u64x2)load(in + i) + (u64x2)offset);
+    const ivec high = (ivec)((u64x2)load(in + i + 2) + (u64x2)offset);
+    changed |= (low ^ (ivec)offset) | (high ^ (ivec)offset);
+    store(out + i, (vec)low - offset);
+    store(out + i + 2, (vec)high - offset);
+  }
+  return !any(changed >> 52);
+}
+
 static uint32_t first_big_integer(const uint64_t *in, sd_dtype dtype, uint32_t count) {
-  const uint64_t lowest = dtype == SD_INT64 ? 1ULL << 53 : 0;
   uint32_t i = 0;
-  while (i < count && in[i] + lowest <= (1ULL << 53) + lowest) i++;
+  while (i < count && !is_big_integer(in[i], dtype)) i++;
   return i;
 }
 
@@ -108,7 +127,8 @@ uint32_t sd_convert_block(const void *in, sd_dtype from, uint32_t count, void *o
     return count;
   }
   const uint32_t whole = count / 4 * 4;
-  convert_groups(in, from, count / 4, out, to);
+  const bool small = from == SD_INT64 && to == SD_FLOAT64 && convert_small_integers(in, whole, out);
+  if (!small) convert_groups(in, from, count / 4, out, to);
   if (whole < count) {
     ALIGNED char last_in[32] = {0};
     ALIGNED char last_out[32];
@@ -117,7 +137,9 @@ uint32_t sd_convert_block(const void *in, sd_dtype from, uint32_t count, void *o
     convert_groups(last_in, from, 1, last_out, to);
     copy_bytes((char *)out + whole * dtype_bytes(to), last_out, rest * dtype_bytes(to));
   }
-  return from == SD_INT64 || from == SD_UINT64 ? first_big_integer(in, from, count) : count;
+  if (from != SD_INT64 && from != SD_UINT64) return count;
+  const uint32_t checked = small ? whole : 0;
+  return checked + first_big_integer((const uint64_t *)in + checked, from, count - checked);
 }
 
 void sd_narrow_block(const double *in, uint32_t count, void *out, sd_dtype to) {

@@ -7,7 +7,21 @@ _Static_assert(sizeof(sd_source) <= SD_SOURCE_BYTES, "the host allocates SD_SOUR
 
 void sd_source_init(sd_source *source, const void *data, uint32_t stream, sd_dtype dtype,
                     double length, const sd_source *next) {
-  *source = (sd_source){data, stream, dtype, next, (uint64_t)length};
+  *source = (sd_source){.data = data,
+                        .stream = stream,
+                        .dtype = dtype,
+                        .next = next,
+                        .length = (uint64_t)length,
+                        .total_length = (uint64_t)length,
+                        .jump = source};
+  if (!next) return;
+  source->total_length += next->total_length;
+  source->later_pieces = next->later_pieces + 1;
+  // Two jumps of equal length merge into one that is longer than both together.
+  const sd_source *landing = next->jump;
+  const bool merges = next->later_pieces - landing->later_pieces ==
+                      landing->later_pieces - landing->jump->later_pieces;
+  source->jump = merges ? landing->jump : next;
 }
 
 void sd_source_attach(sd_source *source, const void *data) { source->data = data; }
@@ -16,15 +30,18 @@ enum { STAGE_BYTES = 1 << 15 };
 
 // The piece that holds an element, whose position becomes that within the piece.
 INLINE const sd_source *piece_at(const sd_source *source, uint64_t *element) {
-  for (; source->next && *element >= source->length; source = source->next)
-    *element -= source->length;
+  const uint64_t from_end = source->total_length - *element;
+  while (source->next && source->next->total_length >= from_end)
+    source = source->jump->total_length >= from_end ? source->jump : source->next;
+  *element = source->total_length - from_end;
   return source;
 }
 
+INLINE bool is_with_host(const sd_source *piece) { return piece->stream && !piece->data; }
+
 static const void *read_stored(const sd_source *piece, uint64_t first, uint32_t count,
                                void *buffer) {
-  if (piece->stream && !piece->data)
-    return sd_host_read(piece->stream, (double)first, count, buffer);
+  if (is_with_host(piece)) return sd_host_read(piece->stream, (double)first, count, buffer);
   return piece->data + (size_t)first * dtype_bytes(piece->dtype);
 }
 
@@ -42,7 +59,6 @@ static void check_narrowing(sd_job *job, const sd_source *piece, uint64_t first,
 
 static void read_piece(sd_job *job, const sd_source *piece, uint64_t first, uint32_t count,
                        sd_dtype as, char *out) {
-
   ALIGNED char stage[STAGE_BYTES + READ_SLACK];
   const uint32_t most = STAGE_BYTES / dtype_bytes(piece->dtype);
   for (uint32_t done = 0; done < count; done += most) {
@@ -62,16 +78,13 @@ static void read_piece(sd_job *job, const sd_source *piece, uint64_t first, uint
 void sd_read_into(sd_job *job, const sd_source *source, uint64_t first, uint32_t count, sd_dtype as,
                   void *out) {
   char *to = out;
-  for (const sd_source *piece = source; count > 0; piece = piece->next) {
-    if (first >= piece->length) {
-      first -= piece->length;
-      continue;
-    }
-    const uint32_t n = part_size(piece->length, first, count);
-    read_piece(job, piece, first, n, as, to);
+  while (count > 0) {
+    source = piece_at(source, &first);
+    const uint32_t n = part_size(source->length, first, count);
+    read_piece(job, source, first, n, as, to);
     to += n * dtype_bytes(as);
     count -= n;
-    first = 0;
+    first += n;
   }
 }
 
@@ -110,7 +123,7 @@ void sd_read_rows(sd_job *job, const sd_source *source, uint64_t first, uint32_t
                   const int32_t *rows, uint32_t row_count, uint32_t count, sd_dtype as, void *out) {
   const size_t size = dtype_bytes(source->dtype);
   const size_t bytes = count * dtype_bytes(as);
-  const char *base = sd_in_place(source, source->dtype);
+  const char *base = source->next ? NULL : source->data;
   const bool needs_check = source->dtype == SD_INT64 || source->dtype == SD_UINT64;
   if (base && source->dtype == as) {
     copy_rows_of(base + first * size, pitch * size, rows, row_count, bytes, out);
@@ -129,7 +142,7 @@ void sd_read_rows(sd_job *job, const sd_source *source, uint64_t first, uint32_t
       const sd_source *piece = rows[i] < 0 ? NULL : piece_at(source, &element);
       if (!piece) {
         zero_bytes(to, bytes);
-      } else if (!piece->stream && piece->dtype == as) {
+      } else if (!is_with_host(piece) && piece->dtype == as) {
         copy_bytes(to, piece->data + element * dtype_bytes(as), bytes);
       } else {
         read_piece(job, piece, element, count, as, to);

@@ -4,12 +4,17 @@
 
 #include "core/job.h"
 
+// The first piece of a source. The pieces form a list with jump pointers (Myers' skew-binary
+// random-access list), so the one that holds an element is found in logarithmic time.
 struct sd_source {
   const char *data;
   uint32_t stream;
   sd_dtype dtype;
   const sd_source *next;
   uint64_t length;
+  uint64_t total_length; // with all the later pieces
+  const sd_source *jump; // a later piece; the last one points to itself
+  uint32_t later_pieces;
 };
 
 // A block of this size stays in the second-level cache between its copy and its use.

@@ -3,7 +3,7 @@ import { allocateExactly, release, reserved } from './engine.js';
 
 /** An arena would hide overruns. */
 export const ARENA_BYTES = 0;
-export const heap = { used: 0, limit: Infinity, handles: 0 };
+export const heap = { used: 0, flattened: 0, limit: Infinity, handles: 0 };
 
 export function allocate(bytes) {
   if (bytes > available()) throw new RangeError(`${bytes} bytes do not fit the sanitized memory`);

@@ -1,7 +1,7 @@
 import { runInNewContext } from 'node:vm';
 import ndarray from 'ndarray';
 import * as promising from 'segdist';
-import { gather, graph, groups, reduce, scatter, sum, tensor, upload } from 'segdist/sync';
+import { gather, graph, groups, pool, propagate, reduce, scatter, sum, tensor, upload } from 'segdist/sync';
 import { bitMismatch, mismatch } from '../support/compare.js';
 import { ENTRIES, withHandles } from '../support/entries.js';
 import { createRandom, filled } from '../support/random.js';
@@ -164,6 +164,24 @@ test('nested arrays may hold booleans, bigints and missing values', () => {
     [NaN, 2],
   ]);
 });
+
+test('a source may be in any number of pieces, some of them empty', () =>
+  withHandles((hold) => {
+    for (const sets of [2, 3, 7, 8, 100]) {
+      const edgeSet = filled(Array, sets, (i) => `e${i}`);
+      const ends = edgeSet.map(() => filled(Int32Array, random.int(0, 4), () => random.int(0, 2)));
+      const edgeSets = Object.fromEntries(
+        edgeSet.map((name, i) => [name, { from: 'n', to: 'n', source: ends[i], target: ends[i] }]),
+      );
+      const g = hold(graph({ nodeSets: { n: { size: 3 } }, edgeSets }));
+      const value = edgeSet.map(() => filled(Array, 3, () => random.int(0, 99)));
+      const sent = ends.map((ids, i) => [...ids].map((id) => value[i][id]));
+      const ids = ends.flatMap((ids) => [...ids]);
+      const expected = scatter(sent.flat(), ids, 'sum', { size: 3 });
+      expect(propagate(g, 'sum', { edgeSet, value })).toEqual(expected);
+      expect(pool(g, 'target', 'sum', { edgeSet, value: sent })).toEqual(expected);
+    }
+  }));
 
 test('a view may repeat its elements with a stride of 0', () => {
   expect(sum(ndarray(Float32Array.of(1, 2), [3, 2], [0, 1]), { axis: 0 }).toArray()).toEqual([3, 6]);

@@ -1,5 +1,5 @@
 import { runInNewContext } from 'node:vm';
-import { factorize, fromBytes, scatter, sum, tensor } from 'segdist/sync';
+import { factorize, fromBytes, scatter, sum, tensor, upload } from 'segdist/sync';
 import { bitMismatch } from '../support/compare.js';
 import { bytesOf, DTYPES, STORAGE, tensorOf } from '../support/tensors.js';
 
@@ -42,11 +42,69 @@ describe('tensor', () => {
     expect(sum(halves, { axis: [] }).toArray()).toEqual([1, 1 + 2 ** -9, 65504, 2 ** -24, 0, NaN, -Infinity]);
   });
 
+  test('rounds 64-bit integers to a float dtype, which the verbs advise', () => {
+    const nanoseconds = [1700000000000000001n, -5n];
+    for (const x of [nanoseconds, BigInt64Array.from(nanoseconds), { data: nanoseconds, shape: [2] }]) {
+      expect(tensor(x, { dtype: 'float64' }).toArray()).toEqual([1.7e18, -5]);
+      expect(tensor(x, { dtype: 'float32' }).toArray()).toEqual([Math.fround(1.7e18), -5]);
+      expect(() => sum(x)).toThrow("tensor(x, { dtype: 'float64' })");
+    }
+    expect(() => tensor([2n ** 1024n], { dtype: 'float64' })).toThrow(/float64 cannot hold/);
+  });
+
+  test('keeps 64-bit integers exact in a 64-bit dtype', () => {
+    const id = 2n ** 63n - 1n;
+    expect([...tensor([id, 3], { dtype: 'int64' }).data]).toEqual([id, 3n]);
+    expect([...tensor(BigInt64Array.of(id), { dtype: 'uint64' }).data]).toEqual([id]);
+    expect(() => tensor([id + 1n], { dtype: 'int64' })).toThrow(/int64 cannot hold/);
+    expect(() => tensor(BigInt64Array.of(-1n), { dtype: 'uint64' })).toThrow(/uint64 cannot hold/);
+  });
+
+  test('reads bigints, Dates and missing values among numbers', () => {
+    const edge = 2n ** 53n;
+    const x = [
+      edge,
+      -edge,
+      null,
+      edge - 1n,
+      -(2n ** 32n) - 1n,
+      0.5,
+      new Date(7),
+      runInNewContext('new Date(8)'),
+    ];
+    expect(tensor(x).toArray()).toEqual([2 ** 53, -(2 ** 53), NaN, 2 ** 53 - 1, -(2 ** 32) - 1, 0.5, 7, 8]);
+    expect(() => tensor([2n ** 64n + 1n])).toThrow(/2\^53/);
+  });
+
   test('shares nothing with its input', () => {
     const input = { data: Float32Array.of(1, 2), shape: [2] };
     const copy = tensor(input);
     input.data[0] = input.shape[0] = 9;
     expect(copy.toArray()).toEqual([1, 2]);
+  });
+});
+
+describe('reshape', () => {
+  const x = tensor([1, 2, 3, 4, 5, 6]);
+
+  test('shares the data of a Tensor, and works out one length', () => {
+    expect(x.reshape([-1, 2])).toMatchObject({ shape: [3, 2], dtype: 'float64' });
+    expect(x.reshape([2, 3]).data).toBe(x.data);
+    expect(tensor(x, { dtype: 'complex128' }).reshape([1, -1]).shape).toEqual([1, 3]);
+    expect(tensor([]).reshape([4, -1]).shape).toEqual([4, 0]);
+  });
+
+  test('gives a Resident that outlives the first', () => {
+    const resident = upload(x);
+    const matrix = resident.reshape([2, -1]);
+    resident.dispose();
+    expect(sum(matrix, { axis: 1 }).toArray()).toEqual([6, 15]);
+    expect(() => resident.reshape([6])).toThrow(/disposed/);
+    matrix.dispose();
+  });
+
+  test.each([[[4]], [[4, -1]], [[-1, -1]], [[0, -1]], [[-2, -3]]])('refuses %j', (shape) => {
+    expect(() => x.reshape(shape)).toThrow(/^reshape: shape/);
   });
 });
 
