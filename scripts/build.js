@@ -42,7 +42,7 @@ async function sourcesFor(platform) {
     const text =
       sources.get(path) ??
       (path.endsWith('.wasm.js')
-        ? embedded(`js/${path.slice(0, -3)}`, platform)
+        ? `export default ${JSON.stringify(embedded(`js/${path.slice(0, -3)}`, platform))};`
         : readFileSync(`js/${path}`, 'utf8'));
     /** @type {(statement: string, start: string, specifier: string) => string} */
     const follow = (_, start, specifier) => {
@@ -57,6 +57,16 @@ async function sourcesFor(platform) {
 }
 
 /**
+ * Node reads a module's text only when it is first used, as parsing them all would double the import's time.
+ * @param {string} path of a .wasm file in js/
+ */
+function readLazily(path) {
+  const { name, text, flagsAt } = embedded(`js/${path}`, 'node');
+  files.set(`node/${path}.json`, JSON.stringify(text));
+  return `export default { name: '${name}', flagsAt: ${flagsAt}, get text() { return require('./${path}.json'); } };`;
+}
+
+/**
  * Bundles both entry points as one library, with a thin file for each.
  * @param {Map<string, string>} sources
  * @param {Platform} platform
@@ -68,11 +78,17 @@ async function bundle(sources, platform, format) {
   const fromSources = {
     name: 'segdist',
     setup(bundler) {
+      bundler.onResolve({ filter: /\.json$/ }, () => ({ external: true }));
       bundler.onResolve({ filter: /^\./ }, ({ path, importer }) => ({
         path: posix.join(posix.dirname(importer), path),
         namespace: 'segdist',
       }));
-      bundler.onLoad({ filter: /./ }, ({ path }) => ({ contents: sources.get(path) }));
+      bundler.onLoad({ filter: /./ }, ({ path }) => ({
+        contents:
+          platform === 'node' && path.endsWith('.wasm.js')
+            ? readLazily(path.slice(0, -3))
+            : sources.get(path),
+      }));
     },
   };
   const stdin = { contents: library.join('\n') };

@@ -46,13 +46,14 @@ function encode(bytes, platform) {
 }
 
 /**
- * The JS that stands for an imported .wasm file: an EmbeddedModule.
+ * What stands for an imported .wasm file.
  * @param {string} path
  * @param {'node' | 'browser'} platform
+ * @returns {import('../../js/engine/engine.js').EmbeddedModule}
  */
 export function embedded(path, platform) {
   const bytes = readFileSync(path);
   // The import's name, and its kind, are followed by its flags.
   const flagsAt = bytes.indexOf('memory\x02') + 7;
-  return `export default ${JSON.stringify({ name: basename(path, '.wasm'), text: encode(bytes, platform), flagsAt })};`;
+  return { name: basename(path, '.wasm'), text: encode(bytes, platform), flagsAt };
 }
