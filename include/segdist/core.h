@@ -82,11 +82,8 @@ typedef enum {
   SD_FAULT_BIG_INTEGER, // a 64-bit integer beyond 2^53
   SD_FAULT_ID,          // not whole, or out of range
   SD_FAULT_ORDER,       // an offset below the one before it
-  SD_FAULT_NEGATIVE,
-  SD_FAULT_ZERO_ROW,
-  SD_FAULT_LATITUDE,
-  SD_FAULT_TOO_LARGE, // for float32
-  SD_FAULT_OF_FAMILY, // the first of those that a family numbers for itself
+  SD_FAULT_TOO_LARGE,   // for float32
+  SD_FAULT_OF_FAMILY,   // the first of those that a family numbers for itself
 } sd_fault;
 
 double SD_API(sd_job_get)(const sd_job *job, sd_property property);

@@ -44,6 +44,10 @@ export interface MetricOptions {
   V?: Input;
   /** For `mahalanobis`: the inverse of the covariance matrix. */
   VI?: Input;
+  /** For `haversine`: rows are in degrees, in this order. Without it they are `[latitude, longitude]` in radians. */
+  degrees?: 'lng,lat' | 'lat,lng';
+  /** For `haversine`: distances and radii are lengths on the Earth, in this unit. Without it they are angles in radians. */
+  unit?: 'km' | 'm' | 'mi';
 }
 
 export interface MetricChoice extends MetricOptions {

@@ -1,1 +1,1 @@
-export { cdist, pairedDistances, pdist } from './distance.js';
+export { cdist, pairedDistances, pdist } from './pairwise.js';

@@ -14,7 +14,7 @@
  */
 export function instantiate(core, memory, readStream) {
   const { exports } = new WebAssembly.Instance(core, {
-    env: { memory, read_stream: readStream ?? unreachable, wrap_angle: wrapAngle },
+    env: { memory, read_stream: readStream ?? unreachable },
   });
   return {
     kernels: /** @type {Kernels} */ (exports),
@@ -30,11 +30,6 @@ export function instantiate(core, memory, readStream) {
  */
 export function link(module, kernels) {
   new WebAssembly.Instance(module, { '': kernels });
-}
-
-/** @param {number} angle */
-function wrapAngle(angle) {
-  return Math.atan2(Math.sin(angle), Math.cos(angle));
 }
 
 /** @returns {never} */

@@ -41,19 +41,6 @@ export function faultOf(call, job) {
         `${is()}, but ${Number.isInteger(value) ? operand.limit : 'it must be a whole number'}`,
       ),
     () => call.rangeError(`${is()}, less than the one before it, but ${operand.name} must never decrease`),
-    () => call.rangeError(`${is()}, but this metric takes no negative entries`),
-    () => {
-      const row = elementName(
-        operand.name,
-        operand.shape.slice(0, -1),
-        position / (operand.shape.at(-1) ?? 1),
-      );
-      return call.rangeError(`${row} is all zeros, but this metric needs a positive entry in each row`);
-    },
-    () =>
-      call.rangeError(
-        `${is()}, but a latitude lies within ±π/2 radians; if it is in degrees, multiply by π/180`,
-      ),
     () => call.rangeError(`${is()}, which float32, the dtype of the other operand, cannot hold`),
   ];
   if (fault < SD_FAULT_OF_FAMILY) return errors[fault - 1]();

@@ -35,6 +35,7 @@ function define(name, code, Array, traits) {
 export const float32 = define('float32', 0, Float32Array);
 export const float64 = define('float64', 1, Float64Array);
 export const int32 = define('int32', 2, Int32Array, { range: [-(2 ** 31), 2 ** 31 - 1] });
+export const int8 = define('int8', 3, Int8Array, { range: [-128, 127] });
 export const uint8 = define('uint8', 5, Uint8Array, { range: [0, 255] });
 export const float16 = define('float16', 10, Uint16Array, { read: float32 });
 export const complex64 = define('complex64', 0, Float32Array, { parts: 2 });
@@ -44,7 +45,7 @@ const ALL = [
   float32,
   float64,
   int32,
-  define('int8', 3, Int8Array, { range: [-128, 127] }),
+  int8,
   define('int16', 4, Int16Array, { range: [-32768, 32767] }),
   uint8,
   define('uint16', 6, Uint16Array, { range: [0, 65535] }),

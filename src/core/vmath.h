@@ -115,23 +115,6 @@ INLINE vec vasin(vec x) {
   return pick(upper, constant(PI / 2) - (angle + angle), angle);
 }
 
-// sin x and cos x for |x| < 1e6, in float64.
-INLINE void vsincos(vec x, vec *sine, vec *cosine) {
-  static const double odd[] = {1,           -1. / 6,        1. / 120,         -1. / 5040,
-                               1. / 362880, -1. / 39916800, 1. / 6227020800., -1. / 1307674368000.};
-  static const double even[] = {1,          -1. / 2,       1. / 24,        -1. / 720,
-                                1. / 40320, -1. / 3628800, 1. / 479001600, -1. / 87178291200.};
-  const vec rounded = x * (real)(2 / PI) + (real)0x1.8p52;
-  const vec k = rounded - (real)0x1.8p52;
-  const vec r = x - k * (real)0x1.921fb544p0 - k * (real)0x1.0b4611a626331p-34;
-  const vec s = r * polynomial(r * r, odd, 8);
-  const vec c = polynomial(r * r, even, 8);
-  const ivec quadrant = (ivec)rounded;
-  const ivec turned = (quadrant & 1) != 0;
-  *sine = (vec)((ivec)pick(turned, c, s) ^ (quadrant & 2) << (SD_BITS - 2));
-  *cosine = (vec)((ivec)pick(turned, s, c) ^ ((quadrant + 1) & 2) << (SD_BITS - 2));
-}
-
 // 2^-e, where 2^e is the power of two at or below x >= 0, kept within the normal range.
 // Multiplying by it is exact, and brings x near 1.
 INLINE vec inverse_scale(vec x) {

@@ -1,45 +1,79 @@
-// Every metric: a preparation of each row, a step along two rows, and a finish.
-#include "distance/measure.h"
+// Every metric. docs/internals/distances.md says how to add one.
+#include "distance/metric.h"
 
-const sd_metric_spec sd_metric_specs[] = {
-    // |x - y|^2 = |x|^2 + |y|^2 - 2 x.y
-    [SD_EUCLIDEAN] = {AS_GIVEN, SQUARED_GAP, 1, ROOT, DOT_PRODUCT, -2},
-    [SD_SQEUCLIDEAN] = {AS_GIVEN, SQUARED_GAP, 1, AS_SUMMED, DOT_PRODUCT, -2},
-    [SD_CITYBLOCK] = {AS_GIVEN, ABSOLUTE_GAP, 1, AS_SUMMED},
-    [SD_CHEBYSHEV] = {AS_GIVEN, LARGEST_GAP, 1, AS_SUMMED},
-    [SD_MINKOWSKI] = {AS_GIVEN, POWER_GAP, 1, P_TH_ROOT},
-    [SD_CANBERRA] = {AS_GIVEN, RELATIVE_GAP, 1, AS_SUMMED},
-    [SD_BRAYCURTIS] = {AS_GIVEN, ABSOLUTE_GAP, 1, OVER_ABSOLUTE_SUM},
-    [SD_HAMMING] = {AS_GIVEN, UNEQUAL, 1, OVER_WIDTH},
-    [SD_DOT] = {AS_GIVEN, DOT_PRODUCT, 1, AS_SUMMED},
+// |x - y|^2 = |x|^2 + |y|^2 - 2 x.y
+#define SQUARED_DISTANCE .term = SQUARED_DIFFERENCE, .expanded_term = PRODUCT, .expanded_gain = -2
+// For rows of unit length, |x - y|^2 / 2 = 1 - x.y
+#define HALF_SQUARED_DISTANCE                                                                      \
+  .term = SQUARED_DIFFERENCE, .gain = 0.5F, .expanded_term = PRODUCT, .expanded_gain = -1
+// Rounding unit rows moves their distance d by at most 3.4e-7 sqrt(d) + 4e-12 < 3e-11 + 2e-3 d.
+#define COSINE_DISTANCE                                                                            \
+  HALF_SQUARED_DISTANCE, .finish = AT_MOST_TWO, .tile_absolute_error = 3e-11F,                     \
+      .tile_relative_error = 2e-3F
+#define RATIO_OF_COUNTS .preparation = NONZERO_BITS, .term = COMMON_BITS, .finish = COUNT_RATIO
 
-    // Euclidean, after a linear map.
-    [SD_SEUCLIDEAN] = {STANDARDISED, SQUARED_GAP, 1, ROOT, DOT_PRODUCT, -2},
-    [SD_MAHALANOBIS] = {WHITENED, SQUARED_GAP, 1, ROOT},
+const sd_metric_traits sd_metrics[] = {
+    [SD_EUCLIDEAN] = {SQUARED_DISTANCE, .finish = ROOT, .geometry = SD_GEOMETRY_EUCLIDEAN},
+    [SD_SQEUCLIDEAN] = {SQUARED_DISTANCE, .geometry = SD_GEOMETRY_EUCLIDEAN},
+    [SD_CITYBLOCK] = {.term = ABSOLUTE_DIFFERENCE},
+    [SD_CHEBYSHEV] = {.term = LARGEST_DIFFERENCE},
+    [SD_MINKOWSKI] = {.term = POWERED_DIFFERENCE, .finish = P_TH_ROOT},
+    [SD_CANBERRA] = {.term = RELATIVE_DIFFERENCE},
+    [SD_BRAYCURTIS] = {.term = ABSOLUTE_DIFFERENCE, .finish = OVER_ABSOLUTE_SUM},
+    [SD_HAMMING] = {.term = UNEQUAL, .finish = OVER_WIDTH},
+    [SD_SEUCLIDEAN] = {.preparation = STANDARDISED, SQUARED_DISTANCE, .finish = ROOT},
+    [SD_MAHALANOBIS] = {.preparation = WHITENED, .term = SQUARED_DIFFERENCE, .finish = ROOT},
 
-    // For unit vectors, |x - y|^2 / 2 = 1 - x.y. Rounding them moves a distance d by at most
-    // 3.4e-7 sqrt(d) + 4e-12, which is within 3e-11 + 2e-3 d.
-    [SD_COSINE] = {UNIT_LENGTH, SQUARED_GAP, 0.5F, UP_TO_TWO, DOT_PRODUCT, -1, ANY_VALUES, 3e-11F,
-                   2e-3F},
-    [SD_CORRELATION] = {CENTRED_UNIT_LENGTH, SQUARED_GAP, 0.5F, UP_TO_TWO, DOT_PRODUCT, -1,
-                        ANY_VALUES, 3e-11F, 2e-3F},
-    [SD_HELLINGER] = {ROOT_SHARES, SQUARED_GAP, 0.5F, ROOT, DOT_PRODUCT, -1, DISTRIBUTION, 2e-6F},
-    // The arc over the chord between two points of the unit sphere.
-    [SD_HAVERSINE] = {ON_SPHERE, SQUARED_GAP, 0.25F, ARC, NO_STEP, 0, LATITUDES, 2e-6F},
+    [SD_COSINE] = {.preparation = UNIT_LENGTH, COSINE_DISTANCE, .geometry = SD_GEOMETRY_ANGULAR},
+    [SD_CORRELATION] = {.preparation = CENTRED_UNIT_LENGTH, COSINE_DISTANCE},
+    [SD_DOT] = {.term = PRODUCT,
+                .geometry = SD_GEOMETRY_INNER_PRODUCT,
+                .larger_is_nearer = true,
+                .may_be_negative = true},
+
+    [SD_JACCARD] = {RATIO_OF_COUNTS, .numerator = {.one = 1}, .denominator = {.both = 1, .one = 1}},
+    [SD_DICE] = {RATIO_OF_COUNTS, .numerator = {.one = 1}, .denominator = {.both = 2, .one = 1}},
+    [SD_RUSSELLRAO] = {RATIO_OF_COUNTS, .numerator = {.one = 1, .neither = 1},
+                       .denominator = {.both = 1, .one = 1, .neither = 1}},
+    [SD_ROGERSTANIMOTO] = {RATIO_OF_COUNTS, .numerator = {.one = 2},
+                           .denominator = {.both = 1, .one = 2, .neither = 1}},
+    [SD_SOKALSNEATH] = {RATIO_OF_COUNTS, .numerator = {.one = 2},
+                        .denominator = {.both = 1, .one = 2}},
+    [SD_YULE] = {.preparation = NONZERO_BITS, .term = COMMON_BITS, .finish = YULE_RATIO},
+    [SD_BITHAMMING] = {.preparation = PACKED_BITS, .term = DIFFERING_BITS},
+
+    // The absolute error is that of a unit sphere.
+    [SD_HAVERSINE] = {.preparation = ON_SPHERE,
+                      .term = SQUARED_DIFFERENCE,
+                      .gain = 0.25F,
+                      .finish = ARC,
+                      .tile_absolute_error = 1e-13F},
 
     // sum p (ln p - ln q) = sum p ln p - p . ln q
-    [SD_KL] = {SHARES_AND_LOGS, LOG_RATIO, 1, DIVERGENCE, DOT_PRODUCT, -1, DISTRIBUTION, 2e-5F},
-    [SD_KL_RAFT] = {VALUES_AND_LOGS, LOG_RATIO, 0.5F, AS_SUMMED, DOT_PRODUCT, -0.5F, NO_NEGATIVES},
-    // (sum p ln p + sum q ln q) / 2 - sum m ln m, with m = (p + q) / 2. Gains are per column.
-    [SD_JENSENSHANNON] = {HALF_SHARES, MIXTURE_DIVERGENCE, 0.5F, ROOT, MIXTURE_ENTROPY, -1,
-                          DISTRIBUTION, 2e-5F},
-
-    // From the bits that each row has set, and those that both have.
-    [SD_JACCARD] = {NONZERO_BITS, COMMON_BITS, 1, FROM_BIT_COUNTS},
-    [SD_DICE] = {NONZERO_BITS, COMMON_BITS, 1, FROM_BIT_COUNTS},
-    [SD_RUSSELLRAO] = {NONZERO_BITS, COMMON_BITS, 1, FROM_BIT_COUNTS},
-    [SD_ROGERSTANIMOTO] = {NONZERO_BITS, COMMON_BITS, 1, FROM_BIT_COUNTS},
-    [SD_SOKALSNEATH] = {NONZERO_BITS, COMMON_BITS, 1, FROM_BIT_COUNTS},
-    [SD_YULE] = {NONZERO_BITS, COMMON_BITS, 1, FROM_BIT_COUNTS},
-    [SD_BITHAMMING] = {PACKED_BITS, COMMON_BITS, 1, FROM_BIT_COUNTS},
+    [SD_KL] = {.preparation = SHARES_AND_LOGS,
+               .term = LOG_RATIO,
+               .finish = DIVERGENCE,
+               .expanded_term = PRODUCT,
+               .expanded_gain = -1,
+               .tile_absolute_error = 2e-5F,
+               .asymmetric = true},
+    [SD_KL_RAFT] = {.preparation = VALUES_AND_LOGS,
+                    .term = LOG_RATIO,
+                    .gain = 0.5F,
+                    .expanded_term = PRODUCT,
+                    .expanded_gain = -0.5F,
+                    .asymmetric = true,
+                    .may_be_negative = true},
+    // The square is (sum p ln p + sum q ln q) / 2 - sum m ln m, with m = (p + q) / 2.
+    [SD_JENSENSHANNON] = {.preparation = SCALED_SHARES,
+                          .term = MIXTURE_DIVERGENCE,
+                          .gain = 0.5F,
+                          .finish = ROOT,
+                          .expanded_term = MIXTURE_ENTROPY,
+                          .expanded_gain = -1,
+                          .tile_absolute_error = 2e-5F},
+    [SD_HELLINGER] = {.preparation = ROOT_SHARES,
+                      HALF_SQUARED_DISTANCE,
+                      .finish = ROOT,
+                      .tile_absolute_error = 2e-6F},
 };

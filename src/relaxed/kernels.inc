@@ -1,19 +1,19 @@
-// The kernels of one dtype that gain most from fused multiply-adds, compiled again to use them.
+// The microkernels of one dtype that gain most from fused multiply-adds, compiled again to use
+// them.
 #include "core/relaxed.h"
-#include "distance/multiply.h"
+#include "distance/kernels/microkernels.h"
 
-#define SPECIALISE(step)                                                                           \
-  NOINLINE void TYPED(fused_##step)(uint32_t rows, const span *in, real *out) {                    \
-    multiply_strip(step, rows, *in, out);                                                          \
-  }
-EACH_FUSED_STEP(SPECIALISE)
-#undef SPECIALISE
+void TYPED(sd_relaxed_product)(const sd_tile_operands *operands) {
+  run_microkernel((microkernel_hooks){.add_terms = add_products}, operands);
+}
 
-void TYPED(sd_relaxed_tile)(uint32_t step, uint32_t rows, const void *in, void *out) {
-#define CASE(step)                                                                                 \
-  case step: TYPED(fused_##step)(rows, in, out); break;
-  switch (step) {
-    EACH_FUSED_STEP(CASE)
+EACH_FUSED_TERM(DEFINE_MICROKERNEL)
+
+void TYPED(sd_relaxed_tile)(uint32_t term, const sd_tile_operands *operands) {
+#define CASE(term)                                                                                 \
+  case term: TYPED(tile_##term)(operands); break;
+  switch (term) {
+    EACH_FUSED_TERM(CASE)
   default: __builtin_trap();
   }
 #undef CASE

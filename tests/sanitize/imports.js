@@ -2,5 +2,4 @@
 /* global addToLibrary, Module */
 addToLibrary({
   read_stream: (stream, first, count, room) => Module.readStream(stream, first, count, room),
-  wrap_angle: (x) => Math.atan2(Math.sin(x), Math.cos(x)),
 });

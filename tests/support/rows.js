@@ -3,6 +3,7 @@ import { createRandom, filled } from './random.js';
 import { STORAGE } from './tensors.js';
 
 const { abs, exp, max, PI } = Math;
+const { isFinite } = Number;
 const Doubles = Float64Array;
 
 /** Rows that each come from one of a few (or, at times, many) centres. */
@@ -80,6 +81,7 @@ function admit(metric, row, random) {
     if (abs(row[0]) > PI / 2) row[0] = row[0] % 1.5 || 0;
     // An antipode of a row that may be among the others.
     if (random.chance(0.2)) row.set([-row[0], row[1] + PI]);
+    if (abs(row[1]) > 2 * PI && isFinite(row[1])) row[1] %= 6;
   } else if (/^kl|jensenshannon|hellinger/.test(metric)) {
     for (let i = 0; i < row.length; i++) row[i] = abs(row[i]);
     if (metric !== 'kl_raft' && row.every((value) => value === 0)) row[0] = 1;

@@ -1,2 +1,0 @@
-export { pointSet } from './point-set.js';
-export { knn, knnGraph, radius } from './search.js';

@@ -1,3 +1,0 @@
-#define SD_BITS 32
-#include "distance/scan.inc"
-#include "search/centre.inc"

@@ -1,0 +1,132 @@
+// The stats of two packed rows, one a lane: their biases, and the thresholds that say when a tile's
+// sum can be trusted. docs/internals/distances.md derives them.
+#ifndef SD_BOUNDS_H
+#define SD_BOUNDS_H
+
+#include "distance/packing/packing.h"
+#include "distance/reference/reference.h"
+
+typedef struct {
+  double unit;         // the dtype's unit roundoff
+  double tolerance;    // the relative error allowed, with a margin
+  double sum_error;    // of an expanded sum, relative to the sum of its terms' magnitudes
+  double tiny_value;   // one below this may square to less than the normal range
+  double tiny_sum;     // one below this may have lost such squares
+  double huge_squares; // rows whose squares sum to less have finite differences
+} precision;
+
+static precision precision_of(const sd_metric *metric) {
+  precision of = metric->dtype == SD_FLOAT32 ? (precision){.unit = 0x1p-24,
+                                                           .tolerance = 0.9e-4,
+                                                           .tiny_value = 0x1p-36,
+                                                           .tiny_sum = 0x1p-90,
+                                                           .huge_squares = 0x1p250}
+                                             : (precision){.unit = 0x1p-53,
+                                                           .tolerance = 0.9e-10,
+                                                           .tiny_value = 0x1p-450,
+                                                           .tiny_sum = 0x1p-950,
+                                                           .huge_squares = INFINITY};
+  const uint32_t chain = min32(metric->depth, chain_length(metric->traits->expanded_term));
+  // Of the preparation and the finish. Logarithms that are taken in float32 add some.
+  const uint32_t roundings = metric->term == LOG_RATIO && packs_in_float32(metric) ? 11 : 7;
+  of.sum_error =
+      (chain + min32(ceil_div(metric->depth, chain), PLAIN_CHAINS) + roundings) * of.unit;
+  return of;
+}
+
+// Whether bound_by_sizes applies. Other terms of rows as given are right for any values.
+INLINE bool depends_on_sizes(const sd_metric *metric) {
+  return (metric->traits->preparation == AS_GIVEN || has_linear_map(metric->traits)) &&
+         (can_underflow(metric->term) || is_maximum(metric->term));
+}
+
+// From each row's sum of squares, and whether it has a tiny value that is not 0.
+INLINE void bound_by_sizes(const sd_metric *metric, const precision *of, vec squares, ivec tiny,
+                           vec *stats) {
+  if (is_maximum(metric->term) || is_power(metric->term)) {
+    // These microkernels need finite differences, and under a small p normal ones too.
+    const ivec unfit = ~(squares < of->huge_squares) |
+                       (tiny & mask_of(metric->term == POWERED_DIFFERENCE && metric->p < 1));
+    stats[DIRECT_THRESHOLD] = nan_where(unfit, splat(is_power(metric->term) ? of->tiny_sum : 0));
+    return;
+  }
+  vec guard = only(tiny, splat(of->tiny_sum));
+  if (metric->term == PRODUCT) stats[SLACK] = vsqrt((squares + guard) * (400 * of->unit));
+  if (has_linear_map(metric->traits)) {
+    // The map rounds each row, which a much shorter difference between them would not survive.
+    const double rounding = 8 * of->unit / of->tolerance;
+    guard += squares * (metric->traits->preparation == WHITENED ? 1e-2 : rounding * rounding);
+  }
+  stats[BIAS] = squares * metric->gain;
+  stats[EXPANDED_THRESHOLD] = stats[BIAS] * (of->sum_error / of->tolerance) + guard;
+  stats[DIRECT_THRESHOLD] = guard;
+}
+
+// Rows of zeros are at 1 from the others, as the expanded form finds, but at 0 from each other.
+INLINE void bound_unit_rows(const precision *of, ivec zero, vec *stats) {
+  stats[BIAS] = splat(0.5);
+  stats[EXPANDED_THRESHOLD] = pick(zero, splat(0.75), splat(of->sum_error * (0.5 / of->tolerance)));
+  stats[DIRECT_THRESHOLD] = only(zero, splat(-1)); // marks them for the direct form
+}
+
+// `extent` is a row's sum of p ln(dp), or for y its greatest logarithm.
+static void bound_shares_and_logs(const sd_metric *metric, sd_side side, const precision *of,
+                                  vec extent, vec *stats) {
+  stats[BIAS] = side == X_SIDE ? extent * metric->gain : splat(0);
+  const vec error = of->sum_error * (side == X_SIDE ? vabs(extent) : 2 * extent);
+  const double allowed = metric->dtype == SD_FLOAT32 ? 0.45e-5 : 0.45e-13;
+  // The last terms catch identical rows, which must give exactly 0.
+  stats[EXPANDED_THRESHOLD] =
+      vmax((error - allowed) / (of->tolerance - of->sum_error), splat(0)) + 2 * error + allowed;
+}
+
+static ivec has_tiny_value(const precision *of, const vec *rows, uint32_t count) {
+  return sd_reference_sum(TINY_VALUES, rows, rows, count, of->tiny_value) > 0;
+}
+
+static void bound_values_and_logs(const sd_metric *metric, sd_side side, const precision *of,
+                                  const vec *rows, vec *stats) {
+  const uint32_t width = metric->width;
+  if (side == Y_SIDE) {
+    stats[SLACK] = 1 + sum_of_row(LARGEST_MAGNITUDE, rows, width);
+    return;
+  }
+  const vec sizes = sd_reference_sum(ABSOLUTE_PRODUCT, rows, rows + width, width, 0);
+  const vec guard = only(has_tiny_value(of, rows, width), splat(of->tiny_sum));
+  stats[BIAS] = metric->gain * sd_reference_sum(PRODUCT, rows, rows + width, width, 0);
+  stats[DIRECT_THRESHOLD] = guard;
+  stats[EXPANDED_THRESHOLD] = of->sum_error * sizes + guard;
+  stats[SLACK] = (400 * of->unit) * (sizes + sum_of_row(VALUE, rows, width)) + guard;
+}
+
+static vec greatest_of(const vec *rows, uint32_t count) {
+  vec greatest = splat(0);
+  for (uint32_t i = 0; i < count; i++) greatest = vmax(greatest, rows[i]);
+  return greatest;
+}
+
+// For rows from sd_prepare_rows, with what it returned in stats[BIAS].
+static void bound_prepared_rows(const sd_metric *metric, sd_side side, const precision *of,
+                                const vec *rows, vec *stats) {
+  const sd_preparation preparation = metric->traits->preparation;
+  const uint32_t width = metric->width;
+  if (depends_on_sizes(metric)) {
+    bound_by_sizes(metric, of, sum_of_row(PRODUCT, rows, width), has_tiny_value(of, rows, width),
+                   stats);
+  } else if (has_unit_rows(metric->traits)) {
+    bound_unit_rows(of, stats[BIAS] == 0, stats);
+  } else if (preparation == SHARES_AND_LOGS) {
+    const vec extent = side == X_SIDE ? sd_reference_sum(PRODUCT, rows, rows + width, width, 0)
+                                      : greatest_of(rows, width);
+    bound_shares_and_logs(metric, side, of, extent, stats);
+  } else if (preparation == VALUES_AND_LOGS) {
+    bound_values_and_logs(metric, side, of, rows, stats);
+  } else if (preparation == SCALED_SHARES) {
+    stats[BIAS] = sum_of_row(MIXTURE_ENTROPY, rows, width) / (2.0 * width);
+    // A root halves the relative error.
+    const double tolerance = is_rooted(metric) ? 2 * of->tolerance : of->tolerance;
+    stats[EXPANDED_THRESHOLD] = (stats[BIAS] + 0.5) * (of->sum_error / tolerance);
+  }
+}
+
+#endif

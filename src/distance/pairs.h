@@ -1,0 +1,18 @@
+// The pair kernel: distances from the rows as they are stored. A result depends on its two rows
+// alone, so search returns these values however it found the pair.
+#ifndef SD_PAIRS_H
+#define SD_PAIRS_H
+
+#include "distance/metric.h"
+
+enum { MAX_PAIRS = SD_MAX_PAIRS };
+
+// out[i] = d(x[i], y[i]) in the metric's dtype, for up to MAX_PAIRS pairs.
+void sd_pair_distances(const sd_metric *metric, const void *const *x, const void *const *y,
+                       uint32_t count, void *out, void *scratch);
+
+// out[i * pitch + j] = d(x[i], y[j]), for any numbers of rows.
+void sd_pair_grid(const sd_metric *metric, sd_row_range x, sd_row_range y, void *out,
+                  uint32_t pitch, void *scratch);
+
+#endif

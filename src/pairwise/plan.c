@@ -1,0 +1,95 @@
+// The planner: from a request to a kernel, a driver, and the sizes of its blocks and tasks.
+#include "core/tuning.h"
+#include "pairwise/pairwise.h"
+
+enum {
+  LEAST_TASK_ROWS = 64,
+  TASK_STEPS = 4, // about how many a task of the matrix driver has
+};
+
+static bool is_tile_kernel(sd_distance_kernel kernel) {
+  return kernel == SD_EXPANDED_TILES || kernel == SD_DIRECT_TILES;
+}
+
+static bool has_kernel(const sd_pairwise_job *self, sd_distance_kernel kernel) {
+  const sd_metric *metric = &self->metric;
+  if (is_tile_kernel(kernel)) {
+    return self->request.form != SD_PAIRED && sd_has_tiles(metric) &&
+           (kernel == SD_DIRECT_TILES || metric->traits->expanded_term);
+  }
+  // The kernels for bits and for the sphere are in float64 already.
+  return kernel == metric->pair_kernel ||
+         (kernel == SD_REFERENCE_PAIRS && metric->pair_kernel != SD_BIT_PAIRS &&
+          metric->pair_kernel != SD_SPHERE_PAIRS);
+}
+
+static sd_distance_kernel choose_kernel(const sd_pairwise_job *self) {
+  const sd_pairwise_request *request = &self->request;
+  if (has_kernel(self, request->forced)) return request->forced;
+  const bool tiles = request->form != SD_PAIRED &&
+                     sd_tiles_pay(&self->metric, request->x.count, request->y.count, false);
+  return tiles ? self->metric.tile_kernel : self->metric.pair_kernel;
+}
+
+static void plan_paired(sd_pairwise_job *self) {
+  const uint64_t work = self->work_per_pair * self->request.heads;
+  self->task_rows = round_up(clamp32(STEP_WORK / work, 1, INT32_MAX), 4);
+  // A block of each side.
+  self->block_rows = clamp32(BLOCK_BYTES / 2 / self->metric.row_bytes / 4 * 4, 4, self->task_rows);
+  sd_add_paired_phase(self);
+}
+
+static uint32_t rows_per_task(const sd_pairwise_job *self) {
+  const sd_metric *metric = &self->metric;
+  const uint32_t m = max32(self->request.x.count, 1);
+  const uint32_t n = max32(self->request.y.count, 1);
+  uint64_t rows = LEAST_TASK_ROWS;
+  // The more rows pass a block of y, the less it counts that the block comes from main memory.
+  if (self->tiles && (uint64_t)n * metric->row_bytes > NEAR_BYTES)
+    rows = clamp32(3 * BLOCK_BYTES / metric->row_bytes, LEAST_TASK_ROWS, 4 * LEAST_TASK_ROWS);
+  // Against few columns a task takes more still, but no more than it can pack in a step or two.
+  rows = max64(rows, STEP_WORK / (self->work_per_pair * n));
+  if (self->tiles) rows = min64(rows, 2 * STEP_WORK / sd_pack_work(metric));
+  const uint32_t tasks = ceil_div(m, clamp32(rows, 1, m));
+  return round_up(ceil_div(m, tasks), STRIP_ROWS);
+}
+
+static void plan_matrix(sd_pairwise_job *self) {
+  const sd_metric *metric = &self->metric;
+  const uint32_t m = self->request.x.count;
+  const uint32_t n = self->request.y.count;
+  const uint64_t each = self->work_per_pair;
+  self->block_rows = sd_block_columns(metric);
+  self->task_rows = rows_per_task(self);
+  // Each task packs its own rows of x, which must be a small part of its work.
+  const uint64_t least_columns = self->tiles ? 64 * sd_pack_work(metric) / each : 1;
+  const uint64_t columns = TASK_STEPS * STEP_WORK / (each * clamp32(m, 1, self->task_rows));
+  self->task_columns =
+      round_up(clamp32(max64(columns, least_columns), 1, INT32_MAX), self->block_rows);
+  self->column_tasks = ceil_div(n, self->task_columns);
+  self->shares_panels = self->tiles && m > self->task_rows;
+  sd_add_matrix_phases(self);
+}
+
+sd_distance_kernel sd_plan_pairwise(sd_job *job, const sd_pairwise_request *request) {
+  sd_pairwise_job *self = (sd_pairwise_job *)job;
+  sd_job_init(job, sizeof(sd_pairwise_job));
+  self->request = *request;
+  self->request.heads = max32(request->heads, 1);
+  self->metric = sd_metric_of(&request->space);
+  const sd_distance_kernel kernel = choose_kernel(self);
+  self->tiles = is_tile_kernel(kernel);
+  *(self->tiles ? &self->metric.tile_kernel : &self->metric.pair_kernel) = kernel;
+  self->work_per_pair = self->tiles ? sd_tile_work(&self->metric) : sd_pair_work(&self->metric);
+  // A matrix of one column is a list of pairs.
+  if (request->form == SD_FULL && request->y.count == 1 && !self->tiles) {
+    self->request.form = SD_PAIRED;
+    self->request.pairs = request->x.count;
+  }
+  if (self->request.form == SD_PAIRED) {
+    plan_paired(self);
+  } else {
+    plan_matrix(self);
+  }
+  return kernel;
+}
