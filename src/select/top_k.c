@@ -1,0 +1,107 @@
+// Quickselect, and a quicksort that ends in a bucket sort.
+#include "select/top_k.h"
+
+#include "core/simd.h"
+
+enum { MAX_INSERTION_HITS = 12, MAX_BUCKET_HITS = 4096 };
+
+INLINE void swap_hits(sd_hit *a, sd_hit *b) {
+  const sd_hit held = *a;
+  *a = *b;
+  *b = held;
+}
+
+static void insertion_sort(sd_hit *hits, uint32_t count) {
+  for (uint32_t i = 1; i < count; i++) {
+    if (!sd_precedes(hits[i], hits[i - 1])) continue;
+    const sd_hit hit = hits[i];
+    uint32_t at = i;
+    for (; at > 0 && sd_precedes(hit, hits[at - 1]); at--) hits[at] = hits[at - 1];
+    hits[at] = hit;
+  }
+}
+
+// Spreads the hits over twice as many buckets, evenly by key, or by index if all keys are equal.
+// That leaves little for insertion sort to do. Returns false, and moves nothing, if the buckets
+// would be crowded.
+NOINLINE bool bucket_sort(sd_hit *hits, uint32_t count) {
+  sd_hit sorted[MAX_BUCKET_HITS];
+  uint16_t bucket_of[MAX_BUCKET_HITS];
+  uint16_t starts[2 * MAX_BUCKET_HITS];
+  // Lane 0 has the range of the keys, and lane 1 that of the indices.
+  vec least = splat(INFINITY);
+  vec most = splat(-INFINITY);
+  for (uint32_t i = 0; i < count; i++) {
+    const vec both = {hits[i].key, hits[i].index};
+    least = vmin(least, both);
+    most = vmax(most, both);
+  }
+  const bool tied = least[0] == most[0];
+  const double origin = least[tied];
+  const double scale = (2 * count - 1) / (most[tied] - origin);
+  if (!(scale > 0 && scale < INFINITY)) return false;
+  zero_bytes(starts, 2 * count * sizeof(uint16_t));
+  uint32_t collisions = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    const double place = ((tied ? hits[i].index : hits[i].key) - origin) * scale;
+    // Adding 2^52 rounds it, and leaves the whole number in the low bits.
+    bucket_of[i] = (uint16_t)((ivec)splat(place + 0x1p52))[0];
+    collisions += starts[bucket_of[i]]++;
+  }
+  if (collisions > 8 * count) return false;
+  for (uint32_t i = 0, total = 0; i < 2 * count; i++) {
+    total += starts[i];
+    starts[i] = (uint16_t)(total - starts[i]);
+  }
+  for (uint32_t i = 0; i < count; i++) sorted[starts[bucket_of[i]]++] = hits[i];
+  copy_bytes(hits, sorted, count * sizeof(sd_hit));
+  return true;
+}
+
+// Partitions around a pseudo-random pivot, so that no natural order of input is slow. Returns
+// where the pivot comes to lie.
+static uint32_t partition(sd_hit *hits, uint32_t count, uint32_t *random) {
+  *random = *random * 1664525 + 1013904223;
+  swap_hits(&hits[(uint64_t)*random * count >> 32], &hits[count - 1]);
+  const sd_hit pivot = hits[count - 1];
+  uint32_t before = 0;
+  for (uint32_t i = 0; i + 1 < count; i++) {
+    const bool goes_before = sd_precedes(hits[i], pivot);
+    swap_hits(&hits[i], &hits[before]);
+    before += goes_before;
+  }
+  swap_hits(&hits[before], &hits[count - 1]);
+  return before;
+}
+
+sd_hit sd_select_hits(sd_hit *hits, uint32_t count, uint32_t k) {
+  uint32_t first = 0;
+  uint32_t end = count;
+  for (uint32_t random = count; end - first > 1;) {
+    const uint32_t pivot = first + partition(hits + first, end - first, &random);
+    if (pivot == k - 1) break;
+    if (pivot < k) {
+      first = pivot + 1;
+    } else {
+      end = pivot;
+    }
+  }
+  return hits[k - 1];
+}
+
+void sd_sort_hits(sd_hit *hits, uint32_t count) {
+  for (uint32_t random = count; count > MAX_INSERTION_HITS;) {
+    if (count <= MAX_BUCKET_HITS && bucket_sort(hits, count)) break;
+    const uint32_t before = partition(hits, count, &random);
+    const uint32_t after = count - before - 1;
+    // Recursing into the shorter part keeps the stack shallow.
+    if (before < after) {
+      sd_sort_hits(hits, before);
+      hits += before + 1;
+    } else {
+      sd_sort_hits(hits + before + 1, after);
+    }
+    count = max32(before, after);
+  }
+  insertion_sort(hits, count);
+}
