@@ -1,7 +1,7 @@
 // Metrics and distance matrices.
 import type { Measured, Result, Returned } from './results.js';
 import type { ResultOptions } from './runtime.js';
-import type { PointSet } from './search.js';
+import type { PointSet } from './store.js';
 import type { Input } from './tensor.js';
 
 export type Metric =

@@ -1,6 +1,6 @@
 // How the type of a result follows from the call. Where an input's dtype is not known, it is a union.
 import type { JoinableReducer, Op } from './reduce.js';
-import type { PointSet } from './search.js';
+import type { PointSet } from './store.js';
 import type { Dtype, FloatDtype, Resident, ResultDtype, Tensor } from './tensor.js';
 
 /** What a verb returns. The build changes this for `segdist/sync`. */

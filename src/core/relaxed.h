@@ -7,10 +7,6 @@
 // Whether they may be called.
 extern _Atomic bool sd_has_relaxed_simd;
 
-// As sd_code_products, for `blocks` blocks of codes.
-void sd_relaxed_products(const void *queries, uint32_t rows, const void *codes, uint32_t blocks,
-                         uint32_t block_bytes, uint32_t pairs, int32_t *out);
-
 // Microkernels with fused multiply-adds: the product's, and that of a term in EACH_FUSED_TERM.
 struct sd_tile_operands;
 void sd_relaxed_product_f32(const struct sd_tile_operands *operands);

@@ -13,16 +13,23 @@ INLINE v128_t hidden(v128_t x) {
 
 INLINE bool same(v128_t a, v128_t b) { return !wasm_v128_any_true(a ^ b); }
 
-typedef enum { DOT_I8, MADD_F32, MADD_F64, INSTRUCTIONS } instruction;
+typedef enum { DOT_I8, DOT_I8_ADD, MADD_F32, MADD_F64, INSTRUCTIONS } instruction;
 
 INLINE v128_t apply(instruction which, v128_t a, v128_t b, v128_t c) {
   if (which == DOT_I8) return wasm_i16x8_add(wasm_i16x8_relaxed_dot_i8x16_i7x16(a, b), c);
+  if (which == DOT_I8_ADD) return wasm_i32x4_relaxed_dot_i8x16_i7x16_add(a, b, c);
   return which == MADD_F32 ? wasm_f32x4_relaxed_madd(a, b, c) : wasm_f64x2_relaxed_madd(a, b, c);
 }
 
 INLINE v128_t operand(instruction which, int8_t value) {
-  if (which == DOT_I8) return hidden(wasm_i8x16_splat(value));
+  if (which == DOT_I8 || which == DOT_I8_ADD) return hidden(wasm_i8x16_splat(value));
   return hidden(which == MADD_F32 ? wasm_f32x4_splat(value) : wasm_f64x2_splat(value));
+}
+
+// For operands of -3, 5 and 1.
+INLINE v128_t answer(instruction which) {
+  if (which == DOT_I8) return wasm_i16x8_splat(-30 + 0x101);
+  return which == DOT_I8_ADD ? wasm_i32x4_splat(-60 + 0x1010101) : operand(which, -14);
 }
 
 // An operand that is not needed again may give its register to the result. Each bit of `kept` keeps
@@ -31,10 +38,9 @@ INLINE bool is_right(instruction which, uint32_t kept) {
   const v128_t a = operand(which, -3);
   const v128_t b = operand(which, 5);
   const v128_t c = operand(which, 1);
-  const v128_t answer = which == DOT_I8 ? wasm_i16x8_splat(-30 + 0x101) : operand(which, -14);
   const v128_t result = apply(which, kept & 1 ? a : operand(which, -3),
                               kept & 2 ? b : operand(which, 5), kept & 4 ? c : operand(which, 1));
-  return same(result, answer) && (!(kept & 1) || same(a, operand(which, -3))) &&
+  return same(result, answer(which)) && (!(kept & 1) || same(a, operand(which, -3))) &&
          (!(kept & 2) || same(b, operand(which, 5))) && (!(kept & 4) || same(c, operand(which, 1)));
 }
 

@@ -16,6 +16,7 @@ const UNFIT = [
   '/examples.test',
   'tests/tensor/(inputs|tensor)',
   'tests/reduce/long',
+  'tests/store/memory',
 ];
 
 const project = (displayName, folders, RELAXED_SIMD) => ({
@@ -29,6 +30,8 @@ const project = (displayName, folders, RELAXED_SIMD) => ({
   moduleNameMapper: {
     '^segdist$': '<rootDir>/build/sanitize/index.js',
     '^segdist/sync$': '<rootDir>/build/sanitize/sync.js',
+    'dist/bundlers/node/(index|sync)\\.js$': '<rootDir>/build/sanitize/$1.js',
+    'dist/bundlers/node/(.*)$': '<rootDir>/js/$1',
     '^#embedded$|\\.wasm$': '<rootDir>/tests/sanitize/embedded.js',
     '^\\.+/(?:runtime/|engine/)?(engine|heap)\\.js$': '<rootDir>/tests/sanitize/$1.js',
   },
@@ -39,6 +42,6 @@ export default {
   testTimeout: 600000,
   projects: [
     project('sanitized', '**', false),
-    project('sanitized, relaxed SIMD', '{distance,search,layers}', true),
+    project('sanitized, relaxed SIMD', '{distance,search,store,layers}', true),
   ],
 };

@@ -29,7 +29,7 @@ test.each(METRICS_AND_DTYPES)('a set for %s in %s, whole or grown, serves every 
   });
 });
 
-// The first has codes for the screen; the others have panels.
+// The first has codes for the prefilter; the others have panels.
 describe.each(['euclidean', 'cityblock', 'seuclidean', 'kl'])('a set for %s', (metric) => {
   const problemOf = (shape) => createProblem({ seed: 1, metric, dtype: 'float32', ...shape });
 

@@ -1,4 +1,4 @@
-// The integer screen (docs/screen.md) against a sort of every distance, bit for bit.
+// The int8 prefilter (docs/internals/prefilter.md) against a sort of every distance, bit for bit.
 import { pointSet } from 'segdist/sync';
 import {
   checkKnn,
@@ -13,27 +13,27 @@ import { forEachProblem, forProblems } from '../support/properties.js';
 import { createRandom, filled } from '../support/random.js';
 import { createProblem, DATA_KINDS } from '../support/rows.js';
 
-const SCREENED = ['euclidean', 'sqeuclidean', 'cosine', 'dot'];
+const PREFILTERED = ['euclidean', 'sqeuclidean', 'cosine', 'dot'];
 
 /** Checks knn through a PointSet, and returns the share of the pairs that were scored in full. */
-function checkScreened(problem, k) {
+function checkPrefiltered(problem, k) {
   return withPointSet(problem, (set) => {
     checkKnn(problem, { k }, set);
     return set.stats.scored / set.stats.pairs;
   });
 }
 
-describe.each(SCREENED.flatMap((metric) => ['float32', 'float64'].map((dtype) => [metric, dtype])))(
+describe.each(PREFILTERED.flatMap((metric) => ['float32', 'float64'].map((dtype) => [metric, dtype])))(
   '%s in %s',
   (metric, dtype) => {
     const problemOf = (shape) => createProblem({ seed: 1, metric, dtype, ...shape });
 
-    // Fewer than 24 queries have no tiles, so without the screen every pair would be scored.
+    // Fewer than 24 queries have no tiles, so without the prefilter every pair would be scored.
     test('discards most points unscored, at every width around a vector or a chunk', () => {
       const widths = [24, 25, 27, 31, 32, 33, 63, 64, 65, 72, 127, 129, 1030];
       const shapes = widths.map((width, i) => ({ width, m: 1 + (i % 6), n: 400 + i }));
       forEachProblem({ metric, dtype }, shapes, (problem) =>
-        expect(checkScreened(problem, 3)).toBeLessThan(0.3),
+        expect(checkPrefiltered(problem, 3)).toBeLessThan(0.3),
       );
     });
 
@@ -42,7 +42,7 @@ describe.each(SCREENED.flatMap((metric) => ['float32', 'float64'].map((dtype) =>
         { metric, dtype, kinds: [kind], m: [16, 21], n: [400, 900], width: [24, 70], runs: 1 },
         (problem) => {
           checkKnn(problem, { k: problem.random.pick([1, 10]) });
-          checkScreened(problem, 5);
+          checkPrefiltered(problem, 5);
           checkRadius(problem, { r: radiusHolding(problem, 0.02) });
         },
       );
@@ -66,17 +66,17 @@ describe.each(SCREENED.flatMap((metric) => ['float32', 'float64'].map((dtype) =>
 
     test('is right for a lone query, whatever the number of blocks', () => {
       for (const n of [300, 2048, 2049, 2065, 2081, 4500])
-        checkScreened(problemOf({ m: 1, n, width: 70 }), 3);
+        checkPrefiltered(problemOf({ m: 1, n, width: 70 }), 3);
     });
 
     test('is right when k is in the hundreds', () => {
-      expect(checkScreened(problemOf({ m: 5, n: 4000, width: 32 }), 300)).toBeLessThan(0.5);
+      expect(checkPrefiltered(problemOf({ m: 5, n: 4000, width: 32 }), 300)).toBeLessThan(0.5);
     });
 
     test('is not blunted by one far point', () => {
       const problem = problemOf({ m: 4, n: 1000, width: 32 });
       problem.y.data.fill(1e4, 0, 32);
-      expect(checkScreened(problem, 3)).toBeLessThan(0.1);
+      expect(checkPrefiltered(problem, 3)).toBeLessThan(0.1);
     });
 
     test('is right when it is dropped part of the way', () => {
@@ -85,7 +85,7 @@ describe.each(SCREENED.flatMap((metric) => ['float32', 'float64'].map((dtype) =>
       for (const { data } of [problem.x, problem.y]) {
         for (let at = 0; at < data.length; at += 24) data[at] = data[at] < 0 ? -1e5 : 1e5;
       }
-      const scored = checkScreened(problem, 2);
+      const scored = checkPrefiltered(problem, 2);
       // It would leave half of the points to score. Tiles do better, where a distance can tell the rows apart.
       if (metric.endsWith('euclidean')) expect(scored).toBeLessThan(0.25);
     });
@@ -103,7 +103,7 @@ describe.each(SCREENED.flatMap((metric) => ['float32', 'float64'].map((dtype) =>
             );
           }
         }
-        checkScreened(problem, 3);
+        checkPrefiltered(problem, 3);
       }
     });
 
@@ -120,14 +120,14 @@ describe.each(SCREENED.flatMap((metric) => ['float32', 'float64'].map((dtype) =>
           data.fill((sign * rest) / steps, at, at + 64)[at] = sign;
         }
       }
-      checkScreened(problem, 5);
+      checkPrefiltered(problem, 5);
     });
 
     test('is right for rows on either side of the limits for tiny and huge ones', () => {
       for (const length of [2 ** -30, 2 ** -40, 2 ** 50]) {
         const problem = problemOf({ m: 6, n: 400, width: 25 });
         for (const { data } of [problem.x, problem.y]) data.set(data.map((value) => (value * length) / 5));
-        checkScreened(problem, 5);
+        checkPrefiltered(problem, 5);
       }
     });
   },
@@ -147,7 +147,7 @@ describe('on handwritten digits', () => {
     [queries, points] = [rows(0, 2), rows(2, 302)];
   });
 
-  test.each(SCREENED)('%s discards over 90% of the points and loses no neighbour', (metric) => {
+  test.each(PREFILTERED)('%s discards over 90% of the points and loses no neighbour', (metric) => {
     const set = pointSet(points, { metric });
     checkKnn({ metric, dtype: 'float32', x: queries, y: points, options: {} }, { k: 10 }, set);
     expect(set.stats.scored / set.stats.pairs).toBeLessThan(0.1);

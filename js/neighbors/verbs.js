@@ -1,0 +1,1 @@
+export { knnGraph, radiusGraph } from './graphs.js';

@@ -1,0 +1,2 @@
+export { loadPointSet } from './load.js';
+export { pointSet } from './point-set.js';

@@ -1,0 +1,46 @@
+// The int8 prefilter: exact products of quantized rows give an interval for each distance, and a
+// point whose whole interval lies beyond a query's bound need not be scored.
+#ifndef SD_PREFILTER_H
+#define SD_PREFILTER_H
+
+#include "search/quantize.h"
+#include "search/threshold.h"
+
+// A call takes up to PRODUCT_QUERIES queries and PRODUCT_POINTS points, or one query and as many
+// points as fill the same room.
+enum {
+  PRODUCT_QUERIES = 4,
+  PRODUCT_POINTS = 512,
+  PRODUCT_ROOM = PRODUCT_QUERIES * PRODUCT_POINTS,
+};
+
+// Some quantized points, from the start of a group on.
+typedef struct {
+  const void *codes;
+  uint32_t count;
+  const int8_t *int8_rows; // for int8 points: [count][width], with 15 readable bytes after them
+} sd_code_range;
+
+// out[query * PRODUCT_POINTS + point] = the product of their codes. `out` holds PRODUCT_ROOM.
+void sd_code_products(const sd_quantizer *quantizer, const sd_query_codes *const *queries,
+                      uint32_t query_count, const sd_code_range *points, int32_t *out);
+
+// The same in src/relaxed/, from PRODUCT_QUERIES pointers to the queries' words.
+void sd_relaxed_products(const sd_quantizer *quantizer, const int32_t *const *words,
+                         uint32_t query_count, const sd_code_range *points, int32_t *out);
+
+// One query against some points.
+typedef struct {
+  const sd_quantizer *quantizer;
+  const sd_query_codes *query;
+  const sd_code_range *points;
+  const int32_t *products;
+} sd_product_row;
+
+// Goes on listing the points whose lower bounds are not above `limit`. Their lower and upper bounds
+// go to `bounds`, where NaN means that there are none. They bound |x - y|^2, or for an inner
+// product -x.y.
+void sd_filter_codes(const sd_product_row *row, float limit, sd_survivors *survivors,
+                     f64x2 *bounds);
+
+#endif
