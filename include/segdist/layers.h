@@ -36,4 +36,28 @@ typedef struct {
 
 void SD_API(sd_plan_add)(sd_job *job, const sd_add_request *request);
 
+// A weight matrix [outputs][inputs], in the form that the product tile reads.
+typedef struct {
+  sd_dtype dtype;
+  uint32_t outputs;
+  uint32_t inputs;
+  void *packed; // of sd_packed_weights_bytes
+} sd_weights;
+
+double SD_API(sd_packed_weights_bytes)(const sd_weights *weights);
+// Fills `weights->packed` from a matrix of the same dtype. Many calls may then use it.
+void SD_API(sd_plan_pack_weights)(sd_job *job, const sd_weights *weights, const void *matrix);
+
+// out[i][j] = activation(x[i] . weights[j] + bias[j]), with x as [rows][inputs].
+typedef struct {
+  const sd_source *x;
+  uint32_t rows;
+  sd_weights weights;
+  const void *bias; // NULL, or [outputs] in the weights' dtype
+  sd_activation activation;
+  void *out;
+} sd_linear_request;
+
+void SD_API(sd_plan_linear)(sd_job *job, const sd_linear_request *request);
+
 #endif

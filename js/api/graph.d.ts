@@ -1,6 +1,7 @@
 // Graphs, and moving values over them.
+import type { Metric, MetricOptions } from './distance.js';
 import type { Op, ReducerOptions } from './reduce.js';
-import type { Checked, DtypeOf, PerSet, Read, Real, Reduced, Result, Returned } from './results.js';
+import type { Checked, DtypeOf, Measured, PerSet, Read, Real, Reduced, Result, Returned } from './results.js';
 import type { ControlOptions, Handle, ResultOptions } from './runtime.js';
 import type { Input } from './tensor.js';
 
@@ -85,6 +86,29 @@ export interface PropagateOptions<V extends Values = Values, K extends boolean =
   to?: 'source' | 'target';
 }
 
+/** What the verbs that work along edges share. */
+export interface EdgeOptions<
+  S extends SetNames = SetNames,
+  V extends Values = Values,
+  K extends boolean = false,
+> extends ValueOptions<V, K> {
+  /** May be left out where the graph has one edge set. */
+  edgeSet?: S;
+  /** The end that receives. Default `'target'`. */
+  to?: 'source' | 'target';
+}
+
+export interface EdgeDistanceOptions<
+  S extends SetNames = SetNames,
+  V extends Values = Values,
+  R extends Values = V,
+  K extends boolean = false,
+>
+  extends EdgeOptions<S, V, K>, MetricOptions {
+  /** The receivers' rows. By default the same feature, or `value`. */
+  receiverValue?: R;
+}
+
 /** Node sets and edge sets, with their stored features. Each `sizes` has an entry per component. */
 export interface Graph extends Handle {
   readonly components: number;
@@ -126,5 +150,17 @@ export function propagate<V extends Values, const O extends Op = 'sum', K extend
   op: Checked<O> | undefined,
   options: PropagateOptions<V, K>,
 ): Returned<Reduced<O, DtypeOf<V> | Real<Exclude<DtypeOf<V>, `complex${string}`>>, K>>;
+
+/** The distance along each edge, from the sender's row to the receiver's: `[edges]`, or `[edges, heads]`. */
+export function edgeDistances<
+  V extends Values,
+  R extends Values = V,
+  S extends SetNames = string,
+  K extends boolean = false,
+>(
+  g: Graph,
+  metric: Metric | undefined,
+  options: EdgeDistanceOptions<S, V, R, K>,
+): Returned<PerSet<S, Result<Measured<V, R>, K>>>;
 
 export {};

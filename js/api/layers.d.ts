@@ -18,6 +18,19 @@ export interface AddOptions<K extends boolean = false> extends ResultOptions<K>,
   scale?: number;
 }
 
+export interface LinearOptions<B extends Input = Input, K extends boolean = false>
+  extends ResultOptions<K>, ActivationOptions {
+  /** `[out]`. */
+  bias?: B;
+}
+
+/** activation(x · weightᵀ + bias), for `x` `[…, in]` and `weight` `[out, in]`. A Resident `weight` is packed only once. */
+export function linear<X extends Input, W extends Input, B extends Input = W, K extends boolean = false>(
+  x: X,
+  weight: W,
+  options?: LinearOptions<B, K>,
+): Returned<Result<Measured<X, W> | Measured<X, B>, K>>;
+
 /** activation(x + scale × y), where `y` is shaped like `x` or its last axes, or is a number. */
 export function add<X extends Input, Y extends Input | number, K extends boolean = false>(
   x: X,

@@ -4,7 +4,8 @@ import { computeOptions, readOptions } from '../runtime/options.js';
 import { shown } from '../checks/errors.js';
 import { readReal } from '../tensor/operand.js';
 import { foldOverSets, reduceItems } from './pool.js';
-import { readPerSet, readValues, select, stackRows } from './selection.js';
+import { readPerSet, readValues, select } from './selection.js';
+import { stackRows } from './staging.js';
 
 /** @import { Call, Steps } from '../runtime/call.js' */
 

@@ -1,7 +1,7 @@
 // The sets that a call names, and the tensors that it gives for each.
 import { shown } from '../checks/errors.js';
 import { operandAt, readOperand, sameShape } from '../tensor/operand.js';
-import { checkTotal } from './sets.js';
+import { mapDistinct } from './staging.js';
 import { readGraph } from './topology.js';
 
 /**
@@ -82,13 +82,7 @@ export function readPerSet(call, { sets, listed }, name, option, read = readOper
     throw call.typeError(`${name} is ${shown(option)}, but must be an array with an entry for each set`);
   if (option.length !== sets.length)
     throw call.rangeError(`${name} has ${option.length} entries, but there are ${sets.length} sets`);
-  /** @type {Map<unknown, Operand>} */
-  const seen = new Map();
-  return Array.from(option, (input, i) => {
-    const operand = seen.get(input) ?? read(call, `${name}[${i}]`, input);
-    seen.set(input, operand);
-    return operand;
-  });
+  return mapDistinct(option, (input, i) => read(call, `${name}[${i}]`, input));
 }
 
 /**
@@ -97,15 +91,10 @@ export function readPerSet(call, { sets, listed }, name, option, read = readOper
  * @param {string} feature
  */
 function readFeature(call, sets, feature) {
-  /** @type {Map<ItemSet, Operand>} */
-  const seen = new Map();
-  return sets.map((set) => {
-    const stored = set.features.get(feature);
-    if (!stored)
-      throw call.typeError(`unknown feature ${shown(feature)}; ${set.label} has ${namesIn(set.features)}`);
-    const operand = seen.get(set) ?? operandAt(`${set.label}.features.${feature}`, stored);
-    seen.set(set, operand);
-    return operand;
+  return mapDistinct(sets, ({ label, features }) => {
+    const stored = features.get(feature);
+    if (stored) return operandAt(`${label}.features.${feature}`, stored);
+    throw call.typeError(`unknown feature ${shown(feature)}; ${label} has ${namesIn(features)}`);
   });
 }
 
@@ -147,24 +136,4 @@ export function readValues(call, owners, { value, feature }) {
       ? readPerSet(call, owners, 'value', value)
       : readFeature(call, owners.sets, feature);
   return checkRows(call, values, owners.sets, values[0]);
-}
-
-/**
- * Lays node values end to end, each only once however many edge sets read it.
- * @param {Call} call
- * @param {Operand[]} operands one for each set
- * @returns {{ pieces: Operand[], firstRows: number[] }} with the row at which each set's values start
- */
-export function stackRows(call, operands) {
-  /** @type {Map<Operand, number>} */
-  const starts = new Map();
-  let rows = 0;
-  const firstRows = operands.map((operand) => {
-    const first = starts.get(operand) ?? rows;
-    if (!starts.has(operand)) rows += operand.shape[0];
-    starts.set(operand, first);
-    return first;
-  });
-  checkTotal(call, 'the list of values', rows);
-  return { pieces: [...starts.keys()], firstRows };
 }

@@ -1,4 +1,5 @@
 export { broadcast } from './broadcast.js';
+export { edgeDistances } from './edge-distances.js';
 export { graph } from './graph.js';
 export { mergeGraphs } from './merge.js';
 export { graphSoftmax, pool } from './pool.js';

@@ -1,1 +1,2 @@
 export { add } from './add.js';
+export { linear } from './linear.js';

@@ -1,3 +1,5 @@
 #define SD_BITS 32
 #include "layers/activation.inc"
 #include "layers/add.inc"
+#include "layers/magnitude.inc"
+#include "layers/sparse.inc"
