@@ -102,9 +102,4 @@ export function fromBytes<D extends Dtype>(
   options: LayoutOptions<D> & { dtype: D },
 ): Tensor<D>;
 
-/** Numbers keys by first appearance, for `scatter`. `null`, `undefined` and NaN are one key, `null`. */
-export function factorize<Key extends string | number | bigint | boolean | symbol | Date | null | undefined>(
-  keys: Iterable<Key>,
-): { index: Tensor<'int32'>; keys: (Key extends undefined ? null : number extends Key ? Key | null : Key)[] };
-
 export {};

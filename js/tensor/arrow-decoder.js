@@ -42,6 +42,16 @@ export function copyFlags(bitmap, skipped, count, at) {
   return { bits: at, first: first % 8 };
 }
 
+/**
+ * The message for a code that a dictionary lacks.
+ * @param {string} element
+ * @param {unknown} code
+ * @param {Column} dictionary
+ */
+export function missingCode(element, code, { length }) {
+  return `${element} has code ${code}, but its dictionary has ${length} entries`;
+}
+
 export class ArrowDecoder {
   #call;
   #column;
@@ -149,7 +159,7 @@ export class ArrowDecoder {
     const value = part.values[skipped + good];
     throw this.#call.rangeError(
       dictionary
-        ? `${element} has code ${value}, but its dictionary has ${dictionary.length} entries`
+        ? missingCode(element, value, dictionary)
         : `${element} is ${value}, but ${BIG_INTEGER_RULE}`,
     );
   }

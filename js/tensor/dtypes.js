@@ -1,5 +1,18 @@
 // The dtypes, and how each is stored and read.
 import { shown } from '../checks/errors.js';
+import {
+  SD_FLOAT16,
+  SD_FLOAT32,
+  SD_FLOAT64,
+  SD_INT8,
+  SD_INT16,
+  SD_INT32,
+  SD_INT64,
+  SD_UINT8,
+  SD_UINT16,
+  SD_UINT32,
+  SD_UINT64,
+} from '../wasm/core.js';
 
 /** @import { Errors } from '../checks/errors.js' */
 
@@ -32,26 +45,31 @@ function define(name, code, Array, traits) {
   return Object.assign(dtype, { name, code, Array }, usual, traits);
 }
 
-export const float32 = define('float32', 0, Float32Array);
-export const float64 = define('float64', 1, Float64Array);
-export const int32 = define('int32', 2, Int32Array, { range: [-(2 ** 31), 2 ** 31 - 1] });
-export const int8 = define('int8', 3, Int8Array, { range: [-128, 127] });
-export const uint8 = define('uint8', 5, Uint8Array, { range: [0, 255] });
-export const float16 = define('float16', 10, Uint16Array, { read: float32 });
-export const complex64 = define('complex64', 0, Float32Array, { parts: 2 });
-export const complex128 = define('complex128', 1, Float64Array, { parts: 2 });
+export const float32 = define('float32', SD_FLOAT32, Float32Array);
+export const float64 = define('float64', SD_FLOAT64, Float64Array);
+export const int32 = define('int32', SD_INT32, Int32Array, { range: [-(2 ** 31), 2 ** 31 - 1] });
+export const int8 = define('int8', SD_INT8, Int8Array, { range: [-128, 127] });
+export const uint8 = define('uint8', SD_UINT8, Uint8Array, { range: [0, 255] });
+export const uint32 = define('uint32', SD_UINT32, Uint32Array, { range: [0, 2 ** 32 - 1] });
+export const int64 = define('int64', SD_INT64, BigInt64Array, {
+  range: [-(2 ** 53), 2 ** 53],
+  read: float64,
+});
+export const float16 = define('float16', SD_FLOAT16, Uint16Array, { read: float32 });
+export const complex64 = define('complex64', SD_FLOAT32, Float32Array, { parts: 2 });
+export const complex128 = define('complex128', SD_FLOAT64, Float64Array, { parts: 2 });
 
 const ALL = [
   float32,
   float64,
   int32,
   int8,
-  define('int16', 4, Int16Array, { range: [-32768, 32767] }),
+  define('int16', SD_INT16, Int16Array, { range: [-32768, 32767] }),
   uint8,
-  define('uint16', 6, Uint16Array, { range: [0, 65535] }),
-  define('uint32', 7, Uint32Array, { range: [0, 2 ** 32 - 1] }),
-  define('int64', 8, BigInt64Array, { range: [-(2 ** 53), 2 ** 53], read: float64 }),
-  define('uint64', 9, BigUint64Array, { range: [0, 2 ** 53], read: float64 }),
+  define('uint16', SD_UINT16, Uint16Array, { range: [0, 65535] }),
+  uint32,
+  int64,
+  define('uint64', SD_UINT64, BigUint64Array, { range: [0, 2 ** 53], read: float64 }),
   float16,
   complex64,
   complex128,

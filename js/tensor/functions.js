@@ -1,1 +1,1 @@
-export { factorize, fromBytes, tensor } from './helpers.js';
+export { fromBytes, tensor } from './helpers.js';

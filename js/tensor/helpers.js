@@ -1,11 +1,11 @@
-// tensor, fromBytes and factorize.
+// tensor and fromBytes.
 import { checkKeys } from '../checks/arguments.js';
 import { shown } from '../checks/errors.js';
 import { blocking } from '../runtime/run.js';
 import { isArrow } from './arrow.js';
 import { decodeArrow } from './arrow-decoder.js';
 import { convert } from './convert.js';
-import { dtypeNamed, dtypeOfArray, sizeOf } from './dtypes.js';
+import { dtypeNamed, sizeOf } from './dtypes.js';
 import { checkAttached } from './nested.js';
 import { readInput } from './operand.js';
 import { Reader } from './reader.js';
@@ -96,34 +96,4 @@ export function fromBytes(bytes, options) {
   }
   const shape = given.shape === undefined ? [view.length / each] : readShape(errors, 'shape', given.shape);
   return shaped(errors, new dtype.Array(view.slice().buffer), dtype, shape);
-}
-
-/** @param {unknown} input */
-export function factorize(input) {
-  const errors = new Reader('factorize');
-  if (typeof input !== 'object' || input === null || !(Symbol.iterator in input)) {
-    throw errors.typeError(`keys is ${shown(input)}, but must be an array or another iterable`);
-  }
-  const iterable = /** @type {Iterable<unknown> & ArrayLike<unknown>} */ (input);
-  const list = Array.isArray(input) || dtypeOfArray(input) ? iterable : [...iterable];
-  if (ArrayBuffer.isView(list)) checkAttached(errors, 'keys', list.buffer);
-  const index = new Int32Array(list.length);
-  /** @type {unknown[]} */
-  const keys = [];
-  const [byValue, byTime] = [new Map(), new Map()];
-  for (let i = 0; i < list.length; i++) {
-    let key = list[i] ?? null;
-    let [seen, identity] = [byValue, key];
-    if (key !== null && (typeof key === 'object' || typeof key === 'function')) {
-      if (Object.prototype.toString.call(key) !== '[object Date]') {
-        throw errors.typeError(`keys[${i}] is ${shown(key)}, but a key must be a primitive or a Date`);
-      }
-      [seen, identity] = [byTime, Number(key)];
-    }
-    if (Number.isNaN(identity)) [seen, identity, key] = [byValue, null, null];
-    let id = seen.get(identity);
-    if (id === undefined) seen.set(identity, (id = keys.push(key) - 1));
-    index[i] = id;
-  }
-  return { index: new Tensor(index, [index.length], 'int32'), keys };
 }

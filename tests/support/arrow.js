@@ -25,7 +25,7 @@ export function chunkOf(type, values, more) {
   if (arrow.DataType.isBool(type)) {
     return arrow.makeData({ type, data: bitmapOf(values.map((flag) => flag ?? 1)), ...validityOf(values) });
   }
-  if (/Utf8/.test(type)) {
+  if (/^(Large)?Utf8/.test(type)) {
     const builder = arrow.makeBuilder({ type, nullValues: [null] });
     for (const value of values) builder.append(value);
     return builder.finish().flush();

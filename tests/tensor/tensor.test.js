@@ -1,5 +1,5 @@
 import { runInNewContext } from 'node:vm';
-import { factorize, fromBytes, scatter, sum, tensor, upload } from 'segdist/sync';
+import { fromBytes, sum, tensor, upload } from 'segdist/sync';
 import { bitMismatch } from '../support/compare.js';
 import { bytesOf, DTYPES, STORAGE, tensorOf } from '../support/tensors.js';
 
@@ -124,30 +124,5 @@ describe('fromBytes', () => {
     for (const bytes of [buffer, new DataView(buffer), new Int32Array(buffer)]) {
       expect(fromBytes(bytes, { dtype: 'uint16' }).toArray()).toEqual([1, 256]);
     }
-  });
-});
-
-describe('factorize', () => {
-  test('numbers keys by first appearance, as an index for scatter', () => {
-    const { index, keys } = factorize(['b', 'a', 'b']);
-    expect([index.dtype, index.toArray(), keys]).toEqual(['int32', [0, 1, 0], ['b', 'a']]);
-    expect(scatter([1, 2, 4], index).toArray()).toEqual([5, 2]);
-  });
-
-  test('compares keys as a Map does', () => {
-    expect(factorize([1, '1', 1n, true, 0, -0, 1n]).index.toArray()).toEqual([0, 1, 2, 3, 4, 4, 2]);
-  });
-
-  test('compares Dates by time, apart from numbers', () => {
-    const keys = [new Date(5), 5, runInNewContext('new Date(5)'), new Date(6)];
-    expect(factorize(keys).index.toArray()).toEqual([0, 1, 0, 2]);
-  });
-
-  test('makes one key, null, of null, undefined and NaN', () => {
-    const { index, keys } = factorize([NaN, 'a', undefined, null]);
-    expect([index.toArray(), keys]).toEqual([
-      [0, 1, 0, 0],
-      [null, 'a'],
-    ]);
   });
 });

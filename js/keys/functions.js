@@ -1,0 +1,1 @@
+export { factorize } from './factorize.js';
