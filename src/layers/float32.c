@@ -3,3 +3,4 @@
 #include "layers/add.inc"
 #include "layers/magnitude.inc"
 #include "layers/sparse.inc"
+#include "layers/thin.inc"

@@ -5,16 +5,16 @@
 #include "layers/activation.h"
 #include "layers/overflow.h"
 #include "layers/sparse.h"
+#include "layers/thin.h"
 #include "layers/weights.h"
 
 enum {
   TASK_PRODUCTS = 1 << 22,
   BLOCK_RESULTS = 4096,
-  MAX_COLUMNS = 512,
   // Rows are handed out in multiples of this, which the product tile takes with none left over.
   ROW_GROUP = 4 * STRIP_ROWS,
   // With fewer inputs, looking for zeros saves too little.
-  MIN_SPARSE_INPUTS = 128,
+  MIN_SPARSE_INPUTS = 32,
 };
 
 typedef struct {
@@ -35,17 +35,21 @@ static sd_gemm_block rows_of(sd_gemm_block block, uint32_t first, uint32_t count
   return block;
 }
 
-// A dense row goes to the product tile with the next few, which are then not scanned for zeros.
+// A dense row goes to the product tile with the next few, unscanned: more of them each time, for as
+// long as no sparse row turns up.
 static void multiply_skipping_zeros(const sd_gemm_block *block) {
-  const bool narrow = block->dtype == SD_FLOAT32;
-  for (uint32_t first = 0; first < block->rows;) {
-    uint32_t end = first;
-    while (end < block->rows &&
-           !(narrow ? sd_multiply_if_sparse_f32 : sd_multiply_if_sparse_f64)(block, end))
-      end += ROW_GROUP;
-    const sd_gemm_block dense = rows_of(*block, first, min32(end, block->rows) - first);
-    if (dense.rows) sd_gemm(&dense);
-    first = end + 1;
+  const bool is_float32 = block->dtype == SD_FLOAT32;
+  uint32_t dense_rows = STRIP_ROWS;
+  for (uint32_t row = 0; row < block->rows;) {
+    const uint32_t first_dense =
+        (is_float32 ? sd_multiply_sparse_rows_f32 : sd_multiply_sparse_rows_f64)(block, row);
+    if (first_dense == block->rows) return;
+    if (first_dense > row) dense_rows = STRIP_ROWS;
+    const sd_gemm_block dense =
+        rows_of(*block, first_dense, part_size(block->rows, first_dense, dense_rows));
+    sd_gemm(&dense);
+    row = first_dense + dense.rows;
+    dense_rows *= 4;
   }
 }
 
@@ -62,13 +66,20 @@ static bool activate_block(const sd_activation *activation, sd_gemm_block block)
   return finite;
 }
 
-static void compute_block(const sd_linear_request *request, const sd_gemm_block *block) {
-  const sd_magnitude weights = weight_magnitude(&request->weights);
-  if (block->depth >= MIN_SPARSE_INPUTS && weights.all_finite) {
+// Chooses the kernel.
+static void multiply(const sd_gemm_block *block, bool finite_weights) {
+  if ((block->dtype == SD_FLOAT32 ? sd_multiply_if_thin_f32 : sd_multiply_if_thin_f64)(block))
+    return;
+  if (block->depth >= MIN_SPARSE_INPUTS && finite_weights) {
     multiply_skipping_zeros(block);
   } else {
     sd_gemm(block);
   }
+}
+
+static void compute_block(const sd_linear_request *request, const sd_gemm_block *block) {
+  const sd_magnitude weights = weight_magnitude(&request->weights);
+  multiply(block, weights.all_finite);
   if (activate_block(&request->activation, *block)) return;
   for (uint32_t row = 0; row < block->rows; row++) {
     if (sd_multiply_if_huge(block, row, weights.largest))
@@ -112,7 +123,7 @@ void sd_plan_linear(sd_job *job, const sd_linear_request *request) {
   linear_job *self = (linear_job *)job;
   const sd_weights *weights = &request->weights;
   const uint32_t row_bytes = weights->inputs * dtype_bytes(weights->dtype);
-  const uint32_t most_columns = clamp32(NEAR_BYTES / 2 / row_bytes, 1, MAX_COLUMNS);
+  const uint32_t most_columns = clamp32(NEAR_BYTES / 2 / row_bytes, 1, MAX_TILE_COLUMNS);
   const uint32_t columns =
       round_up(ceil_div(weights->outputs, ceil_div(weights->outputs, most_columns)),
                gemm_panel_rows(weights->dtype));

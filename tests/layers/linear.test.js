@@ -22,11 +22,11 @@ function expectedLinear(x, weight, bias, options) {
   });
 }
 
-/** Most rows keep few of their values, some around as many as still count as sparse. */
+/** Makes zeros of most of some rows, and of about as much as makes a row sparse in others. */
 function thinOut(random, { data, shape }) {
   const inputs = shape.at(-1);
   for (let row = 0; row < data.length; row += inputs) {
-    const share = random.pick([0, 0.01, 0.01, 0.1, 0.125, 1]);
+    const share = random.pick([0, 0.01, 0.1, 0.5, 0.6, 1]);
     for (let i = 0; i < inputs; i++) if (!random.chance(share)) data[row + i] -= data[row + i];
   }
 }
@@ -40,7 +40,7 @@ const caseOf = (inputCounts, outputCounts) => (random, budget, hold) => {
     samples.randomValues(random, random.chance(0.85) ? dtype : samples.randomRealDtype(random), shape, true);
   const [x, weight] = [draw([...leading, inputs]), draw([outputs, inputs])];
   const bias = random.chance(0.5) ? draw([outputs]) : undefined;
-  if (inputs > 100 && x.dtype !== 'float16' && sizeOf(x.shape) && random.chance(0.6)) thinOut(random, x);
+  if (inputs > 30 && x.dtype !== 'float16' && sizeOf(x.shape) && random.chance(0.6)) thinOut(random, x);
   const options = randomActivation(random);
   const [a, b, c] = [x, weight, bias].map((each) => each && maybeResident(random, hold, each));
   return {
@@ -52,8 +52,8 @@ const caseOf = (inputCounts, outputCounts) => (random, budget, hold) => {
 
 test.each([
   ['few inputs and outputs', [1, 2, 3, 6, 17], [0, 1, 2, 4, 7, 8, 9, 17], 3000, 200],
-  ['dense and sparse rows', [127, 128, 129, 300, 1433], [1, 5, 8, 19], 150_000, 50],
-  ['very long rows', [1025, 9001, 70_000], [3, 17], 600_000, 8],
+  ['dense and sparse rows', [31, 32, 47, 300, 1433], [1, 4, 5, 8, 19, 32, 75], 150_000, 80],
+  ['very long rows', [1025, 4096, 4097, 30_000], [2, 3, 17, 32], 600_000, 12],
   ['several tasks of rows and of columns', [2, 16], [64, 513, 1100], 700_000, 6],
 ])('agrees with the reference for %s', (_, inputs, outputs, budget, runs) =>
   checkCases(caseOf(inputs, outputs), budget, runs),
@@ -61,15 +61,15 @@ test.each([
 
 test.each(FLOATS)('0 × ∞ is NaN in a sparse %s row', (dtype) => {
   const x = tensorOf(dtype, [256], (i) => Number(i === 3));
-  const weight = tensorOf(dtype, [2, 256], (i) => (i === 300 ? Infinity : 2));
-  expect(linear(x, weight).toArray()).toEqual([2, NaN]);
+  const weight = tensorOf(dtype, [32, 256], (i) => (i === 300 ? Infinity : 2));
+  expect(linear(x, weight).toArray().slice(0, 3)).toEqual([2, NaN, 2]);
   x.data[255] = NaN;
   expect(
     linear(
       x,
-      tensorOf(dtype, [1, 256], () => 0),
+      tensorOf(dtype, [32, 256], () => 0),
     ).toArray(),
-  ).toEqual([NaN]);
+  ).toEqual(Array(32).fill(NaN));
 });
 
 test.each([
