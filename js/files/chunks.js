@@ -18,7 +18,7 @@ function classOf(value) {
  * @param {unknown} value
  * @returns {value is ArrayBufferView | ArrayBuffer}
  */
-function isBytes(value) {
+export function isBytes(value) {
   return ArrayBuffer.isView(value) || classOf(value).endsWith('ArrayBuffer');
 }
 

@@ -55,7 +55,9 @@ export function* topK(call, input, count, given) {
   const axis = axisOf(call, options.axis ?? (options.index === undefined ? -1 : 0), x.shape.length);
   const rows = x.shape[axis];
   if (rows > SD_MAX_INDEX) {
-    throw call.rangeError(`x has ${rows} slices along axis ${axis}, but at most ${SD_MAX_INDEX} can be ranked`);
+    throw call.rangeError(
+      `x has ${rows} slices along axis ${axis}, but at most ${SD_MAX_INDEX} can be ranked`,
+    );
   }
   const { ids, size, ignored } = readGroups(call, options, rows);
 

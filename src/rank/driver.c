@@ -172,8 +172,7 @@ void sd_plan_top_k(sd_job *job, const sd_top_k_request *request) {
   const uint32_t k = request->k;
   const uint32_t tile = min32(request->width, MAX_TILE);
   const uint64_t cells = (uint64_t)request->groups * tile;
-  const uint64_t slice_work =
-      (uint64_t)request->rows * tile + cells * (k + 2) * HIT_WORK;
+  const uint64_t slice_work = (uint64_t)request->rows * tile + cells * (k + 2) * HIT_WORK;
   *self = (top_k_job){
       .request = *request,
       .ids = {.source = request->ids, .limit = request->groups, .ignored = request->ignored},
