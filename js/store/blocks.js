@@ -9,8 +9,8 @@ import { sd_block_bytes, sd_block_rows_offset, sd_copy_block, sd_copy_point } fr
 
 /** @import { Call } from '../runtime/call.js' */
 
-/** Copying a block of this size takes some 20 µs, and scanning it is as fast as scanning a matrix. */
-const BLOCK_BYTES = 1 << 19;
+/** Copying a block of this size takes some 100 µs. In smaller ones a scan keeps outrunning the CPU's prefetcher. */
+const BLOCK_BYTES = 1 << 21;
 /** Codes and panels come in groups of up to this many rows. */
 const GROUP_ROWS = 16;
 

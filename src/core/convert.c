@@ -5,11 +5,12 @@
 
 typedef uint64_t u64x2 __attribute__((vector_size(16)));
 
-INLINE f32x4 decode_float16(u32x4 half) {
-  const u32x4 magnitude = half & 0x7fff;
-  const u32x4 scaled = (u32x4)((f32x4)(magnitude << 13) * 0x1p112F);
-  const u32x4 special = (u32x4)((i32x4)magnitude >= 0x7c00) & 0x7f800000;
-  return (f32x4)(scaled | special | (half ^ magnitude) << 16);
+// From halves that are sign-extended to 32 bits. Multiplying corrects the exponent's bias.
+INLINE f32x4 decode_float16(i32x4 half) {
+  const i32x4 hidden = (i32x4)wasm_i32x4_splat(sd_hidden_zero);
+  const f32x4 moved = (f32x4)((i32x4)((u32x4)half << 13) & (hidden | ~0x70000000));
+  const i32x4 special = (i32x4)opaque((ivec)((half & (hidden | 0x7c00)) == (hidden | 0x7c00)));
+  return (f32x4)((i32x4)(moved * (f32x4)(hidden | 0x77800000)) | (special & (hidden | 0x7f800000)));
 }
 
 // Four elements of a dtype that float32 holds exactly.
@@ -17,7 +18,7 @@ INLINE f32x4 load_narrow(const char *in, sd_dtype from) {
   v128_t ints;
   switch (from) {
   case SD_FLOAT32: return (f32x4)wasm_v128_load(in);
-  case SD_FLOAT16: return decode_float16((u32x4)wasm_u32x4_load16x4(in));
+  case SD_FLOAT16: return decode_float16((i32x4)wasm_i32x4_load16x4(in));
   case SD_INT16: ints = wasm_i32x4_load16x4(in); break;
   case SD_UINT16: ints = wasm_u32x4_load16x4(in); break;
   case SD_INT8:

@@ -1,12 +1,14 @@
-// Scoring is put off until the hits fill their room or the points end. By then the k-th least upper
+// Scoring is put off until many hits have gathered or the points end. By then the k-th least upper
 // bound has ruled most of them out.
 #include "search/candidates.h"
 
 #include "distance/pairs.h"
 
 // How many hits are scored together, so that their rows' cache misses overlap.
+enum { MAX_SCORE_BATCH = 16 };
+
 static uint32_t score_batch(const sd_metric *metric) {
-  return clamp32(BLOCK_BYTES / metric->row_bytes, 1, 16);
+  return clamp32(BLOCK_BYTES / metric->row_bytes, 1, MAX_SCORE_BATCH);
 }
 
 void sd_carve_scorer(sd_search_job *search, sd_scorer *scorer, sd_arena *scratch) {
@@ -27,6 +29,13 @@ void sd_score_rows(sd_scorer *scorer, uint32_t query, sd_row_range rows, sd_hit 
     hits[i].key = key_of(metric, value_at(metric->dtype, distances, i));
 }
 
+// How many hits may gather before the next look at them. It grows with those that stay, so the
+// looks take linear time in all.
+static uint32_t next_limit(const sd_search_job *search, uint32_t count) {
+  if (search->kept == 0) return search->room;
+  return (uint32_t)min64(search->room, 2ULL * count + 3ULL * search->kept + 192);
+}
+
 void sd_begin_candidates(const sd_search_job *search, sd_candidates *found, uint32_t query,
                          void *room) {
   const sd_search_request *request = &search->request;
@@ -38,6 +47,7 @@ void sd_begin_candidates(const sd_search_job *search, sd_candidates *found, uint
       .query = query,
       .group = request->filter.query_groups ? request->filter.query_groups[query] : 0,
       .own_index = request->self == SD_SELF_IS_ANY ? -1 : query_index(search, query),
+      .limit = next_limit(search, 0),
       .hits = room,
       .heap = (double *)((sd_hit *)room + search->room),
   };
@@ -79,21 +89,26 @@ INLINE int32_t tie_index(const sd_candidates *found, int32_t index) {
   return index == found->own_index ? SD_OWN_INDEX : index;
 }
 
-// Scores the hits that may still be neighbours and whose upper bounds are at most `highest`.
-static void score_hits(sd_scorer *scorer, sd_candidates *found, float highest) {
+// Whether a hit is not scored, and its key is within the bound this share of the way up its
+// interval.
+INLINE bool is_promising(sd_hit hit, double share, double bound) {
+  const double key = share ? hit.key + share * (hit.high - hit.key) : hit.key;
+  return !isnan(hit.high) & (key <= bound);
+}
+
+static void score_hits(sd_scorer *scorer, sd_candidates *found, double share) {
   sd_search_job *search = scorer->search;
   const sd_points *points = &search->request.points;
   const uint32_t batch = score_batch(&search->metric);
   for (uint32_t i = 0; i < found->count;) {
-    int32_t slots[16];
-    uint32_t places[16];
-    sd_hit scores[16];
+    int32_t slots[MAX_SCORE_BATCH];
+    uint32_t places[MAX_SCORE_BATCH];
+    sd_hit scores[MAX_SCORE_BATCH];
     sd_span span = {.list = slots};
     for (; i < found->count && span.count < batch; i++) {
-      const sd_hit hit = found->hits[i];
-      slots[span.count] = hit.index;
+      slots[span.count] = found->hits[i].index;
       places[span.count] = i;
-      span.count += (hit.high <= highest) & (hit.key <= found->bound);
+      span.count += is_promising(found->hits[i], share, found->bound);
     }
     if (span.count == 0) break;
     sd_prefetch_points(&search->metric, points, span);
@@ -101,14 +116,17 @@ static void score_hits(sd_scorer *scorer, sd_candidates *found, float highest) {
                   sd_fetch_points(&search->job, &search->metric, points, span, scorer->rows),
                   scores);
     for (uint32_t j = 0; j < span.count; j++) {
-      const int32_t index = tie_index(found, sd_index_of(points, (uint32_t)slots[j]));
-      found->hits[places[j]] = (sd_hit){.key = scores[j].key, .index = index, .high = NAN};
-      if (scores[j].key <= found->bound) push_upper_bound(found, search->kept, scores[j].key);
+      const double key = scores[j].key;
+      const int32_t index = key <= found->bound ? sd_index_of(points, (uint32_t)slots[j]) : 0;
+      found->hits[places[j]] = (sd_hit){key, tie_index(found, index), NAN};
+      if (key <= found->bound) push_upper_bound(found, search->kept, key);
     }
   }
 }
 
-static void score_all(sd_scorer *scorer, sd_candidates *found) {
+// Scores the likeliest hits first, as their scores rule out most of the rest. Unless `all`, it
+// leaves those that are likely to be no neighbours.
+static void score_likeliest(sd_scorer *scorer, sd_candidates *found, bool all) {
   drop_beyond_bound(found);
   bool all_scored = true;
   for (uint32_t i = 0; i < found->count; i++) all_scored &= isnan(found->hits[i].high);
@@ -119,28 +137,34 @@ static void score_all(sd_scorer *scorer, sd_candidates *found) {
     const sd_hit hit = found->hits[i];
     if (isnan(hit.high)) push_upper_bound(found, scorer->search->kept, hit.key);
   }
-  // The likeliest go first, as their scores rule out most of the rest.
-  score_hits(scorer, found, (float)found->bound);
-  score_hits(scorer, found, INFINITY);
+  // The first share is below 1 because `high` is rounded.
+  score_hits(scorer, found, 0.99);
+  score_hits(scorer, found, 0.5);
+  if (all) score_hits(scorer, found, 0);
   drop_beyond_bound(found);
 }
 
 void sd_resolve_candidates(sd_scorer *scorer, sd_candidates *found) {
   const uint32_t k = scorer->search->kept;
-  score_all(scorer, found);
+  score_likeliest(scorer, found, true);
   if (k == 0 || found->count < k) return;
   found->last = sd_select_hits(found->hits, found->count, k);
   found->count = k;
 }
 
+// Goes from the cheapest remedy to the costliest, until enough hits have gone.
 NOINLINE void make_room(sd_scorer *scorer, sd_candidates *found) {
   sd_search_job *search = scorer->search;
   drop_beyond_bound(found);
-  if (found->count < (search->kept + search->room) / 2) return;
-  sd_resolve_candidates(scorer, found);
-  if (search->kept || found->count == 0) return;
-  sd_spill_hits(search, found->query, found->hits + 1, found->count - 1);
-  found->count = 1;
+  if (found->count >= (search->kept + found->limit) / 2) score_likeliest(scorer, found, false);
+  if (found->count >= (search->kept + search->room) / 2) {
+    sd_resolve_candidates(scorer, found);
+    if (search->kept == 0 && found->count) {
+      sd_spill_hits(search, found->query, found->hits + 1, found->count - 1);
+      found->count = 1;
+    }
+  }
+  found->limit = next_limit(search, found->count);
 }
 
 // `hit` has the point's index, and its score or lower bound.
@@ -154,7 +178,7 @@ INLINE bool may_be_neighbour(const sd_search_job *search, const sd_candidates *f
 INLINE void add_hit(sd_scorer *scorer, sd_candidates *found, sd_hit hit, double high) {
   found->hits[found->count++] = hit;
   push_upper_bound(found, scorer->search->kept, high);
-  if (RARELY(found->count == scorer->search->room)) make_room(scorer, found);
+  if (RARELY(found->count == found->limit)) make_room(scorer, found);
 }
 
 void sd_offer_scored(sd_scorer *scorer, sd_candidates *found, const sd_hit *hits, uint32_t count) {
@@ -167,10 +191,16 @@ void sd_offer_scored(sd_scorer *scorer, sd_candidates *found, const sd_hit *hits
 void sd_offer_bounded(sd_scorer *scorer, sd_candidates *found, const uint32_t *slots,
                       const f64x2 *bounds, uint32_t count) {
   const sd_search_job *search = scorer->search;
+  // Looking a point's index up is a cache miss, so it waits until the index matters.
+  const bool takes_any = !search->request.filter.point_groups && found->own_index < 0;
   for (uint32_t i = 0; i < count; i++) {
     const double low = bounds[i][0];
     const double high = bounds[i][1];
     if (!(low <= found->bound)) continue;
+    if (low != high && low < found->last.key && takes_any) {
+      add_hit(scorer, found, (sd_hit){low, (int32_t)slots[i], (float)high}, high);
+      continue;
+    }
     const int32_t index = sd_index_of(&search->request.points, slots[i]);
     if (!may_be_neighbour(search, found, (sd_hit){.key = low, .index = index})) continue;
     const sd_hit hit = low == high ? (sd_hit){low, tie_index(found, index), NAN}
@@ -181,7 +211,7 @@ void sd_offer_bounded(sd_scorer *scorer, sd_candidates *found, const uint32_t *s
 
 void sd_finish_candidates(sd_scorer *scorer, sd_candidates *found) {
   sd_search_job *search = scorer->search;
-  score_all(scorer, found);
+  score_likeliest(scorer, found, true);
   sd_sort_hits(found->hits, found->count);
   const uint32_t count = search->kept ? min32(found->count, search->kept) : found->count;
   sd_emit_hits(search, found->query, found->hits, count);

@@ -13,6 +13,7 @@ typedef struct {
   int32_t group;
   int32_t own_index; // or -1, if the query is no point or may be its own neighbour like any other
   uint32_t count;
+  uint32_t limit; // the count at which the hits are next thinned out
   uint32_t heap_size;
   sd_hit *hits;
   double *heap; // the top-k heap: the k least upper bounds, with the greatest at the root

@@ -83,6 +83,6 @@ void sd_prefetch_points(const sd_metric *metric, const sd_points *points, sd_spa
     const char *row = points->matrix ? points->matrix->data + (size_t)slot * bytes
                                      : block_row(metric, &points->format, block_of(points, slot),
                                                  position_of(slot));
-    for (uint32_t at = 0; at < min32(bytes, 2048); at += 64) touch(row + at);
+    for (uint32_t at = 0; at < min32(bytes, 4096); at += 64) touch(row + at);
   }
 }

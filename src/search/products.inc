@@ -114,27 +114,36 @@ NOINLINE void multiply_codes(const sd_quantizer *quantizer, const int32_t *const
   }
 }
 
-// One or two queries against int8 points, taken from the four quarters of the range at once.
+// Lane i of the result is the sum of the lanes of v[i].
+INLINE i32x4 sum_across(const v128_t *v) {
+  const v128_t ab =
+      wasm_i32x4_shuffle(v[0], v[1], 0, 4, 1, 5) + wasm_i32x4_shuffle(v[0], v[1], 2, 6, 3, 7);
+  const v128_t cd =
+      wasm_i32x4_shuffle(v[2], v[3], 0, 4, 1, 5) + wasm_i32x4_shuffle(v[2], v[3], 2, 6, 3, 7);
+  return wasm_i64x2_shuffle(ab, cd, 0, 2) + wasm_i64x2_shuffle(ab, cd, 1, 3);
+}
+
+// One or two queries against int8 points, taken from the four quarters of the range at once. The
+// last quarters may overlap.
 INLINE void multiply_int8(uint32_t query_count, const int32_t *const *given, uint32_t width,
                           const sd_code_range *points, int32_t *out) {
   const int32_t *const queries[] = {given[0], given[1]};
   const uint32_t quarter = ceil_div(points->count, 4);
-  for (uint32_t first = 0; first < quarter; first++) {
-    const int8_t *rows[4];
-    UNROLLED_FOR (uint32_t r = 0; r < 4; r++)
-      rows[r] = points->int8_rows + min32(first + r * quarter, points->count - 1) * width;
+  uint32_t starts[4];
+  UNROLLED_FOR (uint32_t r = 0; r < 4; r++) starts[r] = min32(r * quarter, points->count - quarter);
+  const int8_t *row = points->int8_rows;
+  for (const int32_t *end = out + quarter; out != end; out++, row += width) {
     v128_t sums[2][4] = {0};
     for (uint32_t column = 0; column < width; column += 16) {
       UNROLLED_FOR (uint32_t i = 0; i < 4 * query_count; i++) {
-        v128_t *sum = &sums[i % query_count][i / query_count];
-        *sum = add_products(*sum, rows[i / query_count], queries[i % query_count], column);
+        const uint32_t q = i % query_count;
+        const uint32_t r = i / query_count;
+        sums[q][r] = add_products(sums[q][r], row + starts[r] * width, queries[q], column);
       }
     }
     UNROLLED_FOR (uint32_t q = 0; q < query_count; q++) {
-      transpose((vec *)sums[q]);
-      const i32x4 totals = sums[q][0] + sums[q][1] + sums[q][2] + sums[q][3];
-      UNROLLED_FOR (uint32_t r = 0; r < 4; r++)
-        out[q * PRODUCT_POINTS + first + r * quarter] = totals[r];
+      const i32x4 totals = sum_across(sums[q]);
+      UNROLLED_FOR (uint32_t r = 0; r < 4; r++) out[q * PRODUCT_POINTS + starts[r]] = totals[r];
     }
   }
 }
@@ -145,12 +154,15 @@ NOINLINE void multiply_int8_rows(const sd_quantizer *quantizer, const int32_t *c
   for (uint32_t q = 0; query_count > 1 && q < query_count; q += 2)
     multiply_int8(2, queries + q, quantizer->width, points, out + q * PRODUCT_POINTS);
   // Each of the queries' codes has CODE_OFFSET added, which the points' sums cancel.
-  for (uint32_t q = 0; q < query_count; q++, out += PRODUCT_POINTS) {
-    for (uint32_t i = 0; i < points->count; i += 4) {
-      const int32_t *sums = (const int32_t *)((const char *)points->codes +
-                                              i / CODE_ROWS * code_group_bytes(quantizer));
-      store_i32(out + i, (i32x4)((u32x4)load_i32(out + i) -
-                                 (u32x4)load_i32(sums + i % CODE_ROWS) * CODE_OFFSET));
+  const uint32_t group_bytes = code_group_bytes(quantizer);
+  for (uint32_t q = 0; q < query_count; q++) {
+    const char *sums = points->codes;
+    int32_t *at = out + q * PRODUCT_POINTS;
+    for (const int32_t *end = at + points->count; at < end; at += CODE_ROWS, sums += group_bytes) {
+      UNROLLED_FOR (uint32_t i = 0; i < CODE_ROWS; i += 4) {
+        const u32x4 offsets = (u32x4)load_i32((const int32_t *)sums + i) * CODE_OFFSET;
+        store_i32(at + i, (i32x4)((u32x4)load_i32(at + i) - offsets));
+      }
     }
   }
 }

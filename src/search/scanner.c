@@ -59,7 +59,7 @@ void sd_plan_scanner(sd_search_job *search, uint32_t points, bool listed) {
   search->scan = sd_choose_scan(search, points, listed);
   // The prefilter's intervals overlap, so more hits wait to be scored.
   if (search->scan.kernel == SD_SCAN_PREFILTER && search->kept)
-    search->room = (uint32_t)min64(8ULL * search->kept + 192, search->candidates + 2ULL);
+    search->room = (uint32_t)min64(32ULL * search->kept + 192, search->candidates + 2ULL);
 }
 
 void sd_carve_scanner(sd_search_job *search, sd_scanner *scanner, sd_arena *scratch) {

@@ -51,13 +51,16 @@ static void read_floats(fill_job *self, chunk out, double *wide) {
 
 // Rounds to nearest, ties to even. A finite value that is too large gives -1.
 INLINE i32x4 to_float16(vec x) {
-  const ivec size = (ivec)vabs(x);
+  const u32x4 size = (u32x4)vabs(x);
   // Adding a half leaves a subnormal's digits in the low bits.
-  const ivec subnormal = (ivec)(vabs(x) + 0.5F) - 0x3f000000;
-  const ivec normal = (ivec)((u32x4)size - 0x37fff001 + ((u32x4)size >> 13 & 1)) >> 13;
-  const ivec special = 0x7c00 | (is_nan(x) & 0x200);
-  const vec finite = pick(size < 0x38800000, (vec)subnormal, (vec)(normal | (normal >= 0x7c00)));
-  return (ivec)pick(is_finite(x), finite, (vec)special) | (((ivec)x >> 16) & 0x8000);
+  const ivec subnormal = (ivec)(vabs(x) + constant(0.5)) - (ivec)constant(0.5);
+  const u32x4 odd = size << 18 >> 31;
+  const ivec normal = (ivec)(size - (u32x4)constant_bits(0x37fff001) + odd) >> 13;
+  const ivec infinity = constant_bits(0x7c00);
+  const ivec special = infinity | (ivec)((u32x4)is_nan(x) >> 31 << 9);
+  const vec finite =
+      pick(vabs(x) < constant(0x1p-14), (vec)subnormal, (vec)(normal | opaque(normal >= infinity)));
+  return (ivec)pick(is_finite(x), finite, (vec)special) | (ivec)((u32x4)x >> 31 << 15);
 }
 
 static void store_float16(fill_job *self, chunk in, uint16_t *out) {
