@@ -2,28 +2,31 @@
 import { radius } from 'segdist';
 
 const NOISE = -1;
-const EARTH_KM = 6371;
 
 /**
- * The cluster of each point, or NOISE.
- * @param {number[][]} points latitude and longitude, in radians
- * @param {number} reach an angle
- * @param {number} minPoints how many within reach, itself included, make a point a core point
+ * The cluster of each place, or NOISE.
+ * @param {number[][]} places latitude and longitude, in degrees
+ * @param {number} km how far a place reaches
+ * @param {number} minPoints how many within reach, itself included, make a place a core point
  */
-async function dbscan(points, reach, minPoints) {
-  const { offsets, indices } = await radius(points, points, reach, { metric: 'haversine' });
-  /** @param {number} point */
-  const around = (point) => indices.data.subarray(offsets.data[point], offsets.data[point + 1]);
-  const labels = new Int32Array(points.length).fill(NOISE);
-  for (let seed = 0, cluster = 0; seed < points.length; seed++) {
+async function dbscan(places, km, minPoints) {
+  const { offsets, indices } = await radius(places, places, km, {
+    metric: 'haversine',
+    degrees: 'lat,lng',
+    unit: 'km',
+  });
+  /** @param {number} place */
+  const around = (place) => indices.data.subarray(offsets.data[place], offsets.data[place + 1]);
+  const labels = new Int32Array(places.length).fill(NOISE);
+  for (let seed = 0, cluster = 0; seed < places.length; seed++) {
     if (labels[seed] !== NOISE || around(seed).length < minPoints) continue;
     labels[seed] = cluster;
     const cores = [seed];
     for (const core of cores) {
-      for (const point of around(core)) {
-        if (labels[point] !== NOISE) continue;
-        labels[point] = cluster;
-        if (around(point).length >= minPoints) cores.push(point);
+      for (const place of around(core)) {
+        if (labels[place] !== NOISE) continue;
+        labels[place] = cluster;
+        if (around(place).length >= minPoints) cores.push(place);
       }
     }
     cluster++;
@@ -42,8 +45,7 @@ const cities = {
   Osaka: [34.69, 135.5],
   Reykjavik: [64.15, -21.94],
 };
-const radians = Object.values(cities).map((place) => place.map((degrees) => (degrees * Math.PI) / 180));
-const labels = await dbscan(radians, 200 / EARTH_KM, 3);
+const labels = await dbscan(Object.values(cities), 200, 3);
 
 /** @type {Record<string, string[]>} */
 export const found = {};

@@ -128,6 +128,7 @@ typedef struct {
   int32_t *offsets;
   double capacity;
 
+  double spare_bytes;      // a tree that would take more memory than this is not built
   uint32_t threads;        // only shapes the split of the work
   sd_search_method method; // for tests: taken, whatever its cost, if it can serve
 } sd_search_request;
@@ -148,5 +149,35 @@ void SD_API(sd_plan_collect)(sd_job *job, const sd_job *search, int32_t *indices
 
 // The position of the first radius that is NaN, or finite and above `most`; else `count`.
 uint32_t SD_API(sd_find_bad_radius)(const double *radii, uint32_t count, double most);
+
+// ---- The k-d trees that a set keeps ----
+
+enum { SD_KD_MAX_WIDTH = 16, SD_KD_MAX_TREES = 31, SD_FOREST_BYTES = 16 };
+
+typedef struct sd_lasting_tree sd_lasting_tree;
+
+typedef struct {
+  sd_metric_space space;
+  sd_points points;
+  const int32_t *indices; // of the tree's points, ascending
+  const int32_t *slots;   // of the same
+  uint32_t count;         // at least 1
+  sd_lasting_tree *older; // the set's tree before this one, or NULL
+  sd_lasting_tree *tree;  // out: sd_lasting_tree_bytes
+} sd_lasting_request;
+
+// Whether a query for up to k of so many points takes less work in a tree than in a scan.
+bool SD_API(sd_lasting_tree_pays)(const sd_metric_space *space, uint32_t points, uint32_t k);
+double SD_API(sd_lasting_tree_bytes)(const sd_metric_space *space, uint32_t count);
+void SD_API(sd_plan_lasting_tree)(sd_job *job, const sd_lasting_request *request);
+
+// Hides one of a tree's points from the searches that see this version of the set, or a later one.
+void SD_API(sd_remove_from_tree)(sd_lasting_tree *tree, int32_t index, double version);
+// How often searches have had to pass over a removed point of the tree.
+double SD_API(sd_removed_points_met)(sd_lasting_tree *tree);
+
+// Makes an index, in SD_FOREST_BYTES, of a tree and those before it. Together they must hold the
+// points of all the set's lists but list 0.
+void SD_API(sd_describe_forest)(sd_search_index *index, sd_lasting_tree *newest, double version);
 
 #endif

@@ -30,6 +30,15 @@ export interface KnnGraphOptions<K extends boolean = false> extends MetricChoice
   loop?: boolean;
 }
 
+export interface RadiusGraphOptions<K extends boolean = false> extends MetricChoice, KeepOptions<K> {
+  /** An id per point; only equal ids meet. */
+  batch?: Input;
+  /** Counts each point among its own neighbours. */
+  loop?: boolean;
+  /** Keeps only this many of the nearest, for each point. */
+  maxNeighbors?: number;
+}
+
 /** The k nearest points to each query, `[m, k]`, nearest first, padded with index −1. */
 export function knn<X extends Input | PointSet, Y extends Input | PointSet, K extends boolean = false>(
   queries: X,
@@ -65,6 +74,13 @@ export function knnGraph<X extends Input | PointSet, K extends boolean = false>(
   points: X,
   k: number,
   options?: KnnGraphOptions<K>,
+): Returned<{ source: Result<'int32', K>; target: Result<'int32', K>; distances: Result<Measured<X, X>, K> }>;
+
+/** An edge to each point from each other point within `r`, by point, nearest first. */
+export function radiusGraph<X extends Input | PointSet, K extends boolean = false>(
+  points: X,
+  r: number,
+  options?: RadiusGraphOptions<K>,
 ): Returned<{ source: Result<'int32', K>; target: Result<'int32', K>; distances: Result<Measured<X, X>, K> }>;
 
 export {};

@@ -8,6 +8,7 @@ import { checkVector, operandAt, readReal } from '../tensor/operand.js';
 import { SD_MAX_INDEX } from '../wasm/core.js';
 import { sd_find_bad_radius } from '../wasm/search.js';
 import { gatherRows, groupByBatch, matchPoints } from './filters.js';
+import { planTree } from './trees.js';
 
 /**
  * @import { Options } from '../checks/arguments.js'
@@ -115,9 +116,12 @@ export function* bringIn(search, x, y, filters) {
 
   let matrix;
   let selected;
+  let growth;
   if (pointSet) {
+    const tree = only || filters.mask || filters.pointBatch ? undefined : planTree(search, pointSet);
     const snapshot = pointSet.snapshot(call);
     search.among(pointSet, snapshot);
+    growth = tree?.build(search, snapshot.select(call, tree.list));
     selected = only && snapshot.selectIds(call, only);
   } else {
     const rows = /** @type {Operand} */ (y.rows);
@@ -142,6 +146,7 @@ export function* bringIn(search, x, y, filters) {
   if (!pointSet?.space) {
     yield* space.prepare(call, { sample: matrix?.at ? matrix : undefined, pairs: x.count * y.count });
   }
+  if (growth) yield* growth;
   search.queries = queries?.at ?? 0;
   search.filter = match?.query_groups ? yield* groupByBatch(search, match) : match;
 }

@@ -97,6 +97,7 @@ export class Search {
       distances,
       offsets,
       capacity,
+      spare_bytes: available() - capacity * SD_RECORD_BYTES,
       threads: threadCount(),
       method: planner.forced,
     });

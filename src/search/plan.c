@@ -1,4 +1,5 @@
 // The planner: from a request to the finder that serves it for the least work.
+#include "search/kdtree/finder.h"
 #include "search/search.h"
 
 _Static_assert(sizeof(sd_search_job) <= SD_JOB_BYTES, "the host allocates SD_JOB_BYTES");
@@ -10,7 +11,8 @@ static bool is_scan(sd_search_method method) {
 static const sd_finder *choose_finder(const sd_search_job *search) {
   const sd_search_request *request = &search->request;
   if (is_scan(request->method)) return &sd_scan_finder;
-  const sd_finder *const rivals[] = {request->index ? request->index->finder : NULL};
+  const sd_finder *const rivals[] = {request->index ? request->index->finder : NULL,
+                                     &sd_kd_tree_finder};
   const sd_finder *best = &sd_scan_finder;
   double least = sd_scan_cost(search);
   for (uint32_t i = 0; i < sizeof rivals / sizeof *rivals; i++) {

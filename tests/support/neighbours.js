@@ -1,6 +1,6 @@
 // Search by sorting every distance, and checks of the search verbs against it, bit for bit.
 // The distances are those of pairedDistances, which has its own tests against the reference.
-import { knn, knnGraph, pairedDistances, radius } from 'segdist/sync';
+import { knn, knnGraph, pairedDistances, radius, radiusGraph } from 'segdist/sync';
 import { checkForm } from './distances.js';
 import { rowOf } from './metrics.js';
 import { filled } from './random.js';
@@ -75,9 +75,18 @@ export function checkRadius(problem, { r, maxNeighbors, ...filters }, points = p
 }
 
 export function checkKnnGraph(problem, { k, batch, loop = false }, points = problem.y) {
-  const { metric, y, options } = problem;
-  const found = knnGraph(points, k, { metric, batch, loop, ...options });
-  const ranked = rank({ ...problem, x: y }, { k, queryBatch: batch, pointBatch: batch, loop });
+  const { metric, options } = problem;
+  return checkGraph(knnGraph(points, k, { metric, batch, loop, ...options }), problem, { k, batch, loop });
+}
+
+export function checkRadiusGraph(problem, { r, maxNeighbors, batch, loop = false }, points = problem.y) {
+  const { metric, options } = problem;
+  const found = radiusGraph(points, r, { metric, maxNeighbors, batch, loop, ...options });
+  return checkGraph(found, problem, { r, k: maxNeighbors, batch, loop });
+}
+
+function checkGraph(found, problem, { batch, ...search }) {
+  const ranked = rank({ ...problem, x: problem.y }, { ...search, queryBatch: batch, pointBatch: batch });
   checkSame('source', found.source.data, indicesOf(ranked));
   checkSame(
     'target',

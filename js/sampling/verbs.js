@@ -1,0 +1,1 @@
+export { farthestPoints } from './farthest.js';

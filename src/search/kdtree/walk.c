@@ -1,0 +1,233 @@
+#include "search/kdtree/walk.h"
+
+enum { NODE_WORK = 64, SHORTLIST_WORK = 128 };
+
+void sd_begin_walk(kd_walk *walk, const double *query) {
+  walk->query = query;
+  walk->limit = sd_limit_of_distance(&walk->gauge, walk->found.bound);
+  walk->scored = walk->depth = 0;
+  walk->removed = 0;
+  // From an infinite query, every distance is infinite or NaN.
+  walk->exact = false;
+  for (uint32_t axis = 0; axis < walk->gauge.embedding.axes; axis++)
+    walk->exact |= isinf(query[axis]);
+  for (uint32_t i = 0; i < walk->ranked; i += LANES) walk->least[i / LANES] = splat(INFINITY);
+}
+
+void sd_enter_tree(kd_walk *walk, const kd_tree *tree, kd_node root, kd_removals removals) {
+  walk->tree = tree;
+  walk->removals = removals;
+  walk->listed = 0;
+  walk->stack[0] = (kd_visit){.node = root, .least.key = -INFINITY};
+  walk->depth = root.count && !has_nan(walk->query, tree->axes);
+}
+
+INLINE void lower_limit(kd_walk *walk, double limit) {
+  walk->limit = vmin(splat(walk->limit), splat(limit))[0];
+}
+
+// ---- The shortlist ----
+
+// Insertion with no branch: each place takes the median of the new value, its own and the one
+// before.
+INLINE void rank(vec *least, uint32_t vectors, double reduced) {
+  vec before = splat(0);
+  uint32_t v = 0;
+  do {
+    const vec own = least[v];
+    const vec shifted = (vec)wasm_i64x2_shuffle((v128_t)before, (v128_t)own, 1, 2);
+    least[v] = vmin(vmax(shifted, splat(reduced)), own);
+    before = own;
+  } while (++v < vectors);
+}
+
+INLINE bool is_removed(kd_removals removals, kd_tag tag) {
+  return removals.versions && removals.versions[tag.entry] <= removals.version;
+}
+
+// A reduced distance that at least `count` of a full leaf's do not exceed, for a count up to 8: the
+// greatest of the minima of that many parts. It spares ranking the whole of a query's first leaf.
+INLINE double bound_of_leaf(const double *reduced, uint32_t count) {
+  vec parts[4];
+  UNROLLED_FOR (uint32_t v = 0; v < 4; v++) {
+    const double *part = reduced + 8 * v;
+    parts[v] = vmin(vmin(load(part), load(part + 2)), vmin(load(part + 4), load(part + 6)));
+  }
+  const vec low = count > 4 ? vmax(parts[0], parts[1]) : vmin(parts[0], parts[1]);
+  const vec high = count > 4 ? vmax(parts[2], parts[3]) : vmin(parts[2], parts[3]);
+  const vec both = count > 2 ? vmax(low, high) : vmin(low, high);
+  return (count > 1 ? vmax(both, swap_halves(both)) : vmin(both, swap_halves(both)))[0];
+}
+
+INLINE void shortlist_leaf(kd_walk *walk, kd_node leaf) {
+  ALIGNED double reduced[LEAF_POINTS];
+  sd_reduce_leaf(&walk->gauge, walk->tree, leaf.first, walk->query, reduced);
+  const int32_t own_index = walk->found.own_index;
+  const kd_removals removals = walk->removals;
+  const uint32_t needed = walk->ranked + (own_index >= 0);
+  const bool all_count = leaf.count == LEAF_POINTS && !removals.versions && !walk->exact;
+  if (walk->listed == 0 && walk->ranked && needed <= 8 && all_count)
+    lower_limit(walk, limit_of_reduced(&walk->gauge, bound_of_leaf(reduced, needed)));
+  const vec limit = splat(walk->limit);
+  const kd_tag *tags = walk->tree->tags + leaf.first;
+  const uint32_t vectors = (walk->ranked + 1) / LANES;
+  uint32_t listed = walk->listed;
+  for (uint32_t bits = within_limits(leaf, reduced, (const double *)&limit, 0); bits;
+       bits &= bits - 1) {
+    const uint32_t i = (uint32_t)__builtin_ctz(bits);
+    if (RARELY(tags[i].index == NAN_ROW || tags[i].index == own_index)) continue;
+    if (RARELY(is_removed(removals, tags[i]))) {
+      walk->removed++;
+      continue;
+    }
+    walk->positions[listed] = leaf.first + i;
+    walk->reduced[listed++] = reduced[i];
+    if (vectors) rank(walk->least, vectors, reduced[i]);
+  }
+  walk->work += LEAF_POINTS * 4 * walk->tree->axes + (listed - walk->listed) * SHORTLIST_WORK;
+  walk->listed = listed;
+  if (vectors && !walk->exact)
+    lower_limit(walk, limit_of_reduced(&walk->gauge, ((double *)walk->least)[walk->ranked - 1]));
+}
+
+static void drop_beyond_limit(kd_walk *walk) {
+  const double limit = walk->limit;
+  uint32_t kept = 0;
+  for (uint32_t i = 0, listed = walk->listed; i < listed; i++) {
+    const double reduced = walk->reduced[i];
+    walk->positions[kept] = walk->positions[i];
+    walk->reduced[kept] = reduced;
+    kept += !(reduced > limit);
+  }
+  walk->listed = kept;
+}
+
+// The pair kernel's distances from the query to some of the tree's points, at most a leaf of them.
+static void score(kd_walk *walk, const uint32_t *positions, uint32_t count, sd_hit *hits) {
+  const kd_tree *tree = walk->tree;
+  const uint32_t axes = tree->axes;
+  const sd_metric *metric = &walk->scorer->search->metric;
+  const bool on_sphere = walk->gauge.embedding.sphere_radius != 0;
+  const bool narrows = walk->gauge.single && !on_sphere;
+  ALIGNED double points[LEAF_POINTS * MAX_AXES];
+  for (uint32_t axis = 0; axis < axes; axis++) {
+    const double *column = column_of(tree, axis);
+    for (uint32_t i = 0; i < count; i++)
+      set_value(narrows ? SD_FLOAT32 : SD_FLOAT64, points, i * axes + axis, column[positions[i]]);
+  }
+  for (uint32_t i = 0; i < count; i++) hits[i].index = tree->tags[positions[i]].index;
+  if (on_sphere) {
+    ALIGNED double arcs[LEAF_POINTS];
+    sd_arcs(metric, walk->query, points, count, arcs);
+    walk->scorer->scored += count;
+    for (uint32_t i = 0; i < count; i++) hits[i].key = value_at(metric->dtype, arcs, i);
+  } else {
+    const sd_row_range rows = {.matrix = (const char *)points, .count = count};
+    sd_score_rows(walk->scorer, walk->found.query, rows, hits);
+  }
+  walk->work += count * SHORTLIST_WORK;
+}
+
+static void offer_shortlist(kd_walk *walk) {
+  sd_hit hits[LEAF_POINTS];
+  for (uint32_t first = 0; first < walk->listed; first += LEAF_POINTS) {
+    const uint32_t count = part_size(walk->listed, first, LEAF_POINTS);
+    score(walk, walk->positions + first, count, hits);
+    sd_offer_scored(walk->scorer, &walk->found, hits, count);
+  }
+  walk->scored += walk->listed;
+  walk->listed = 0;
+}
+
+// Empties the shortlist if it is long, and notices when reduced distances no longer tell points
+// apart: among many ties, or beyond their range.
+NOINLINE void make_room(kd_walk *walk) {
+  drop_beyond_limit(walk);
+  if (walk->ranked && !walk->exact && walk->listed <= 2 * walk->ranked + LEAF_POINTS / 2) return;
+  offer_shortlist(walk);
+  const uint32_t k = walk->scorer->search->kept;
+  const bool out_of_range = walk->limit == INFINITY || walk->limit <= 2 * walk->gauge.underflow;
+  walk->exact |= walk->ranked || (k ? walk->scored / 8 > k : out_of_range);
+  if (walk->exact) sd_resolve_candidates(walk->scorer, &walk->found);
+  lower_limit(walk, sd_limit_of_distance(&walk->gauge, walk->found.bound));
+}
+
+// ---- The exact walk, which prunes by distance and index ----
+
+static bool is_one_point(const kd_tree *tree, kd_node node) {
+  const kd_bounds *box = boxes_of(tree, node.number);
+  ivec flat = mask_of(true);
+  for (uint32_t axis = 0; axis < tree->axes; axis++) flat &= box[axis].low == box[axis].high;
+  return flat[node.number % 2];
+}
+
+static sd_hit least_hit(kd_walk *walk, kd_node node) {
+  const kd_tree *tree = walk->tree;
+  sd_hit least = {.key = sd_least_distance(&walk->gauge, tree, node.number, walk->query)};
+  if (least.key < INFINITY && is_one_point(tree, node)) score(walk, &node.first, 1, &least);
+  least.index = (int32_t)min32(tree->least_indices[node.number], INT32_MAX);
+  return least;
+}
+
+NOINLINE void visit_exactly(kd_walk *walk, kd_visit visit) {
+  if (visit.least.key > walk->found.bound || !sd_precedes(visit.least, walk->found.last)) return;
+  if (is_leaf(visit.node)) {
+    shortlist_leaf(walk, visit.node);
+    make_room(walk);
+    return;
+  }
+  const vec reduced =
+      reduce_boxes(&walk->gauge, walk->gauge.norm, walk->tree, visit.node, walk->query);
+  kd_visit children[2];
+  for (uint32_t side = 0; side < 2; side++) {
+    const kd_node child = child_of(visit.node, side);
+    children[side] = (kd_visit){child, reduced[side], least_hit(walk, child)};
+  }
+  const bool first = sd_precedes(children[1].least, children[0].least);
+  walk->stack[walk->depth++] = children[!first];
+  walk->stack[walk->depth++] = children[first];
+  walk->work += 16 * NODE_WORK;
+}
+
+// ---- The usual walk ----
+
+// Goes down the nearer children, and leaves the others on the stack.
+INLINE void descend(kd_walk *walk, kd_norm norm, kd_node node) {
+  const double limit = walk->limit;
+  kd_visit *top = walk->stack + walk->depth;
+  bool reached = true;
+  while (reached && !is_leaf(node)) {
+    const vec reduced = reduce_boxes(&walk->gauge, norm, walk->tree, node, walk->query);
+    if (reduced[1] < reduced[0]) {
+      if (reduced[0] <= limit) *top++ = (kd_visit){child_of(node, false), reduced[0], {-INFINITY}};
+      node = child_of(node, true);
+      reached = reduced[1] <= limit;
+    } else {
+      if (reduced[1] <= limit) *top++ = (kd_visit){child_of(node, true), reduced[1], {-INFINITY}};
+      node = child_of(node, false);
+      reached = reduced[0] <= limit;
+    }
+  }
+  walk->depth = (uint32_t)(top - walk->stack);
+  walk->work += 4 * NODE_WORK;
+  if (!reached) return;
+  shortlist_leaf(walk, node);
+  if (walk->listed > 4 * walk->ranked + LEAF_POINTS) make_room(walk);
+}
+
+void sd_continue_walk(kd_walk *walk, uint64_t until) {
+  while (walk->depth && walk->work < until) {
+    const kd_visit *visit = &walk->stack[--walk->depth];
+    if (visit->reduced > walk->limit) continue;
+    if (RARELY(walk->exact)) {
+      visit_exactly(walk, *visit);
+    } else if (walk->gauge.norm == SQUARES) {
+      descend(walk, SQUARES, visit->node);
+    } else {
+      descend(walk, walk->gauge.norm, visit->node);
+    }
+  }
+  if (walk->depth) return;
+  drop_beyond_limit(walk);
+  offer_shortlist(walk);
+}

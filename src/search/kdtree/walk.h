@@ -1,0 +1,56 @@
+// One query's way through one or more trees. It shortlists points by reduced distance, and gives
+// those that last to the pair kernel and the query's candidates. It can pause at any leaf.
+#ifndef SD_KD_WALK_H
+#define SD_KD_WALK_H
+
+#include "search/candidates.h"
+#include "search/kdtree/reduced.h"
+
+// Up to this k, the walk ranks reduced distances itself.
+enum { MAX_RANKED = 64, SHORTLIST_ROOM = 4 * MAX_RANKED + 2 * LEAF_POINTS };
+
+// Which of a tree's points had been removed from its set when the search was asked for.
+typedef struct {
+  const double *versions; // by entry: the set's first version without it. NULL if none is removed
+  double version;         // that the search sees
+} kd_removals;
+
+typedef struct {
+  kd_node node;
+  double reduced; // of its box
+  sd_hit least;   // on an exact walk, none of its points precedes this
+} kd_visit;
+
+typedef struct {
+  // Of the task.
+  kd_gauge gauge;
+  sd_scorer *scorer;
+  sd_candidates found;
+  uint32_t ranked;  // how many reduced distances it ranks: k, or 0
+  uint64_t work;    // all that it has done
+  uint64_t removed; // how many removed points it has met in this tree
+
+  // Of the query.
+  const double *query; // embedded
+  double limit;        // on the reduced distance of a neighbour
+  bool exact;          // whether reduced distances have failed to tell the points apart
+  uint32_t scored;
+  vec least[MAX_RANKED / LANES]; // reduced distances, in order
+
+  // Of the tree.
+  const kd_tree *tree;
+  kd_removals removals;
+  uint32_t listed;
+  uint32_t positions[SHORTLIST_ROOM];
+  double reduced[SHORTLIST_ROOM];
+  uint32_t depth;
+  kd_visit stack[MAX_DEPTH];
+} kd_walk;
+
+// Call it after sd_begin_candidates. The walk passes over the query's own point.
+void sd_begin_walk(kd_walk *walk, const double *query);
+void sd_enter_tree(kd_walk *walk, const kd_tree *tree, kd_node root, kd_removals removals);
+// Goes on until `walk->work` reaches `until`, or until the tree is done and `walk->depth` is 0.
+void sd_continue_walk(kd_walk *walk, uint64_t until);
+
+#endif
