@@ -23,7 +23,7 @@ import {
 /** What building a tree costs, as a number of points that queries could look at: once, and for each point. */
 const [BUILD_COST, POINT_COST] = [2000, 30];
 /** More new rows than this get a tree at the first search. */
-const MAX_SCANNED_ROWS = 1024;
+const MAX_SCANNED_ROWS = 256;
 
 /** @param {number} points */
 const buildCost = (points) => BUILD_COST + POINT_COST * points;

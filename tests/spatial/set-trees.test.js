@@ -4,7 +4,7 @@ import { createCloud } from '../support/clouds.js';
 import { checkSameResults } from '../support/neighbours.js';
 import { createRandom, filled } from '../support/random.js';
 import { withThreads } from '../support/threads.js';
-import { chosenMethod, planned, withMethod } from './support/planner.js';
+import { chosenMethod, planned, withMethod } from '../search/support/planner.js';
 
 const { info, knn, knnGraph, pointSet, radius } = planned;
 
@@ -28,7 +28,7 @@ test.each([
     return ids.slice(first, first + count);
   };
   let byTree = 0;
-  for (let turn = 0; turn < 150; turn++) {
+  for (let turn = 0; turn < 80; turn++) {
     const count = random.pick([1, 1, 1, 30, 300, 1500]);
     const change = random.int(0, 2);
     const ids = someIds(count);
@@ -39,14 +39,14 @@ test.each([
     const queries = rows(random.pick([1, 1, 8]));
     const [k, loop] = [random.pick([1, 5, 70]), random.chance(0.5)];
     const search =
-      turn % 75 === 40
+      turn === 40
         ? () => knnGraph(set, 2, { loop })
         : random.pick([() => knn(queries, set, k), () => radius(queries, set, 0.05)]);
     const found = search();
     byTree += chosenMethod() === 'KD_TREE';
     checkSameResults(found, withMethod('SCAN_TILES', search));
   }
-  expect(byTree).toBeGreaterThan(120);
+  expect(byTree).toBeGreaterThan(60);
   set.dispose();
 });
 

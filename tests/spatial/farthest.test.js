@@ -45,7 +45,11 @@ function checkSampling(problem, count) {
   const clouds = filled(Array, Math.max(...batch) + 1, (id) => all.filter((i) => batch[i] === id));
   const picks = farthestPoints(y, count, { metric, ...options, batch });
   expect(picks.shape).toEqual([clouds.length, count]);
-  checkSame('picks', picks.data, clouds.flatMap((members) => sample(problem, members, members[0], count)));
+  checkSame(
+    'picks',
+    picks.data,
+    clouds.flatMap((members) => sample(problem, members, members[0], count)),
+  );
 }
 
 test.each(METRICS_AND_DTYPES)('each pick is the farthest point, under %s in %s', (metric, dtype) => {
@@ -71,8 +75,13 @@ test('a set names its points by index, and its batch has an id for each index', 
   set.remove([0, 1]);
   expect(farthestPoints(set, 4).toArray()).toEqual([2, 4, 3, -1]);
   expect(farthestPoints(set, 2, { start: 4 }).toArray()).toEqual([4, 2]);
-  expect(farthestPoints(set, 2, { batch: [0, 0, 1, 0, 1] }).toArray()).toEqual([[3, -1], [2, 4]]);
-  expect(() => farthestPoints(set, 2, { start: 1 })).toThrow('start is 1, but none of the 3 points has that index');
+  expect(farthestPoints(set, 2, { batch: [0, 0, 1, 0, 1] }).toArray()).toEqual([
+    [3, -1],
+    [2, 4],
+  ]);
+  expect(() => farthestPoints(set, 2, { start: 1 })).toThrow(
+    'start is 1, but none of the 3 points has that index',
+  );
   set.remove([2, 3, 4]);
   expect(farthestPoints(set, 2).toArray()).toEqual([-1, -1]);
   set.dispose();
@@ -97,11 +106,19 @@ test.each([
   [1.5, {}, RangeError, /count is 1.5/],
   [1, { start: 2 }, RangeError, /start is 2, but none of the 2 points/],
   [1, { start: 1, batch: [0, 0] }, TypeError, /start does not go with batch/],
-  [1, { batch: [0] }, RangeError, /batch has shape \[1\]/],
+  [1, { batch: [0] }, RangeError, /batch has length 1/],
   [1, { batch: [0, -1] }, RangeError, /batch\[1\] is -1/],
   [1, { metric: 'haversine' }, RangeError, /points\[1\]\[0\] is 45|points\[1, ?0\] is 45/],
 ])('a count of %d with %j is refused', (count, options, type, message) => {
-  const call = () => farthestPoints([[0, 0], [45, 0]], count, options);
+  const call = () =>
+    farthestPoints(
+      [
+        [0, 0],
+        [45, 0],
+      ],
+      count,
+      options,
+    );
   expect(call).toThrow(type);
   expect(call).toThrow(message);
 });
@@ -117,7 +134,11 @@ describe('on a large cloud', () => {
 
   test('equal points are picked in order, all of them, without a pass for each', () => {
     const picks = farthestPoints({ data: new Float32Array(200_000), shape: [100_000, 2] }, 100_000);
-    checkSame('picks', picks.data, filled(Int32Array, 100_000, (i) => i));
+    checkSame(
+      'picks',
+      picks.data,
+      filled(Int32Array, 100_000, (i) => i),
+    );
   });
 
   test('it can be aborted', async () => {

@@ -11,7 +11,7 @@ import {
 import { forSeeds } from '../support/property.js';
 import { createRandom, filled } from '../support/random.js';
 import { withThreads } from '../support/threads.js';
-import { chosenMethod, planned, withMethod } from './support/planner.js';
+import { chosenMethod, planned, withMethod } from '../search/support/planner.js';
 
 const { configure, knn, knnGraph, pointSet, radius, radiusGraph } = planned;
 
