@@ -104,7 +104,7 @@ NOINLINE void multiply_codes(const sd_quantizer *quantizer, const int32_t *const
   const uint32_t apart = query_count == 1 ? groups / 2 : 0;
   const char *codes = points->codes;
   for (uint32_t group = 0; group + apart < groups; group++, codes += group_bytes) {
-    if (query_count == 1) {
+    if (apart) {
       multiply_group((tile_shape){2, apart * group_bytes, apart * CODE_ROWS},
                      (const int32_t *[]){queries[0], queries[0]}, codes, pairs, out);
     } else {

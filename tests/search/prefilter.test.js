@@ -69,6 +69,15 @@ describe.each(PREFILTERED.flatMap((metric) => ['float32', 'float64'].map((dtype)
         checkPrefiltered(problemOf({ m: 1, n, width: 70 }), 3);
     });
 
+    test('is right for a lone query whose neighbours are the last few points', () => {
+      for (const tail of [3, 16, 17, 40]) {
+        const problem = problemOf({ m: 1, n: 2048 + tail, width: 70 });
+        const { x, y, random } = problem;
+        for (let at = 2048 * 70; at < y.data.length; at++) y.data[at] = x.data[at % 70] + random.normal();
+        checkPrefiltered(problem, 3);
+      }
+    });
+
     test('is right when k is in the hundreds', () => {
       expect(checkPrefiltered(problemOf({ m: 5, n: 4000, width: 32 }), 300)).toBeLessThan(0.5);
     });
