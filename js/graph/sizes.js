@@ -55,7 +55,7 @@ export function readBatch(call, label, { batch, size, sizes }) {
   const components = checkIds(call, index, MAX_BATCH_COMPONENTS, ids, { ascending: true });
   const offsets = call.memory.temporary(4 * (components + 1));
   const job = call.memory.job();
-  sd_group(job, ids, index.length, components, offsets, 0, 0, 0);
+  sd_group(job, { ids, count: index.length, size: components, offsets });
   runHere(call, job);
   return Array.from({ length: components }, (_, i) => intAt(offsets, i + 1) - intAt(offsets, i));
 }

@@ -1,6 +1,7 @@
 // Picking slices by id.
 import { axisOf } from '../checks/arguments.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
+import { threadCount } from '../runtime/pool.js';
 import { copyOut } from '../runtime/transfer.js';
 import { sizeOf } from '../tensor/dtypes.js';
 import { readOperand } from '../tensor/operand.js';
@@ -18,8 +19,10 @@ import { checkIds, Groups, ignoredId, readIndex, useGroups } from './ids.js';
 const OPTIONS = computeOptions('axis', 'ignoreIndex');
 /** Fetching one row from a JS array costs about as much as copying this many bytes. */
 const FETCH_BYTES = 2048;
-/** A large result passes through a block of this size, which stays in the cache. */
+/** On one thread, a large result passes through a block of this size, which stays in the cache. */
 const BLOCK_BYTES = 1 << 18;
+/** On several, a block must also be worth waking the workers for. */
+const SHARED_BLOCK_BYTES = 16 << 20;
 
 /**
  * The slices to pick from: a source, its shape and dtype as read, and the axis of the slices.
@@ -36,7 +39,16 @@ const BLOCK_BYTES = 1 << 18;
 export function describeGather(call, { source, shape, dtype, axis }, ids, count, out) {
   const job = call.memory.job();
   const width = sizeOf(shape, axis + 1) * dtype.parts;
-  sd_gather(job, source, sizeOf(shape, 0, axis), shape[axis], width, ids, count, out, dtype.code);
+  sd_gather(job, {
+    x: source,
+    outer: sizeOf(shape, 0, axis),
+    rows: shape[axis],
+    width,
+    ids,
+    count,
+    out,
+    dtype: dtype.code,
+  });
   return job;
 }
 
@@ -53,28 +65,30 @@ export function* pick(call, table, ids, idShape) {
   const shape = [...table.shape.slice(0, axis), ...idShape, ...table.shape.slice(axis + 1)];
   const count = sizeOf(idShape);
   const width = sizeOf(table.shape, axis + 1) * dtype.parts;
-  const blockRows = Math.floor(BLOCK_BYTES / (width * dtype.bytes));
-  if (
-    call.keep ||
-    (call.out && call.signal) ||
-    call.inputs.streaming ||
-    sizeOf(shape, 0, axis) !== 1 ||
-    blockRows === 0 ||
-    count <= blockRows
-  ) {
+  const blockBytes = threadCount() > 1 ? SHARED_BLOCK_BYTES : BLOCK_BYTES;
+  const blockRows = Math.floor(blockBytes / (width * dtype.bytes));
+  const fitsBlocks = sizeOf(shape, 0, axis) === 1 && blockRows > 0 && count > blockRows;
+  // A stream must be read before the call first waits, and an abort must leave `out` untouched.
+  if (!fitsBlocks || call.keep || call.inputs.streaming || (call.out && call.signal)) {
     const result = makeResult(call, shape, dtype);
     yield describeGather(call, table, ids, count, result.at);
     return yield* deliver(call, result);
   }
-  const block = call.memory.temporary(BLOCK_BYTES);
   const data = makeArray(call, shape, dtype);
+  const block = call.memory.temporary(blockBytes);
+  const slice = SLICE_BYTES / dtype.bytes;
   const { share } = call.progress;
-  for (let first = 0, blocks = 1; first < count; first += blockRows, blocks++) {
+  for (let first = 0, sinceTurn = 0; first < count; first += blockRows) {
     const rows = Math.min(blockRows, count - first);
     call.progress.share = (share * rows) / (count - share * first);
     yield describeGather(call, table, ids + 4 * first, rows, block);
-    copyOut(block, dtype, data, first * width, rows * width);
-    if (blocks % (SLICE_BYTES / BLOCK_BYTES) === 0) yield;
+    for (let done = 0; done < rows * width; done += slice) {
+      const length = Math.min(slice, rows * width - done);
+      copyOut(block + done * dtype.bytes, dtype, data, first * width + done, length);
+      if ((sinceTurn += length) < slice) continue;
+      sinceTurn = 0;
+      yield;
+    }
   }
   return new Tensor(data, shape, dtype.name);
 }

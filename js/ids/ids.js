@@ -52,7 +52,15 @@ export function ignoredId(call, { ignoreIndex }) {
  */
 export function checkIds(call, index, limit, out, { ignored = NaN, ascending = false, shift = 0 } = {}) {
   const job = call.memory.job();
-  sd_index(job, call.inputs.streamed(index), index.length, limit, ignored, ascending, shift, out);
+  sd_index(job, {
+    ids: call.inputs.streamed(index),
+    count: index.length,
+    limit,
+    ignored,
+    ascending,
+    shift,
+    out,
+  });
   runHere(call, job);
   return sd_job_get(job, SD_OUTCOME);
 }
@@ -149,7 +157,15 @@ export class Grouping {
       store,
     };
     const job = call.memory.job();
-    sd_group(job, this.ids.at, count, this.size, csr.offsets, csr.order, this.payload, csr.through);
+    sd_group(job, {
+      ids: this.ids.at,
+      count,
+      size: this.size,
+      offsets: csr.offsets,
+      order: csr.order,
+      payload: this.payload,
+      sorted_payload: csr.through,
+    });
     let done = () => {};
     if (call.async) this.#building = new Promise((resolve) => (done = resolve));
     try {

@@ -107,7 +107,16 @@ export function gatherRows(call, rows, only) {
   const dtype = rows.dtype.read;
   const at = call.memory.temporary(wanted.length * width * dtype.bytes);
   const job = call.memory.job();
-  sd_gather(job, call.inputs.streamed(rows), 1, length, width, indices, wanted.length, at, dtype.code);
+  sd_gather(job, {
+    x: call.inputs.streamed(rows),
+    outer: 1,
+    rows: length,
+    width,
+    ids: indices,
+    count: wanted.length,
+    out: at,
+    dtype: dtype.code,
+  });
   runHere(call, job);
   const placed = { at, shape: [wanted.length, width], dtype, store: call.memory };
   return { rows: operandAt(`${rows.name}[only]`, placed), indices };

@@ -26,6 +26,7 @@ void sd_source_init(sd_source *source, const void *data, uint32_t stream, sd_dty
 
 void sd_source_attach(sd_source *source, const void *data) { source->data = data; }
 
+// Elements wait for conversion in a buffer of this size, on the stack.
 enum { STAGE_BYTES = 1 << 15 };
 
 // The piece that holds an element, whose position becomes that within the piece.
@@ -45,6 +46,7 @@ static const void *read_stored(const sd_source *piece, uint64_t first, uint32_t 
   return piece->data + (size_t)first * dtype_bytes(piece->dtype);
 }
 
+// Fails the job at the first finite value that float32 would round to infinity.
 static void check_narrowing(sd_job *job, const sd_source *piece, uint64_t first, const double *x,
                             uint32_t count) {
   for (uint32_t i = 0; i < count; i += LANES) {
@@ -98,9 +100,9 @@ const void *sd_read(sd_job *job, const sd_source *source, uint64_t first, uint32
   return buffer;
 }
 
-INLINE void copy_rows(const char *base, size_t pitch, const int32_t *rows, uint32_t row_count,
-                      size_t bytes, char *out) {
-  for (uint32_t i = 0; i < row_count; i++, out += bytes) {
+INLINE void copy_rows_of(size_t bytes, const char *base, size_t pitch, const int32_t *rows,
+                         uint32_t count, char *out) {
+  for (uint32_t i = 0; i < count; i++, out += bytes) {
     if (RARELY(rows[i] < 0)) {
       zero_bytes(out, bytes);
     } else {
@@ -109,45 +111,61 @@ INLINE void copy_rows(const char *base, size_t pitch, const int32_t *rows, uint3
   }
 }
 
-static void copy_rows_of(const char *base, size_t pitch, const int32_t *rows, uint32_t row_count,
-                         size_t bytes, char *out) {
-  switch (bytes) {
-  case 4: copy_rows(base, pitch, rows, row_count, 4, out); break;
-  case 8: copy_rows(base, pitch, rows, row_count, 8, out); break;
-  case 12: copy_rows(base, pitch, rows, row_count, 12, out); break;
-  default: copy_rows(base, pitch, rows, row_count, bytes, out);
+// Copies rows as they are stored, from one piece in wasm memory.
+static void copy_rows(const sd_source *piece, const sd_row_list *list, char *out) {
+  const size_t size = dtype_bytes(piece->dtype);
+  const char *base = piece->data + list->first * size;
+  const size_t pitch = list->pitch * size;
+  switch (list->columns * size) {
+  case 4: copy_rows_of(4, base, pitch, list->rows, list->count, out); break;
+  case 8: copy_rows_of(8, base, pitch, list->rows, list->count, out); break;
+  case 12: copy_rows_of(12, base, pitch, list->rows, list->count, out); break;
+  default: copy_rows_of(list->columns * size, base, pitch, list->rows, list->count, out);
   }
 }
 
-void sd_read_rows(sd_job *job, const sd_source *source, uint64_t first, uint32_t pitch,
-                  const int32_t *rows, uint32_t row_count, uint32_t count, sd_dtype as, void *out) {
-  const size_t size = dtype_bytes(source->dtype);
-  const size_t bytes = count * dtype_bytes(as);
-  const char *base = source->next ? NULL : source->data;
-  const bool needs_check = source->dtype == SD_INT64 || source->dtype == SD_UINT64;
-  if (base && source->dtype == as) {
-    copy_rows_of(base + first * size, pitch * size, rows, row_count, bytes, out);
-  } else if (base && !needs_check && count * size <= STAGE_BYTES) {
-    ALIGNED char stage[STAGE_BYTES];
-    const uint32_t most = STAGE_BYTES / (count * size);
-    for (uint32_t done = 0; done < row_count; done += most) {
-      const uint32_t n = part_size(row_count, done, most);
-      copy_rows_of(base + first * size, pitch * size, rows + done, n, count * size, stage);
-      sd_convert_block(stage, source->dtype, n * count, (char *)out + done * bytes, as);
+// Gathers as many rows as fit the stage, and converts them together.
+NOINLINE void convert_rows(const sd_source *piece, const sd_row_list *list, sd_dtype as,
+                           char *out) {
+  ALIGNED char stage[STAGE_BYTES];
+  const uint32_t most = STAGE_BYTES / (list->columns * dtype_bytes(piece->dtype));
+  sd_row_list part = *list;
+  for (uint32_t done = 0; done < list->count; done += most) {
+    part.rows = list->rows + done;
+    part.count = part_size(list->count, done, most);
+    copy_rows(piece, &part, stage);
+    sd_convert_block(stage, piece->dtype, part.count * part.columns,
+                     out + done * part.columns * dtype_bytes(as), as);
+  }
+}
+
+static void read_rows_singly(sd_job *job, const sd_source *source, sd_row_list list, sd_dtype as,
+                             char *out) {
+  const size_t bytes = list.columns * dtype_bytes(as);
+  for (uint32_t i = 0; i < list.count; i++, out += bytes) {
+    uint64_t element = list.first + (uint64_t)list.rows[i] * list.pitch;
+    const sd_source *piece = list.rows[i] < 0 ? NULL : piece_at(source, &element);
+    if (!piece) {
+      zero_bytes(out, bytes);
+    } else if (!is_with_host(piece) && piece->dtype == as) {
+      copy_bytes(out, piece->data + element * dtype_bytes(as), bytes);
+    } else {
+      read_piece(job, piece, element, list.columns, as, out);
     }
+  }
+}
+
+void sd_read_rows(sd_job *job, const sd_source *source, const sd_row_list *list, sd_dtype as,
+                  void *out) {
+  const sd_dtype stored = source->dtype;
+  const bool is_at_hand = source->data && !source->next;
+  const bool may_fail = stored == SD_INT64 || stored == SD_UINT64 || stored == SD_FLOAT64;
+  if (is_at_hand && stored == as) {
+    copy_rows(source, list, out);
+  } else if (is_at_hand && !may_fail && list->columns * dtype_bytes(stored) <= STAGE_BYTES) {
+    convert_rows(source, list, as, out);
   } else {
-    for (uint32_t i = 0; i < row_count; i++) {
-      char *to = (char *)out + i * bytes;
-      uint64_t element = first + (uint64_t)rows[i] * pitch;
-      const sd_source *piece = rows[i] < 0 ? NULL : piece_at(source, &element);
-      if (!piece) {
-        zero_bytes(to, bytes);
-      } else if (!is_with_host(piece) && piece->dtype == as) {
-        copy_bytes(to, piece->data + element * dtype_bytes(as), bytes);
-      } else {
-        read_piece(job, piece, element, count, as, to);
-      }
-    }
+    read_rows_singly(job, source, *list, as, out);
   }
 }
 

@@ -37,9 +37,19 @@ const void *sd_read(sd_job *job, const sd_source *source, uint64_t first, uint32
 // The same, but always to `out` itself, which needs no slack.
 void sd_read_into(sd_job *job, const sd_source *source, uint64_t first, uint32_t count, sd_dtype as,
                   void *out);
-// out[i] = the `count` elements at `first + rows[i] * pitch`, or zeros where rows[i] is -1.
-// No row spans two pieces.
-void sd_read_rows(sd_job *job, const sd_source *source, uint64_t first, uint32_t pitch,
-                  const int32_t *rows, uint32_t row_count, uint32_t count, sd_dtype as, void *out);
+
+// The same columns of some rows: row i is the `columns` elements at `first + rows[i] * pitch`, or
+// zeros if rows[i] is -1. No row spans two pieces.
+typedef struct {
+  uint64_t first;
+  uint32_t pitch;
+  const int32_t *rows;
+  uint32_t count;
+  uint32_t columns;
+} sd_row_list;
+
+// Writes them to out[count][columns].
+void sd_read_rows(sd_job *job, const sd_source *source, const sd_row_list *list, sd_dtype as,
+                  void *out);
 
 #endif

@@ -22,8 +22,13 @@ static void normalize(const sd_message *message, const sd_edge_block *chunk, dou
 static void read_weights(sd_job *job, const sd_message *message, const sd_edge_block *chunk,
                          double *weights) {
   if (message->weights) {
-    sd_read_rows(job, message->weights, chunk->column, message->heads, chunk->edges, chunk->count,
-                 chunk->columns, SD_FLOAT64, weights);
+    sd_read_rows(job, message->weights,
+                 &(sd_row_list){.first = chunk->column,
+                                .pitch = message->heads,
+                                .rows = chunk->edges,
+                                .count = chunk->count,
+                                .columns = chunk->columns},
+                 SD_FLOAT64, weights);
   } else {
     fill_doubles(weights, 1, chunk->count * chunk->columns);
   }

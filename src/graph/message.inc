@@ -22,8 +22,13 @@ static void read_term(sd_job *job, const sd_source *source, uint32_t width, cons
   const real *matrix = sd_in_place(source, REAL_DTYPE);
   const uint32_t count = chunk->count;
   if (!matrix) {
-    sd_read_rows(job, source, chunk->column, width, ids, count, chunk->columns, REAL_DTYPE,
-                 to->converted);
+    sd_read_rows(job, source,
+                 &(sd_row_list){.first = chunk->column,
+                                .pitch = width,
+                                .rows = ids,
+                                .count = count,
+                                .columns = chunk->columns},
+                 REAL_DTYPE, to->converted);
     point_at_dense_rows(chunk, to->converted, to);
     return;
   }

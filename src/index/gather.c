@@ -1,45 +1,40 @@
 #include "index/gather.h"
 
-enum { STEP = 1 << 17 };
+enum { TASK_ELEMENTS = 1 << 17 };
 
 static bool gather_step(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
   sd_gather_job *self = (sd_gather_job *)job;
-  const uint32_t width = self->width;
-  uint32_t at = task * STEP;
-  const uint32_t end = at + part_size((uint64_t)self->outer * self->count * width, at, STEP);
+  const sd_gather_request *request = &self->request;
+  const uint32_t width = request->width;
+  const uint64_t total = (uint64_t)request->outer * request->count * width;
+  uint32_t at = task * TASK_ELEMENTS;
+  const uint32_t end = at + part_size(total, at, TASK_ELEMENTS);
   while (at < end) {
     const uint32_t column = at % width;
-    const uint32_t row = at / width % self->count;
-    const uint32_t outer = at / width / self->count;
+    const uint32_t row = at / width % request->count;
+    const uint32_t outer = at / width / request->count;
     const uint32_t most = min32(end - at, GATHER_BLOCK);
     const bool whole_rows = column == 0 && width <= most;
-    const sd_gather_block block = {
-        .table_first = (uint64_t)outer * self->table_rows * width + column,
-        .ids = self->ids + row,
-        .rows = whole_rows ? min32(most / width, self->count - row) : 1,
+    const sd_row_list block = {
+        .first = (uint64_t)outer * request->rows * width + column,
+        .pitch = width,
+        .rows = request->ids + row,
+        .count = whole_rows ? min32(most / width, request->count - row) : 1,
         .columns = min32(most, width - column),
-        .out_first = at,
     };
-    if (!self->visit) {
-      sd_read_rows(job, self->x, block.table_first, width, block.ids, block.rows, block.columns,
-                   self->dtype, self->out + at * dtype_bytes(self->dtype));
+    if (self->visit) {
+      self->visit(self, &block, at);
     } else {
-      self->visit(self, &block);
+      char *out = (char *)request->out + at * dtype_bytes(request->dtype);
+      sd_read_rows(job, request->x, &block, request->dtype, out);
     }
-    at += block.rows * block.columns;
+    at += block.count * block.columns;
   }
   return true;
 }
 
-void sd_gather(sd_job *job, const sd_source *x, uint32_t outer, uint32_t rows, uint32_t width,
-               const int32_t *ids, uint32_t count, void *out, sd_dtype dtype) {
-  *(sd_gather_job *)job = (sd_gather_job){.x = x,
-                                          .outer = outer,
-                                          .table_rows = rows,
-                                          .width = width,
-                                          .ids = ids,
-                                          .count = count,
-                                          .out = out,
-                                          .dtype = dtype};
-  sd_job_add_phase(job, gather_step, ceil_div((uint64_t)outer * count * width, STEP), 0);
+void sd_gather(sd_job *job, const sd_gather_request *request) {
+  *(sd_gather_job *)job = (sd_gather_job){.request = *request};
+  const uint64_t total = (uint64_t)request->outer * request->count * request->width;
+  sd_job_add_phase(job, gather_step, ceil_div(total, TASK_ELEMENTS), 0);
 }

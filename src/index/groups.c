@@ -2,44 +2,44 @@
 #include "core/simd.h"
 #include "index/ids.h"
 
+// How many rows a step counts or places, and how many entries it writes in sequence.
 enum { STEP = 1 << 16, FILL_STEP = 1 << 18 };
 
 typedef struct {
   sd_job job;
-  const int32_t *ids;
-  uint32_t count;
-  uint32_t size;
-  int32_t *offsets;
-  int32_t *order;
-  const int32_t *payload;
-  int32_t *sorted_payload;
-  int32_t total;
+  sd_group_request request;
+  int32_t total; // of the counts so far
 } group_job;
 
+INLINE sd_group_request request_of(const sd_job *job) { return ((const group_job *)job)->request; }
+
 static bool clear_counts(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
-  const group_job *self = (group_job *)job;
+  const sd_group_request request = request_of(job);
   const uint32_t first = task * FILL_STEP;
-  zero_bytes(self->offsets + first, part_size(self->size + 1, first, FILL_STEP) * sizeof(int32_t));
+  zero_bytes(request.offsets + first,
+             part_size(request.size + 1, first, FILL_STEP) * sizeof(int32_t));
   return true;
 }
 
 static bool count_ids(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
-  const group_job *self = (group_job *)job;
-  const int32_t *ids = self->ids + step * STEP;
-  const uint32_t count = part_size(self->count, step * STEP, STEP);
-  int32_t *counts = self->offsets;
+  const sd_group_request request = request_of(job);
+  const int32_t *ids = request.ids + step * STEP;
+  const uint32_t count = part_size(request.count, step * STEP, STEP);
+  int32_t *counts = request.offsets;
   for (uint32_t i = 0; i < count; i++) {
     if (ids[i] >= 0) counts[ids[i]]++;
   }
-  return step * STEP + count == self->count;
+  return step * STEP + count == request.count;
 }
 
-// Turns counts into ends if rows are to be placed, which counts them down to starts.
+// A prefix sum. If rows are to be placed it gives each segment's end, as place_rows works backwards
+// and leaves its start.
 static bool accumulate_counts(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
   group_job *self = (group_job *)job;
-  int32_t *counts = self->offsets + step * FILL_STEP;
-  const uint32_t count = part_size(self->size + 1, step * FILL_STEP, FILL_STEP);
-  const bool ends = self->order != NULL;
+  const sd_group_request request = request_of(job);
+  int32_t *counts = request.offsets + step * FILL_STEP;
+  const uint32_t count = part_size(request.size + 1, step * FILL_STEP, FILL_STEP);
+  const bool ends = request.order != NULL;
   int32_t total = self->total;
   for (uint32_t i = 0; i < count; i++) {
     const int32_t rows = counts[i];
@@ -47,35 +47,30 @@ static bool accumulate_counts(sd_job *job, uint32_t task, uint32_t step, void *s
     total += rows;
   }
   self->total = total;
-  return step * FILL_STEP + count > self->size;
+  return step * FILL_STEP + count > request.size;
 }
 
 static bool place_rows(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
-  const group_job self = *(group_job *)job;
-  const uint32_t end = self.count - step * STEP;
+  const sd_group_request request = request_of(job);
+  const uint32_t end = request.count - step * STEP;
   const uint32_t begin = end - min32(end, STEP);
   for (uint32_t row = end; row-- > begin;) {
-    if (self.ids[row] < 0) continue;
-    const int32_t at = --self.offsets[self.ids[row]];
-    self.order[at] = (int32_t)row;
-    if (self.payload) self.sorted_payload[at] = self.payload[row];
+    if (request.ids[row] < 0) continue;
+    const int32_t at = --request.offsets[request.ids[row]];
+    request.order[at] = (int32_t)row;
+    if (request.payload) request.sorted_payload[at] = request.payload[row];
   }
   return begin == 0;
 }
 
-void sd_group(sd_job *job, const int32_t *ids, uint32_t count, uint32_t size, int32_t *offsets,
-              int32_t *order, const int32_t *payload, int32_t *sorted_payload) {
-  *(group_job *)job = (group_job){.ids = ids,
-                                  .count = count,
-                                  .size = size,
-                                  .offsets = offsets,
-                                  .order = order,
-                                  .payload = payload,
-                                  .sorted_payload = sorted_payload};
+void sd_group(sd_job *job, const sd_group_request *request) {
+  *(group_job *)job = (group_job){.request = *request};
+  const uint32_t count = request->count;
+  const uint32_t size = request->size;
   sd_job_add_phase(job, clear_counts, ceil_div(size + 1ULL, FILL_STEP), 0);
   sd_job_add_phase(job, count_ids, 1, ceil_div(count, STEP));
   sd_job_add_phase(job, accumulate_counts, 1, ceil_div(size + 1ULL, FILL_STEP));
-  if (order) sd_job_add_phase(job, place_rows, 1, ceil_div(count, STEP));
+  if (request->order) sd_job_add_phase(job, place_rows, 1, ceil_div(count, STEP));
 }
 
 typedef struct {

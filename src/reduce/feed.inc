@@ -93,7 +93,11 @@ static void weigh_gathered(sd_fold_job *fold, sd_block block, const sd_rows *row
   const uint32_t heads = width / (uint32_t)fold->repeat;
   for (uint32_t row = 0; row < block.count;) {
     const uint32_t count = part_size(block.count, row, WEIGHT_CHUNK / heads);
-    sd_read_rows(&fold->job, fold->weights, 0, heads, fold->order + block.first + row, count, heads,
+    sd_read_rows(&fold->job, fold->weights,
+                 &(sd_row_list){.pitch = heads,
+                                .rows = fold->order + block.first + row,
+                                .count = count,
+                                .columns = heads},
                  weight_dtype(fold), buffer.stored);
     const real *weights = convert_weights(fold, buffer.stored, count * heads, buffer.converted);
     if (weighs_later(fold, block)) {
@@ -171,8 +175,13 @@ static const real *read_dense(sd_fold_job *fold, sd_block block, real *buffer) {
   const uint32_t width = fold->width;
   if (fold->order) {
     const uint64_t entry = fold->outer > 1 ? block.first % fold->rows : block.first;
-    sd_read_rows(job, fold->values, (block.first - entry) * width + block.column, width,
-                 fold->through + entry, block.count, block.columns, REAL_DTYPE, buffer);
+    sd_read_rows(job, fold->values,
+                 &(sd_row_list){.first = (block.first - entry) * width + block.column,
+                                .pitch = width,
+                                .rows = fold->through + entry,
+                                .count = block.count,
+                                .columns = block.columns},
+                 REAL_DTYPE, buffer);
     return buffer;
   }
   if (block.columns == width) {

@@ -11,7 +11,7 @@ typedef struct {
   sd_source table;
 } sd_softmax_job;
 
-void sd_softmax_block_f32(sd_gather_job *self, const sd_gather_block *block);
-void sd_softmax_block_f64(sd_gather_job *self, const sd_gather_block *block);
+void sd_softmax_block_f32(sd_gather_job *self, const sd_row_list *block, uint32_t first);
+void sd_softmax_block_f64(sd_gather_job *self, const sd_row_list *block, uint32_t first);
 
 #endif

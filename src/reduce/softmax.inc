@@ -14,16 +14,15 @@ INLINE void apply_pass(sd_softmax_pass pass, const real *x, const real *table, u
   }
 }
 
-void TYPED(sd_softmax_block)(sd_gather_job *self, const sd_gather_block *block) {
+void TYPED(sd_softmax_block)(sd_gather_job *self, const sd_row_list *block, uint32_t first) {
   ALIGNED real buffer[GATHER_BLOCK + READ_SLACK / sizeof(real)];
   ALIGNED real table[GATHER_BLOCK];
   const sd_softmax_job *softmax = (sd_softmax_job *)self;
   sd_job *job = &self->job;
-  const uint32_t count = block->rows * block->columns;
-  const real *x = sd_read(job, self->x, block->out_first, count, self->dtype, buffer);
-  sd_read_rows(job, &softmax->table, block->table_first, self->width, block->ids, block->rows,
-               block->columns, self->dtype, table);
-  real *out = (real *)self->out + block->out_first;
+  const uint32_t count = block->count * block->columns;
+  const real *x = sd_read(job, self->request.x, first, count, self->request.dtype, buffer);
+  sd_read_rows(job, &softmax->table, block, self->request.dtype, table);
+  real *out = (real *)self->request.out + first;
   if (softmax->pass == SD_EXPONENTIATE) {
     apply_pass(SD_EXPONENTIATE, x, table, count, out);
   } else {

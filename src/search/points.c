@@ -39,8 +39,11 @@ static sd_row_range fetch_from_matrix(sd_job *job, const sd_metric *metric, cons
   const uint32_t width = metric->width;
   sd_row_range rows = {.matrix = buffer, .count = span.count};
   if (span.list) {
-    sd_read_rows(job, matrix, 0, width, span.list + span.first, span.count, width, metric->stored,
-                 buffer);
+    sd_read_rows(
+        job, matrix,
+        &(sd_row_list){
+            .pitch = width, .rows = span.list + span.first, .count = span.count, .columns = width},
+        metric->stored, buffer);
   } else {
     rows.matrix = sd_read(job, matrix, (uint64_t)span.first * width, span.count * width,
                           metric->stored, buffer);
