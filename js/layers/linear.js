@@ -1,5 +1,7 @@
 // The verb `linear`: activation(x · weightᵀ + bias).
+import { available } from '../runtime/heap.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
+import { threadCount } from '../runtime/pool.js';
 import { sizeOf } from '../tensor/dtypes.js';
 import { readReal, sameShape } from '../tensor/operand.js';
 import { deliver, makeResult } from '../tensor/results.js';
@@ -16,8 +18,17 @@ import { packWeights } from './weights.js';
 const OPTIONS = computeOptions('bias', ...ACTIVATION_OPTIONS);
 /** The widest row for which the error bound of `dot` is stated. */
 const MAX_INPUTS = 2 ** 24;
-/** With more outputs than this, copying x in costs little beside the products, and lets workers share them. */
-const MAX_STREAMED_OUTPUTS = 32;
+/** Up to so many outputs, the products take about as long as reading x. */
+const FEW_OUTPUTS = 32;
+
+/**
+ * Whether to read x where it lies. A copy would let workers share the products, if it fits.
+ * @param {Operand} x
+ * @param {number} outputs
+ */
+function streams(x, outputs) {
+  return outputs <= FEW_OUTPUTS || threadCount() === 1 || 2 * x.bytes > available();
+}
 
 /**
  * @param {Call} call
@@ -57,7 +68,7 @@ export function* linear(call, input, matrix, given) {
   const [leading, outputs] = [x.shape.slice(0, -1), weight.shape[0]];
   const result = makeResult(call, [...leading, outputs], dtype);
   if (sizeOf(result.shape) > 0) {
-    const source = outputs <= MAX_STREAMED_OUTPUTS ? readOnce(call, x) : call.inputs.resident(x);
+    const source = streams(x, outputs) ? readOnce(call, x) : call.inputs.resident(x);
     const biasAt = bias ? call.inputs.stage(bias, dtype) : 0;
     const weights = yield* packWeights(call, weight, dtype);
     const job = call.memory.job();

@@ -68,11 +68,13 @@ INLINE bool activate_vectors(sd_activation_kind kind, uint32_t unroll, vec slope
                              uint32_t count) {
   ivec not_finite = splat_int(0);
   for (const real *end = values + count; values != end; values += unroll * LANES) {
+    vec sum;
     UNROLLED_FOR (uint32_t v = 0; v < unroll; v++) {
       const vec x = load(values + v * LANES);
-      not_finite |= (ivec)(x - x); // NOLINT(misc-redundant-expression): 0 only for finite x
+      sum = v ? sum + x : x;
       if (kind != SD_NO_ACTIVATION) store(values + v * LANES, activate(kind, slope, x));
     }
+    not_finite |= (ivec)(sum - sum); // NOLINT(misc-redundant-expression): 0 only if it is finite
   }
   return !any(not_finite);
 }
