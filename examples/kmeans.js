@@ -1,5 +1,5 @@
-// k-means on three groups of points in the plane. lib/kmeans.js has the loop, which digits.js shares.
-import { kmeans } from './lib/kmeans.js';
+// k-means on three groups of points in the plane.
+import { kmeans } from 'segdist';
 
 // prettier-ignore
 const points = [
@@ -8,7 +8,8 @@ const points = [
   [4, 9], [6, 9],
 ];
 
-export const { centres, clusters } = await kmeans(points, 3);
+export const { centroids, labels, inertia, iterations } = await kmeans(points, 3);
 
-console.log('Centres:', centres.toArray());
-console.log('Cluster of each point:', clusters.data.join(' '));
+console.log('Centroids:', centroids.toArray());
+console.log('Cluster of each point:', labels.data.join(' '));
+console.log(`Inertia ${inertia.toFixed(1)}, after ${iterations} rounds`);

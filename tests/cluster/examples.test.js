@@ -1,9 +1,10 @@
 import { example, near, node } from '../support/examples.js';
 
 test('kmeans.js', async () => {
-  const { centres, clusters } = await example('kmeans.js');
-  expect([...centres.data]).toEqual(near([0.8, 1, 9, 1, 5, 9]));
-  expect([...clusters.data]).toEqual([0, 0, 0, 0, 0, 1, 1, 1, 2, 2]);
+  const { centroids, labels, inertia } = await example('kmeans.js');
+  const [a, b, c] = [[0.8, 1], [9, 1], [5, 9]];
+  expect([...labels.data].map((label) => centroids.toArray()[label])).toEqual(near([a, a, a, a, a, b, b, b, c, c]));
+  expect(inertia).toBeCloseTo(18.8);
 });
 
 test('digits.js classifies, clusters and compares the digits, and agrees with a plain loop', async () => {

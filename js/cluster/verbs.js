@@ -1,0 +1,1 @@
+export { kmeans } from './kmeans.js';

@@ -1,0 +1,124 @@
+// The assignment step. Hamerly's bounds skip the points that cannot change label. For the others,
+// cheap bounds rule out most centroids, and float64 distances decide among the rest.
+#define SD_BITS 32
+#include "cluster/bounds.h"
+
+// Widens Hamerly's bounds by more than all the rounding in them.
+#define SLACK 1e-6
+
+void sd_move_point(sd_kmeans *km, uint32_t i, uint32_t cluster) {
+  const int32_t before = km->labels[i];
+  if (before == (int32_t)cluster) return;
+  if (before >= 0) {
+    km->clusters[before].size--;
+    if (!km->clusters[before].changed) km->clusters[before].changed = true;
+  }
+  km->clusters[cluster].size++;
+  if (!km->clusters[cluster].changed) km->clusters[cluster].changed = true;
+  km->labels[i] = (int32_t)cluster;
+}
+
+typedef struct {
+  uint32_t position; // of the least
+  float second;
+} least_two;
+
+static least_two find_least_two(const float *values, uint32_t count) {
+  vec least = constant(INFINITY);
+  vec second = least;
+  ivec where = splat_int(0);
+  const ivec lanes = {0, 1, 2, 3};
+  for (uint32_t j = 0; j < count; j += LANES) {
+    const vec next = load(values + j);
+    where = (ivec)max_u32((u32x4)where, (u32x4)((next < least) & splat_int((int32_t)j)));
+    second = vmin(second, vmax(least, next));
+    least = vmin(least, next);
+  }
+  const uint32_t lane = (uint32_t)__builtin_ctz(lane_bits(least == least_lane(least)));
+  return (least_two){.position = (uint32_t)where[lane] + lane,
+                     .second = least_lane(pick(lanes == (int32_t)lane, second, least))};
+}
+
+// Labels the point in one row of a batch. Returns how many distances it measured.
+static uint32_t label_point(sd_kmeans *km, const sd_batch *batch, uint32_t row) {
+  const uint32_t i = batch->points[row];
+  float *lows = batch->lows + row * batch->pitch;
+  const least_two found = find_least_two(lows, km->k);
+  const float limit = sd_upper_bound(km, batch, row, found.position);
+  uint32_t label = found.position;
+  double nearest = limit;
+  float second = found.second;
+  uint32_t measured = 0;
+  if (second <= limit) {
+    nearest = INFINITY;
+    for (uint32_t first = 0; first < km->k; first += LANES) {
+      for (uint32_t bits = lane_bits(load(lows + first) <= limit); bits; bits &= bits - 1) {
+        const uint32_t j = first + (uint32_t)__builtin_ctz(bits);
+        const double square = sd_squared_distance(km, point_row(km, i), centroid_row(km, j));
+        lows[j] = (float)square - 0x1p-126F;
+        measured++;
+        if (square >= nearest) continue;
+        nearest = square;
+        label = j;
+      }
+    }
+    lows[label] = -INFINITY;
+    second = find_least_two(lows, km->k).second;
+  }
+  km->bounds[i] = (sd_point_bounds){.upper = sqrt(nearest) * (1 + SLACK),
+                                    .lower = second > 0 ? sqrtf(second) * (1 - SLACK) : 0};
+  sd_move_point(km, i, label);
+  return measured;
+}
+
+static void label_batch(sd_kmeans *km, sd_batch *batch) {
+  sd_find_lower_bounds(km, batch);
+  uint32_t measured = 0;
+  for (uint32_t row = 0; row < batch->count; row++) measured += label_point(km, batch, row);
+  sd_review_codes(km, batch, measured);
+  batch->count = 0;
+}
+
+// Brings a point's bounds up to date with the centroids' drift, and says if they leave a doubt.
+INLINE bool may_move(const sd_kmeans *km, uint32_t i, bool worth_measuring) {
+  if (km->labels[i] < 0) return !is_left_out(km, i);
+  const uint32_t label = (uint32_t)km->labels[i];
+  sd_point_bounds *bounds = &km->bounds[i];
+  bounds->upper += km->clusters[label].drift;
+  bounds->lower -= label == km->fastest ? km->second_drift : km->clusters[km->fastest].drift;
+  if (bounds->upper < bounds->lower) return false;
+  if (!worth_measuring || bounds->lower <= 0) return true;
+  bounds->upper =
+      sqrt(sd_squared_distance(km, point_row(km, i), centroid_row(km, label))) * (1 + SLACK);
+  return bounds->upper >= bounds->lower;
+}
+
+// Labels do not depend on how the points are cut into tasks.
+static uint32_t task_points(const sd_kmeans *km) {
+  return round_up(ceil_div(STEP_WORK, sd_bounds_work(km)), 4);
+}
+
+static bool assign_points(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
+  sd_kmeans *km = kmeans_of(job);
+  const sd_range range = range_of(km->n, ((sd_kmeans_job *)job)->task_points, task);
+  sd_batch *batch = sd_begin_batch(km, scratch);
+  // One float64 distance takes about as long as the codes of 32 centroids.
+  const bool worth_measuring = !km->point_codes || km->k >= 256;
+  uint32_t compared = 0;
+  for (uint32_t i = range.first; i < range.end; i++) {
+    if (!may_move(km, i, worth_measuring)) continue;
+    compared++;
+    batch->points[batch->count++] = i;
+    if (batch->count == batch->capacity) label_batch(km, batch);
+  }
+  if (batch->count) label_batch(km, batch);
+  km->compared += compared;
+  return true;
+}
+
+void sd_plan_kmeans_assign(sd_job *job, sd_kmeans *km) {
+  sd_begin_kmeans_job(job, km);
+  sd_add_target_phase(job, km->centroids, km->k);
+  const uint32_t points = ((sd_kmeans_job *)job)->task_points = task_points(km);
+  sd_job_add_phase(job, assign_points, ceil_div(km->n, points), 0);
+}
