@@ -21,8 +21,8 @@ typedef struct {
   bool has_init;      // whether `centroids` holds the start
   // For cosine ("spherical") k-means, room for the points at unit length. It may be `points`.
   void *unit_points;
-  double tolerance;   // of the centroids' squared movement, relative to the columns' mean variance
-  double seed;        // a whole number
+  double tolerance; // of the centroids' squared movement, relative to the columns' mean variance
+  double seed;      // a whole number
 } sd_kmeans_request;
 
 typedef struct sd_kmeans sd_kmeans;

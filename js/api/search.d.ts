@@ -16,14 +16,20 @@ export interface SearchOptions<K extends boolean = false> extends MetricChoice, 
   pointBatch?: Input;
 }
 
-export interface KnnOptions<K extends boolean = false> extends SearchOptions<K> {}
+export interface RecallOption {
+  /** Allows an approximate search that finds at least this share of the true neighbours, on average. See `partition`. */
+  recall?: number;
+}
+
+export interface KnnOptions<K extends boolean = false> extends SearchOptions<K>, RecallOption {}
 
 export interface RadiusOptions<K extends boolean = false> extends SearchOptions<K> {
   /** Keeps only this many of the nearest, for each query. */
   maxNeighbors?: number;
 }
 
-export interface KnnGraphOptions<K extends boolean = false> extends MetricChoice, KeepOptions<K> {
+export interface KnnGraphOptions<K extends boolean = false>
+  extends MetricChoice, RecallOption, KeepOptions<K> {
   /** An id per index of the points; only equal ids meet. */
   batch?: Input;
   /** Counts each point among its own k neighbours. */

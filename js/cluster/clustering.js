@@ -1,4 +1,6 @@
 // One run of Lloyd's algorithm on rows in wasm memory. `kmeans` and `partition` both use it.
+import { now } from '#host';
+import { SLICE_MS } from '../runtime/scheduler.js';
 import {
   SD_KMEANS_BAD_CENTROID,
   SD_KMEANS_BAD_POINT,
@@ -23,11 +25,12 @@ import {
  * @import { Store } from '../runtime/store.js'
  */
 
-/** Each method's `share` is the part of the call's remaining progress that it stands for. */
+/** `seed` and `iterate` each take up all the progress that remains, so run them as stages. */
 export class Clustering {
   #call;
   #state;
   #k;
+  #lastTurn = now();
 
   /**
    * @param {Call} call
@@ -48,57 +51,60 @@ export class Clustering {
    * @param {(job: number, state: number) => void} plan
    * @param {number} share
    */
-  #job(plan, share) {
-    const job = this.#call.memory.job();
+  *#run(plan, share) {
+    const call = this.#call;
+    const job = call.memory.job();
     plan(job, this.#state);
-    this.#call.progress.share = share;
-    return job;
+    call.progress.share = share;
+    yield job;
+    // The runtime runs a short job in one go, and a run may have thousands of them.
+    call.progress.report(0);
+    call.checkAbort();
+    if (now() - this.#lastTurn < SLICE_MS) return;
+    yield;
+    this.#lastTurn = now();
   }
 
   /**
    * @returns {Steps<{ badPoint: number, badCentroid: number }>} the first rows of no use, or -1
    */
   *prepare() {
-    yield this.#job(sd_plan_kmeans_prepare, 0);
+    yield* this.#run(sd_plan_kmeans_prepare, 0);
     return {
       badPoint: sd_kmeans_get(this.#state, SD_KMEANS_BAD_POINT),
       badCentroid: sd_kmeans_get(this.#state, SD_KMEANS_BAD_CENTROID),
     };
   }
 
-  /**
-   * Chooses the first centroids by greedy k-means++.
-   * @param {number} share
-   */
-  *seed(share) {
-    for (let j = 0; j < this.#k; j++) yield this.#job(sd_plan_kmeans_seed, shareOfPiece(share, j, this.#k));
+  /** Chooses the first centroids by greedy k-means++. */
+  *seed() {
+    for (let j = 0; j < this.#k; j++) yield* this.#run(sd_plan_kmeans_seed, 1 / (this.#k - j));
   }
 
   /** Takes evenly spaced points as the first centroids. */
   *sample() {
-    yield this.#job(sd_plan_kmeans_sample, 0);
+    yield* this.#run(sd_plan_kmeans_sample, 0);
   }
 
   /**
    * Labels the points with their nearest centroids.
-   * @param {number} share
+   * @param {number} share of the progress that remains
    */
   *assign(share) {
-    yield this.#job(sd_plan_kmeans_assign, share);
+    yield* this.#run(sd_plan_kmeans_assign, share);
   }
 
   /**
    * Runs rounds until the centroids settle. The labels are then one round behind.
    * @param {number} most
-   * @param {number} share
    * @returns {Steps<number>} how many it ran
    */
-  *iterate(most, share) {
+  *iterate(most) {
     for (let round = 0; round < most; round++) {
       // Most runs settle long before a high limit, so a round counts as one of at most 20 to come.
-      yield* this.assign(shareOfPiece(share, most > 20 ? 0 : round, Math.min(most, 20)));
-      if (sd_kmeans_get(this.#state, SD_KMEANS_EMPTY)) yield this.#job(sd_plan_kmeans_refill, 0);
-      yield this.#job(sd_plan_kmeans_update, 0);
+      yield* this.assign(1 / Math.min(most - round, 20));
+      if (sd_kmeans_get(this.#state, SD_KMEANS_EMPTY)) yield* this.#run(sd_plan_kmeans_refill, 0);
+      yield* this.#run(sd_plan_kmeans_update, 0);
       if (sd_kmeans_get(this.#state, SD_KMEANS_SETTLED)) return round + 1;
     }
     return most;
@@ -106,18 +112,7 @@ export class Clustering {
 
   /** @returns {Steps<number>} the inertia */
   *finish() {
-    yield this.#job(sd_plan_kmeans_finish, 0.5);
+    yield* this.#run(sd_plan_kmeans_finish, 0.5);
     return sd_kmeans_get(this.#state, SD_KMEANS_INERTIA);
   }
-}
-
-/**
- * Where work with some share of the remaining progress is done in equal pieces, the share of one
- * piece in what remains after those before it.
- * @param {number} share
- * @param {number} piece
- * @param {number} pieces
- */
-export function shareOfPiece(share, piece, pieces) {
-  return share / (pieces - share * piece);
 }

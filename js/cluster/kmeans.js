@@ -44,7 +44,9 @@ function readInit(call, given, shape) {
     throw call.typeError(`init is a string, but must be the first centroids; leave it out for k-means++`);
   const init = readReal(call, 'init', given);
   if (!sameShape(init.shape, shape))
-    throw call.rangeError(`init has shape [${init.shape}], but must have shape [${shape}]: a row for each cluster`);
+    throw call.rangeError(
+      `init has shape [${init.shape}], but must have shape [${shape}]: a row for each cluster`,
+    );
   return init;
 }
 
@@ -89,14 +91,15 @@ export function* kmeans(call, input, count, given) {
     seed,
   });
   const { badPoint, badCentroid } = yield* clustering.prepare();
-  if (badPoint >= 0) throw call.rangeError(`x[${badPoint}] holds a NaN or an infinity, but rows must be finite`);
+  if (badPoint >= 0)
+    throw call.rangeError(`x[${badPoint}] holds a NaN or an infinity, but rows must be finite`);
   if (badCentroid >= 0) {
     const rule = spherical ? `finite in ${dtype.name}, and not all zeros` : `finite in ${dtype.name}`;
     throw call.rangeError(`init[${badCentroid}] is no centroid: each row must be ${rule}`);
   }
 
-  if (!init) yield* clustering.seed(0.3);
-  const iterations = yield* clustering.iterate(rounds, 0.9);
+  if (!init) yield* call.progress.stage(0.3, clustering.seed());
+  const iterations = yield* call.progress.stage(0.9, clustering.iterate(rounds));
   yield* clustering.assign(0.8);
   const inertia = yield* clustering.finish();
   const tensors = yield* deliverNamed(call, Object.entries({ centroids, labels }));

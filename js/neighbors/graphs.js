@@ -1,5 +1,5 @@
 // Neighbour graphs: searches in which the points are their own queries.
-import { flag, number, wholeNumber } from '../checks/arguments.js';
+import { flag, number } from '../checks/arguments.js';
 import { METRIC_OPTIONS } from '../distance/metrics.js';
 import { readSides } from '../distance/sides.js';
 import { readIndex } from '../ids/ids.js';
@@ -8,7 +8,6 @@ import { checkByIndex } from '../search/filters.js';
 import { bringIn, readMaxNeighbors, readRadius, readRecall } from '../search/inputs.js';
 import { Search } from '../search/search.js';
 import { deliverNamed, refuseOut } from '../tensor/results.js';
-import { SD_MAX_INDEX } from '../wasm/core.js';
 import { SD_SELF_FIRST, SD_SELF_LEFT_OUT } from '../wasm/search.js';
 
 /**
@@ -17,17 +16,30 @@ import { SD_SELF_FIRST, SD_SELF_LEFT_OUT } from '../wasm/search.js';
  * @import { Placed } from '../tensor/resident.js'
  */
 
-const KNN_OPTIONS = computeOptions('metric', 'batch', 'loop', 'recall', ...METRIC_OPTIONS);
 const RADIUS_OPTIONS = computeOptions('metric', 'batch', 'loop', 'maxNeighbors', ...METRIC_OPTIONS);
+
+/** @typedef {{ source: Placed, target: Placed, distances: Placed }} Edges */
+
+/**
+ * @param {Search} search whose queries are its points
+ * @returns {Steps<Edges>}
+ */
+export function* findEdges(search) {
+  const { indices, targets, distances } = yield* search.within(
+    search.call.memory.temporary(4 * (search.m + 1)),
+    true,
+  );
+  return { source: indices, target: /** @type {Placed} */ (targets), distances };
+}
 
 /**
  * @param {Call} call
  * @param {unknown} points
- * @param {{ k: number, r?: number }} limits
+ * @param {{ k: number, r?: number, find?: typeof findEdges }} kind
  * @param {Options} options
  * @returns {Steps<unknown>}
  */
-function* neighborGraph(call, points, { k, r }, options) {
+export function* neighborGraph(call, points, { k, r, find = findEdges }, options) {
   refuseOut(call);
   const loop = flag(call, 'loop', options.loop);
   const { space, y } = readSides(call, undefined, ['points', points, false], options.metric, options);
@@ -38,26 +50,7 @@ function* neighborGraph(call, points, { k, r }, options) {
   search.recall = readRecall(call, options);
   if (r !== undefined) readRadius(search, r, y.count);
   yield* bringIn(search, y, y, { queryBatch: batch, pointBatch: batch });
-  const { indices, targets, distances } = yield* search.within(
-    call.memory.temporary(4 * (y.count + 1)),
-    true,
-  );
-  return yield* deliverNamed(call, [
-    ['source', indices],
-    ['target', /** @type {Placed} */ (targets)],
-    ['distances', distances],
-  ]);
-}
-
-/**
- * @param {Call} call
- * @param {unknown} points
- * @param {unknown} k
- * @param {unknown} given
- */
-export function knnGraph(call, points, k, given) {
-  const options = readOptions(call, given, KNN_OPTIONS);
-  return neighborGraph(call, points, { k: wholeNumber(call, 'k', k, 1, SD_MAX_INDEX) }, options);
+  return yield* deliverNamed(call, Object.entries(yield* find(search)));
 }
 
 /**

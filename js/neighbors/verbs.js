@@ -1,1 +1,2 @@
-export { knnGraph, radiusGraph } from './graphs.js';
+export { radiusGraph } from './graphs.js';
+export { knnGraph } from './knn-graph.js';

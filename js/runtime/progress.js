@@ -9,10 +9,13 @@ export class Progress {
   share = USUAL_SHARE;
   #done = 0;
   #reported = 0;
+  /** The stretch of the whole that the present stage covers. `#done` is a fraction of that. */
+  #start = 0;
+  #length = 1;
 
   /** @param {number} fraction of the present job */
   report(fraction) {
-    const overall = this.#done + (1 - this.#done) * this.share * fraction;
+    const overall = this.#start + this.#length * (this.#done + (1 - this.#done) * this.share * fraction);
     if (overall <= this.#reported) return;
     this.#reported = overall;
     this.listener?.(overall);
@@ -21,5 +24,20 @@ export class Progress {
   countJob() {
     this.#done += (1 - this.#done) * this.share;
     this.share = USUAL_SHARE;
+  }
+
+  /**
+   * Runs a stage of a verb, whose jobs together stand for a share of what remains.
+   * @template T
+   * @param {number} share
+   * @param {import('./call.js').Steps<T>} steps
+   * @returns {import('./call.js').Steps<T>}
+   */
+  *stage(share, steps) {
+    const [start, length, done] = [this.#start, this.#length, this.#done];
+    [this.#start, this.#length, this.#done] = [start + length * done, length * (1 - done) * share, 0];
+    const result = yield* steps;
+    [this.#start, this.#length, this.#done] = [start, length, done + (1 - done) * share];
+    return result;
   }
 }

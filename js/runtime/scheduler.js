@@ -11,7 +11,7 @@ import { Store } from './store.js';
  * @import { Member } from './pool.js'
  */
 
-const SLICE_MS = 4;
+export const SLICE_MS = 4;
 /** How often progress is told, and workers change to a call that has been waiting. */
 const TICK_MS = 20;
 

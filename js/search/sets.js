@@ -51,6 +51,7 @@ import { RowSet } from '../distance/row-set.js';
  * @property {Metric} metric
  * @property {MetricSpace | undefined} space undefined until it has had rows
  * @property {Dtype | undefined} dtype
+ * @property {Dtype | undefined} storage
  * @property {number} width
  * @property {number} size
  * @property {number} nextIndex

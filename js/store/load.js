@@ -2,6 +2,7 @@
 import { readMetric } from '../distance/metrics.js';
 import { checkRows } from '../distance/rows.js';
 import { readFile } from '../files/read.js';
+import { readPartitions } from '../partition/partitions.js';
 import { handleOptions, readOptions } from '../runtime/options.js';
 import { viewOf } from '../runtime/transfer.js';
 import { isId } from '../search/ids.js';
@@ -17,6 +18,7 @@ import { MAX_IDS } from './write.js';
 
 /**
  * @import { SavedFile } from '../files/read.js'
+ * @import { Partitions } from '../partition/partitions.js'
  * @import { Call, Steps } from '../runtime/call.js'
  * @import { Id } from '../search/ids.js'
  * @import { Dtype } from '../tensor/dtypes.js'
@@ -170,10 +172,13 @@ function* readScales(file, { blocks, directory, size }) {
 export function* loadPointSet(call, source, given) {
   readOptions(call, given, OPTIONS);
   call.progress.share = 0.5;
+  /** @type {Partitions | undefined} */
+  let partitions;
   const loaded = yield* readFile(call, 'source', source, FORMAT, function* (file) {
     const set = yield* readSettings(call, file);
     yield* readDirectory(file, set);
     if (!set.space) return set;
+    if (file.has('centroids')) partitions = yield* readPartitions(call, set, file);
     yield* readRows(call, file, set, yield* readLists(call, file, set));
     if (set.storage?.name === 'int8') yield* readScales(file, set);
     return set;
@@ -182,6 +187,7 @@ export function* loadPointSet(call, source, given) {
   if (loaded.space) {
     yield* prepareSpace(call, loaded);
     yield* prepareRuns(call, loaded, loaded.blocks.allRuns());
+    if (partitions) yield* partitions.encode(call);
     loaded.beginChange();
   }
   return call.give(new PointSet(loaded));

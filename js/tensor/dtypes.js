@@ -55,6 +55,7 @@ export const int64 = define('int64', SD_INT64, BigInt64Array, {
   range: [-(2 ** 53), 2 ** 53],
   read: float64,
 });
+export const uint16 = define('uint16', SD_UINT16, Uint16Array, { range: [0, 65535] });
 export const float16 = define('float16', SD_FLOAT16, Uint16Array, { read: float32 });
 export const complex64 = define('complex64', SD_FLOAT32, Float32Array, { parts: 2 });
 export const complex128 = define('complex128', SD_FLOAT64, Float64Array, { parts: 2 });
@@ -66,7 +67,7 @@ const ALL = [
   int8,
   define('int16', SD_INT16, Int16Array, { range: [-32768, 32767] }),
   uint8,
-  define('uint16', SD_UINT16, Uint16Array, { range: [0, 65535] }),
+  uint16,
   uint32,
   int64,
   define('uint64', SD_UINT64, BigUint64Array, { range: [0, 2 ** 53], read: float64 }),

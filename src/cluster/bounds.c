@@ -48,12 +48,13 @@ static sd_batch *carve_batch(const sd_kmeans *km, sd_arena *scratch) {
   enum { BATCH_FLOATS = 4096 };
   const sd_quantizer quantizer = quantizer_of(km);
   const uint32_t pitch = most_targets(km);
-  const uint32_t capacity = 4 * clamp32(BATCH_FLOATS / 4 / max32(pitch, km->width), 1, MAX_BATCH / 4);
+  const uint32_t capacity =
+      4 * clamp32(BATCH_FLOATS / 4 / max32(pitch, km->width), 1, MAX_BATCH / 4);
   sd_batch *batch = sd_carve(scratch, sizeof(sd_batch));
   float *lows = sd_carve(scratch, (uint64_t)capacity * pitch * sizeof(float));
-  float *centred = sd_carve(scratch, (uint64_t)max32(capacity, CODE_ROWS) * km->width * sizeof(float));
-  void *rest = sd_carve(scratch, max64(quantizer_scratch_bytes(&quantizer),
-                                       sd_gemm_scratch_bytes(SD_FLOAT32, km->width)));
+  float *centred =
+      sd_carve(scratch, (uint64_t)max32(capacity, CODE_ROWS) * km->width * sizeof(float));
+  void *rest = sd_carve(scratch, quantizer_scratch_bytes(&quantizer));
   if (batch) {
     *batch = (sd_batch){
         .capacity = capacity, .pitch = pitch, .lows = lows, .centred = centred, .scratch = rest};
@@ -132,8 +133,10 @@ static void bound_by_codes(const sd_kmeans *km, const sd_batch *batch, sd_range 
   const sd_code_range targets = {.codes = km->targets.codes, .count = km->targets.count};
   const uint32_t count = rows.end - rows.first;
   const sd_query_codes *queries[PRODUCT_QUERIES];
-  for (uint32_t q = 0; q < count; q++) queries[q] = codes_of_point(km, batch->points[rows.first + q]);
-  sd_all_lower_bounds(&quantizer, queries, count, &targets, batch->lows + rows.first * batch->pitch, batch->pitch);
+  for (uint32_t q = 0; q < count; q++)
+    queries[q] = codes_of_point(km, batch->points[rows.first + q]);
+  sd_all_lower_bounds(&quantizer, queries, count, &targets, batch->lows + rows.first * batch->pitch,
+                      batch->pitch);
 }
 
 static void bound_by_floats(const sd_kmeans *km, sd_batch *batch) {
@@ -149,8 +152,7 @@ static void bound_by_floats(const sd_kmeans *km, sd_batch *batch) {
                            .depth = km->width,
                            .bias = km->targets.biases,
                            .out = batch->lows,
-                           .pitch = batch->pitch},
-          batch->scratch);
+                           .pitch = batch->pitch});
   for (uint32_t row = 0; row < batch->count; row++) {
     const float bias = batch->squares[row] * (1 - FLOAT_MARGIN) - FLOAT_FLOOR;
     float *lows = batch->lows + row * batch->pitch;
@@ -175,12 +177,11 @@ void sd_find_lower_bounds(const sd_kmeans *km, sd_batch *batch) {
 float sd_upper_bound(const sd_kmeans *km, const sd_batch *batch, uint32_t row, uint32_t target) {
   const float low = batch->lows[row * batch->pitch + target];
   if (!batch->by_codes)
-    return low + 2 * (FLOAT_MARGIN * (batch->squares[row] + km->targets.biases[target]) + FLOAT_FLOOR);
+    return low +
+           2 * (FLOAT_MARGIN * (batch->squares[row] + km->targets.biases[target]) + FLOAT_FLOOR);
   const sd_quantizer quantizer = quantizer_of(km);
-  const sd_code_range targets = {.codes = km->targets.codes, .count = km->targets.count};
-  const sd_product_row against = {
-      .quantizer = &quantizer, .query = codes_of_point(km, batch->points[row]), .points = &targets};
-  return sd_code_upper_bound(&against, target, low);
+  return sd_code_upper_bound(&quantizer, codes_of_point(km, batch->points[row]), km->targets.codes,
+                             target, low);
 }
 
 void sd_review_codes(sd_kmeans *km, sd_batch *batch, uint32_t measured) {

@@ -1,5 +1,5 @@
-// Cheap bounds on the squared distances from some points to all the targets: by the int8 prefilter's
-// codes, or by a float32 matrix product where rows are narrow or the codes too coarse.
+// Cheap bounds on the squared distances from some points to all the targets: by the int8
+// prefilter's codes, or by a float32 matrix product where rows are narrow or the codes too coarse.
 #ifndef SD_CLUSTER_BOUNDS_H
 #define SD_CLUSTER_BOUNDS_H
 
@@ -15,7 +15,7 @@ typedef struct {
   bool by_codes;
   uint32_t pitch;
   float *lows; // [count][pitch] lower bounds; the columns past the last target hold INFINITY
-  float squares[MAX_BATCH]; // the points' squared distances from the mean, unless `by_codes`
+  float squares[MAX_BATCH];   // the points' squared distances from the mean, unless `by_codes`
   uint64_t measured, allowed; // float64 distances, over all the batches of a task
   float *centred;
   void *scratch;
@@ -36,7 +36,8 @@ uint64_t sd_bounds_work(const sd_kmeans *km);
 void sd_find_lower_bounds(const sd_kmeans *km, sd_batch *batch);
 // The upper bound that goes with a lower one.
 float sd_upper_bound(const sd_kmeans *km, const sd_batch *batch, uint32_t row, uint32_t target);
-// Gives up the codes if the batch's bounds left so many pairs to measure that floats would be faster.
+// Gives up the codes if the batch's bounds left so many pairs to measure that floats would be
+// faster.
 void sd_review_codes(sd_kmeans *km, sd_batch *batch, uint32_t measured);
 
 #endif

@@ -1,7 +1,8 @@
-// The state of a k-means run, which lasts from job to job. docs/internals/clustering.md has the plan.
+// The state of a k-means run, which lasts from job to job. docs/internals/clustering.md has the
+// plan.
 //
-// All distances here are between rows multiplied by `scale`, a power of two that keeps their squares
-// within range.
+// All distances here are between rows multiplied by `scale`, a power of two that keeps their
+// squares within range.
 #ifndef SD_KMEANS_H
 #define SD_KMEANS_H
 
@@ -120,7 +121,9 @@ INLINE double *sums_of(const sd_kmeans *km, uint32_t part, uint32_t j) {
   return km->sums + ((size_t)part * km->k + j) * km->width;
 }
 
-INLINE bool is_left_out(const sd_kmeans *km, uint32_t i) { return km->bounds[i].upper == -INFINITY; }
+INLINE bool is_left_out(const sd_kmeans *km, uint32_t i) {
+  return km->bounds[i].upper == -INFINITY;
+}
 
 void sd_begin_kmeans_job(sd_job *job, sd_kmeans *km);
 // Adds a phase with one task of one step for each chunk of points.

@@ -6,8 +6,8 @@ static void note_bad_row(_Atomic uint32_t *first, uint32_t row) {
   while (row < known && !atomic_compare_exchange_weak(first, &known, row)) {}
 }
 
-// Gives the largest magnitude in a row as it will be used, which for cosine is in `unit`. NaN if the
-// row is of no use.
+// Gives the largest magnitude in a row as it will be used, which for cosine is in `unit`. NaN if
+// the row is of no use.
 static double admit_row(const sd_kmeans *km, const void *row, double peak, void *unit) {
   if (!isfinite(peak)) return NAN;
   if (!km->spherical) return peak;

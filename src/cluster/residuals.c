@@ -1,4 +1,5 @@
-// The two uses of each point's distance from its centroid: to refill empty clusters, and the inertia.
+// The two uses of each point's distance from its centroid: to refill empty clusters, and the
+// inertia.
 #include "cluster/kmeans.h"
 
 static void find_farthest(sd_kmeans *km, uint32_t number) {

@@ -1,5 +1,5 @@
-// The first centroids. Greedy k-means++ draws a few trial points, each with a chance that follows its
-// squared distance from the centroids so far, and keeps the trial that lowers the inertia most.
+// The first centroids. Greedy k-means++ draws a few trial points, each with a chance that follows
+// its squared distance from the centroids so far, and keeps the trial that lowers the inertia most.
 #include "cluster/bounds.h"
 
 // Uniform in [0, 1), by SplitMix64.
@@ -12,8 +12,9 @@ static double random_fraction(uint64_t *state) {
 
 // As in scikit-learn: 2 + floor(ln k).
 static uint32_t trial_count(const sd_kmeans *km) {
+  const double e = 2.718281828459045;
   uint32_t trials = 2;
-  for (double power = M_E; power <= km->k && trials < MAX_TRIALS; power *= M_E) trials++;
+  for (double power = e; power <= km->k && trials < MAX_TRIALS; power *= e) trials++;
   return trials;
 }
 
@@ -28,7 +29,8 @@ static uint32_t draw_point(sd_kmeans *km) {
   const double fraction = random_fraction(&km->random);
   const double total = km->seeded ? sd_total_of_chunks(km) : 0;
   if (total == 0) return usable_point(km, (uint32_t)(fraction * km->n));
-  // Rounding may leave some of `rest` at the end, so each loop keeps its last choice with any weight.
+  // Rounding may leave some of `rest` at the end, so each loop keeps its last choice with any
+  // weight.
   double rest = fraction * total;
   uint32_t chunk = 0;
   for (uint32_t c = 0; c < km->chunk_count && rest >= 0; c++) {
@@ -98,7 +100,8 @@ static bool choose_winner(sd_job *job, uint32_t task, uint32_t step, void *scrat
     best = gain;
     km->winner = t;
   }
-  copy_bytes(centroid_row(km, km->seeded++), km->trials + km->winner * km->row_bytes, km->row_bytes);
+  copy_bytes(centroid_row(km, km->seeded++), km->trials + km->winner * km->row_bytes,
+             km->row_bytes);
   return true;
 }
 

@@ -147,6 +147,11 @@ INLINE real sum_lanes(vec x) {
   return LANES == 4 ? x[0] + x[1] : x[0];
 }
 
+INLINE real least_lane(vec x) {
+  x = vmin(x, swap_halves(x));
+  return vmin(x, other_parts(x))[0];
+}
+
 INLINE f64x2 promote_low(f32x4 x) { return (f64x2)wasm_f64x2_promote_low_f32x4((v128_t)x); }
 INLINE f64x2 low_doubles(vec x) { return LANES == 4 ? promote_low((f32x4)x) : (f64x2)x; }
 INLINE f32x4 demote_low(f64x2 x) { return (f32x4)wasm_f32x4_demote_f64x2_zero((v128_t)x); }

@@ -43,4 +43,13 @@ typedef struct {
 void sd_filter_codes(const sd_product_row *row, float limit, sd_survivors *survivors,
                      f64x2 *bounds);
 
+// All the lower bounds of up to PRODUCT_QUERIES queries against any number of points, which are not
+// int8 points: lows[query * pitch + point], for whole groups.
+void sd_all_lower_bounds(const sd_quantizer *quantizer, const sd_query_codes *const *queries,
+                         uint32_t query_count, const sd_code_range *points, float *lows,
+                         uint32_t pitch);
+// The upper bound that goes with one of those.
+float sd_code_upper_bound(const sd_quantizer *quantizer, const sd_query_codes *query,
+                          const void *codes, uint32_t point, float low);
+
 #endif

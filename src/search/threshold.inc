@@ -29,11 +29,6 @@ void TYPED(sd_filter_values)(sd_value_row row, double limit, sd_survivors *survi
   survivors->count = found;
 }
 
-INLINE real least_lane(vec x) {
-  x = vmin(x, swap_halves(x));
-  return vmin(x, other_parts(x))[0];
-}
-
 // Halves the range of the values until not many more than k lie below its top.
 static double bisect_for_kth(sd_value_row row, uint32_t k) {
   enum { HALVINGS = 12 };

@@ -2,8 +2,14 @@ import { example, near, node } from '../support/examples.js';
 
 test('kmeans.js', async () => {
   const { centroids, labels, inertia } = await example('kmeans.js');
-  const [a, b, c] = [[0.8, 1], [9, 1], [5, 9]];
-  expect([...labels.data].map((label) => centroids.toArray()[label])).toEqual(near([a, a, a, a, a, b, b, b, c, c]));
+  const [a, b, c] = [
+    [0.8, 1],
+    [9, 1],
+    [5, 9],
+  ];
+  expect([...labels.data].map((label) => centroids.toArray()[label])).toEqual(
+    near([a, a, a, a, a, b, b, b, c, c]),
+  );
   expect(inertia).toBeCloseTo(18.8);
 });
 

@@ -15,7 +15,10 @@ describe('agrees with scikit-learn from the same start', () => {
   const { cases } = JSON.parse(readFileSync(new URL('scikit-learn.json', import.meta.url), 'utf8'));
 
   test.each(cases)('$name', ({ n, width, k, tolerance, maxIterations, stray, ...want }) => {
-    for (const [Type, digits] of [[Float64Array, 11], [Float32Array, 6]]) {
+    for (const [Type, digits] of [
+      [Float64Array, 11],
+      [Float32Array, 6],
+    ]) {
       let state = 1;
       const x = matrix(n, width, () => (state = (state * 48271) % 2147483647) / 2147483647, Type);
       const init = head(x, k);
@@ -34,11 +37,14 @@ describe("runs Lloyd's rounds exactly", () => {
   const KINDS = {
     'overlapping blobs': (random, n, width, Type) => blobs(random, width, 8, 1)(n, Type),
     'tight blobs far apart': (random, n, width, Type) => blobs(random, width, 3, 1e4)(n, Type),
-    'points far from the origin': (random, n, width, Type) => matrix(n, width, () => 1e4 + random.normal(), Type),
+    'points far from the origin': (random, n, width, Type) =>
+      matrix(n, width, () => 1e4 + random.normal(), Type),
     'one dominant column': (random, n, width, Type) =>
       matrix(n, width, (_, column) => random.normal() * (column ? 1 : 1e3), Type),
-    'an outlier': (random, n, width, Type) => matrix(n, width, (row) => random.normal() * (row === n - 1 ? 1e12 : 1), Type),
-    'ties and duplicates': (random, n, width, Type) => matrix(n, width, (_, column) => (column < 2 ? random.int(1, 4) : 1), Type),
+    'an outlier': (random, n, width, Type) =>
+      matrix(n, width, (row) => random.normal() * (row === n - 1 ? 1e12 : 1), Type),
+    'ties and duplicates': (random, n, width, Type) =>
+      matrix(n, width, (_, column) => (column < 2 ? random.int(1, 4) : 1), Type),
   };
 
   test.each(Object.keys(KINDS))('on %s', (kind) =>
@@ -54,7 +60,10 @@ describe("runs Lloyd's rounds exactly", () => {
       const want = lloyd(x, options.init, options.maxIterations, spherical);
       const peak = want.centroids.flat().reduce((most, value) => Math.max(most, Math.abs(value)));
       expect([...got.labels.data]).toEqual(want.labels);
-      expect(largestDifference(want.centroids.flat(), got.centroids.data) / peak).toBeCloseTo(0, Type === Float32Array ? 6 : 13);
+      expect(largestDifference(want.centroids.flat(), got.centroids.data) / peak).toBeCloseTo(
+        0,
+        Type === Float32Array ? 6 : 13,
+      );
       const inertia = total(want.squares) / (spherical ? 2 : 1);
       expect(Math.abs(got.inertia - inertia)).toBeLessThanOrEqual(1e-6 * inertia);
     }),
@@ -78,7 +87,9 @@ describe("runs Lloyd's rounds exactly", () => {
       const [got, want] = [kmeans(scaled, 6), kmeans(x, 6)];
       expect(got.labels).toEqual(want.labels);
       expect(got.centroids.data).toEqual(want.centroids.data.map((value) => value * 2 ** power));
-      expect(kmeans(scaled, 6, { metric: 'cosine' }).labels).toEqual(kmeans(x, 6, { metric: 'cosine' }).labels);
+      expect(kmeans(scaled, 6, { metric: 'cosine' }).labels).toEqual(
+        kmeans(x, 6, { metric: 'cosine' }).labels,
+      );
     }
   });
 });
@@ -100,17 +111,40 @@ describe('k-means++', () => {
   });
 
   test('copes with fewer distinct points than clusters', () => {
-    const { inertia, labels, centroids } = kmeans([[1, 1], [2, 2], [1, 1], [2, 2]], 4);
+    const { inertia, labels, centroids } = kmeans(
+      [
+        [1, 1],
+        [2, 2],
+        [1, 1],
+        [2, 2],
+      ],
+      4,
+    );
     expect(inertia).toBe(0);
-    expect([...labels.data].map((label) => centroids.toArray()[label])).toEqual([[1, 1], [2, 2], [1, 1], [2, 2]]);
+    expect([...labels.data].map((label) => centroids.toArray()[label])).toEqual([
+      [1, 1],
+      [2, 2],
+      [1, 1],
+      [2, 2],
+    ]);
   });
 });
 
 test('by cosine, centroids have unit length, and a zero row is at distance 1 from them all', () => {
-  const x = [[0, 0], [3, 0], [0, 0], [0, 5], [7, 0], [0, 0.1]];
+  const x = [
+    [0, 0],
+    [3, 0],
+    [0, 0],
+    [0, 5],
+    [7, 0],
+    [0, 0.1],
+  ];
   for (let seed = 0; seed < 6; seed++) {
     const { centroids, labels, inertia } = kmeans(x, 2, { metric: 'cosine', seed });
-    expect(centroids.toArray().sort()).toEqual([[0, 1], [1, 0]]);
+    expect(centroids.toArray().sort()).toEqual([
+      [0, 1],
+      [1, 0],
+    ]);
     expect(labels.data).toEqual(knn(x, centroids, 1, { metric: 'cosine' }).indices.data);
     expect(inertia).toBe(2);
   }
@@ -125,7 +159,9 @@ test.each([
   const want = await withThreads(1, () => kmeans(x, 24, options));
   expect(await withThreads(3, () => promising.kmeans(x, 24, options))).toEqual(want);
   expect(await withThreads(2, () => kmeans(x, 24, options))).toEqual(want);
-  const squares = rowsOf(x).map((row, i) => squaredDistance(row, want.centroids.data.subarray(want.labels.data[i] * width)));
+  const squares = rowsOf(x).map((row, i) =>
+    squaredDistance(row, want.centroids.data.subarray(want.labels.data[i] * width)),
+  );
   expect(want.inertia / total(squares)).toBeCloseTo(1, 10);
 });
 

@@ -1,0 +1,64 @@
+// Which clusters are nearest to a query.
+#define SD_BITS 32
+#include "partition/partitions.h"
+
+sd_ranking sd_carve_ranking(const sd_partitions *partitions, sd_arena *scratch) {
+  const sd_quantizer *quantizer = &partitions->quantizer;
+  sd_ranking ranking = {.pitch = round_up(partitions->clusters, CODE_ROWS)};
+  ranking.keys = sd_carve(scratch, PRODUCT_QUERIES * ranking.pitch * sizeof(float));
+  ranking.query_codes = sd_carve(scratch, PRODUCT_QUERIES * query_codes_bytes(quantizer));
+  ranking.scratch = sd_carve(scratch, quantizer_scratch_bytes(quantizer));
+  return ranking;
+}
+
+void sd_rank_clusters(const sd_partitions *partitions, sd_row_range queries,
+                      const sd_ranking *ranking) {
+  const sd_quantizer *quantizer = &partitions->quantizer;
+  const sd_query_codes *codes[PRODUCT_QUERIES];
+  for (uint32_t q = 0; q < queries.count; q++) {
+    sd_query_codes *query =
+        (sd_query_codes *)(ranking->query_codes + q * query_codes_bytes(quantizer));
+    sd_quantize_query(quantizer, row_at(&partitions->metric, queries, q), query, ranking->scratch);
+    // With no allowance for error, the prefilter's lower bound becomes its best estimate.
+    query->stats[CODE_LENGTH] = query->stats[CODE_RESIDUE] = 0;
+    codes[q] = query;
+  }
+  const sd_code_range centroids = {.codes = partitions->codes, .count = partitions->clusters};
+  sd_all_lower_bounds(quantizer, codes, queries.count, &centroids, ranking->keys, ranking->pitch);
+  for (uint32_t q = 0; q < queries.count; q++) {
+    for (uint32_t c = partitions->clusters; c < ranking->pitch; c++)
+      ranking->keys[q * ranking->pitch + c] = INFINITY;
+  }
+}
+
+static uint32_t count_within(const float *keys, uint32_t clusters, float limit) {
+  ivec counts = splat_int(0);
+  for (const float *end = keys + clusters; keys < end; keys += 4 * LANES) {
+    counts -= (load(keys) <= limit) + (load(keys + LANES) <= limit) +
+              (load(keys + 2 * LANES) <= limit) + (load(keys + 3 * LANES) <= limit);
+  }
+  return (uint32_t)(counts[0] + counts[1] + counts[2] + counts[3]);
+}
+
+// By bisection, since a vector count takes far less time than a step of quickselect.
+sd_probe_keys sd_find_probe_keys(const float *keys, uint32_t clusters, uint32_t probes) {
+  vec lows = constant(INFINITY);
+  vec highs = constant(-INFINITY);
+  for (uint32_t c = 0; c < clusters; c += LANES) {
+    const vec next = load(keys + c);
+    lows = vmin(lows, next);
+    highs = vmax(highs, nan_where(next == constant(INFINITY), next));
+  }
+  const float least = least_lane(lows);
+  if (count_within(keys, clusters, least) >= probes) return (sd_probe_keys){least, least};
+  // Too few keys are within `low`, and enough within `high`.
+  float low = least;
+  float high = -least_lane(-highs);
+  for (float middle = low / 2 + high / 2; low < middle && middle < high;
+       middle = low / 2 + high / 2) {
+    const uint32_t count = count_within(keys, clusters, middle);
+    if (count == probes) return (sd_probe_keys){least, middle};
+    *(count < probes ? &low : &high) = middle;
+  }
+  return (sd_probe_keys){least, high};
+}
