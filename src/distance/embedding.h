@@ -20,8 +20,9 @@ sd_embedding sd_embedding_of(const sd_metric *metric);
 // Writes out[rows.count][axes]: the very numbers that the pair kernel measures.
 void sd_embed_rows(const sd_metric *metric, sd_row_range rows, double *out);
 
-// The pair kernel's distances, bit for bit, from the point x[3] of the unit sphere to each of
-// ys[count][3], for up to MAX_PAIRS of them.
-void sd_arcs(const sd_metric *metric, const double *x, const double *ys, uint32_t count, void *out);
+// The pair kernel's distances, bit for bit, between points of the unit sphere: from the three
+// doubles at x[i] to those of y[i], where y is [count][3]. The count is at most MAX_PAIRS.
+void sd_arcs(const sd_metric *metric, const void *const *x, const double *y, uint32_t count,
+             void *out);
 
 #endif

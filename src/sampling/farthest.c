@@ -245,9 +245,10 @@ void sd_plan_farthest(sd_job *job, const sd_farthest_request *request) {
   sampling->metric = sd_metric_of(&request->space);
   sampling->points = (sd_points){
       .count = request->row_count, .matrix = request->rows, .indices = request->indices};
-  const uint32_t axes = sd_embedding_of(&sampling->metric).axes;
-  const bool prunes = axes <= MAX_AXES && request->count >= LEAST_PRUNED_PICKS;
-  sampling->build = (kd_build){.tree = {.axes = prunes ? axes : 0, .count = request->row_count},
+  const uint32_t axes = min32(request->count, request->row_count) >= LEAST_PRUNED_PICKS
+                            ? sd_kd_axes(&sampling->metric)
+                            : 0;
+  sampling->build = (kd_build){.tree = {.axes = axes, .count = request->row_count},
                                .members = {.points = &sampling->points,
                                            .slots = request->order,
                                            .offsets = request->offsets,
@@ -257,7 +258,7 @@ void sd_plan_farthest(sd_job *job, const sd_farthest_request *request) {
   sd_add_kd_build(job, &sampling->build, build_tree);
 
   // With a tree, the picks together cost about as much as this many passes.
-  const uint32_t passes = min32(request->count, prunes && axes ? 8 * axes : request->row_count);
+  const uint32_t passes = min32(request->count, axes ? 8 * axes : request->row_count);
   const uint64_t work =
       (uint64_t)request->row_count * passes * (sd_pair_work(&sampling->metric) + 32) +
       (uint64_t)request->clouds * (request->count + NODE_WORK);

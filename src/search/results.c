@@ -15,26 +15,43 @@ typedef union sd_record {
 
 _Static_assert(sizeof(sd_record) == SD_RECORD_BYTES, "the host sizes the pool by this");
 
+// Only where tasks share a query do these need atomic updates.
+typedef struct sd_query_runs {
+  uint32_t hits;
+  uint32_t latest; // the position of the run's header, plus 1
+} sd_query_runs;
+
 static bool uses_pool(const sd_search_job *search) {
   return search->request.offsets || search->splits > 1;
 }
 
-static void write_hits(const sd_search_job *search, uint32_t query, const sd_hit *hits,
-                       uint32_t count) {
+INLINE void write_as(sd_dtype dtype, const sd_search_job *search, uint32_t query,
+                     const sd_hit *hits, uint32_t count) {
   const sd_search_request *request = &search->request;
-  const sd_metric *metric = &search->metric;
   const uint32_t first = request->offsets ? (uint32_t)request->offsets[query] : query * request->k;
   const int32_t own = query_index(search, query);
+  const double sign = key_of(&search->metric, 1);
+  int32_t *indices = request->indices + first;
+  int32_t *targets = search->pool.targets;
+  void *distances = (char *)request->distances + first * dtype_bytes(dtype);
   count = min32(count, request->k);
   for (uint32_t i = 0; i < count; i++) {
-    request->indices[first + i] = hits[i].index == SD_OWN_INDEX ? own : hits[i].index;
-    set_value(metric->dtype, request->distances, first + i, key_of(metric, hits[i].key));
+    indices[i] = hits[i].index == SD_OWN_INDEX ? own : hits[i].index;
+    set_value(dtype, distances, i, sign * hits[i].key);
+    if (targets) targets[first + i] = own;
   }
-  for (uint32_t i = 0; search->pool.targets && i < count; i++)
-    search->pool.targets[first + i] = own;
   for (uint32_t i = count; !request->offsets && i < request->k; i++) {
-    request->indices[first + i] = -1;
-    set_value(metric->dtype, request->distances, first + i, key_of(metric, INFINITY));
+    indices[i] = -1;
+    set_value(dtype, distances, i, sign * INFINITY);
+  }
+}
+
+static void write_hits(const sd_search_job *search, uint32_t query, const sd_hit *hits,
+                       uint32_t count) {
+  if (search->metric.dtype == SD_FLOAT32) {
+    write_as(SD_FLOAT32, search, query, hits, count);
+  } else {
+    write_as(SD_FLOAT64, search, query, hits, count);
   }
 }
 
@@ -43,9 +60,10 @@ void sd_spill_hits(sd_search_job *search, uint32_t query, const sd_hit *hits, ui
   if (count == 0) return;
   const uint64_t at = atomic_fetch_add(&pool->needed, count + 1ULL);
   if (at + count + 1 > pool->capacity) return;
-  pool->found[query] += count;
+  __atomic_fetch_add(&pool->runs[query].hits, count, __ATOMIC_SEQ_CST);
   pool->records[at].run.count = count;
-  pool->records[at].run.previous = atomic_exchange(&pool->latest_run[query], (uint32_t)at + 1);
+  pool->records[at].run.previous =
+      __atomic_exchange_n(&pool->runs[query].latest, (uint32_t)at + 1, __ATOMIC_SEQ_CST);
   copy_bytes(&pool->records[at + 1], hits, count * sizeof(sd_hit));
 }
 
@@ -57,14 +75,34 @@ void sd_emit_hits(sd_search_job *search, uint32_t query, const sd_hit *hits, uin
   }
 }
 
+void sd_emit_queries(sd_search_job *search, const sd_query_hits *lists, uint32_t count) {
+  const sd_query_hits *end = lists + count;
+  if (!uses_pool(search)) {
+    for (; lists != end; lists++) write_hits(search, lists->query, lists->hits, lists->count);
+    return;
+  }
+  sd_hit_pool *pool = &search->pool;
+  uint32_t records = 0;
+  for (const sd_query_hits *list = lists; list != end; list++)
+    records += list->count + (list->count > 0);
+  const uint64_t first = atomic_fetch_add(&pool->needed, records);
+  if (first + records > pool->capacity) return;
+  for (sd_record *at = pool->records + first; lists != end; lists++) {
+    if (lists->count == 0) continue;
+    *at++ = (sd_record){.run.count = lists->count};
+    pool->runs[lists->query] =
+        (sd_query_runs){.hits = lists->count, .latest = (uint32_t)(at - pool->records)};
+    for (uint32_t i = 0; i < lists->count; i++) store(at++, load(lists->hits + i));
+  }
+}
+
 // ---- Before the search ----
 
 static bool clear_pool(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
   const sd_search_job *search = (sd_search_job *)job;
   const uint32_t first = task * COUNT_STEP;
-  const size_t bytes = part_size(search->request.query_count, first, COUNT_STEP) * sizeof(uint32_t);
-  zero_bytes((void *)(search->pool.latest_run + first), bytes);
-  zero_bytes((void *)(search->pool.found + first), bytes);
+  zero_bytes(search->pool.runs + first,
+             part_size(search->request.query_count, first, COUNT_STEP) * sizeof(sd_query_runs));
   return true;
 }
 
@@ -78,8 +116,7 @@ void sd_carve_results(sd_search_job *search, sd_arena *workspace) {
   if (!uses_pool(search)) return;
   sd_hit_pool *pool = &search->pool;
   const uint64_t queries = search->request.query_count;
-  pool->latest_run = sd_carve(workspace, queries * sizeof(uint32_t));
-  pool->found = sd_carve(workspace, queries * sizeof(uint32_t));
+  pool->runs = sd_carve(workspace, queries * sizeof(sd_query_runs));
   pool->records = sd_carve(workspace, pool->capacity * sizeof(sd_record));
   if (workspace->base && queries <= COUNT_STEP) clear_pool(&search->job, 0, 0, NULL);
 }
@@ -93,7 +130,7 @@ static bool count_hits(sd_job *job, uint32_t task, uint32_t step, void *scratch)
   const uint32_t end = first + part_size(request->query_count, first, COUNT_STEP);
   if (step == 0) request->offsets[0] = 0;
   for (uint32_t query = first; query < end; query++) {
-    const uint32_t found = search->pool.found[query];
+    const uint32_t found = search->pool.runs[query].hits;
     search->pool.most_found = max32(search->pool.most_found, found);
     request->offsets[query + 1] = request->offsets[query] + (int32_t)min32(found, request->k);
   }
@@ -108,7 +145,7 @@ typedef struct {
 // Returns how many hits the query has. One run alone is in order already.
 static uint32_t collect_query(const sd_search_job *search, uint32_t query, sd_hit *joined) {
   const sd_record *records = search->pool.records;
-  uint32_t at = search->pool.latest_run[query];
+  uint32_t at = search->pool.runs[query].latest;
   if (at && !records[at - 1].run.previous) {
     write_hits(search, query, &records[at].hit, records[at - 1].run.count);
     return records[at - 1].run.count;
@@ -123,12 +160,27 @@ static uint32_t collect_query(const sd_search_job *search, uint32_t query, sd_hi
   return count;
 }
 
+// A tree answers queries in an order of its own, so their runs lie scattered.
+static void prefetch_runs(const sd_hit_pool *pool, uint32_t first, uint32_t end) {
+  for (uint32_t query = first; query < end; query++) {
+    const sd_query_runs runs = pool->runs[query];
+    if (runs.hits == 0) continue;
+    // The whole of a short run. Clamping keeps within the pool if there are several runs.
+    const uint32_t last = min32(runs.latest + runs.hits, (uint32_t)pool->needed) - 1;
+    UNROLLED_FOR (uint32_t line = 0; line < 5; line++)
+      touch(pool->records + min32(runs.latest - 1 + 4 * line, last));
+  }
+}
+
 static bool collect_step(sd_job *job, uint32_t number, uint32_t step, void *scratch) {
   const sd_search_job *search = (sd_search_job *)job;
   collect_task *task = scratch;
   const uint32_t first = number * COLLECT_QUERIES;
   const uint32_t end = first + part_size(search->request.query_count, first, COLLECT_QUERIES);
-  if (step == 0) task->query = first;
+  if (step == 0) {
+    task->query = first;
+    prefetch_runs(&search->pool, first, end);
+  }
   for (uint32_t hits = 0; task->query < end && hits < COLLECT_STEP_HITS; task->query++)
     hits += collect_query(search, task->query, task->hits);
   return task->query == end;

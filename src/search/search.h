@@ -44,8 +44,7 @@ typedef struct {
   union sd_record *records;
   uint64_t capacity;
   _Atomic uint64_t needed;
-  _Atomic uint32_t *latest_run; // for each query
-  _Atomic uint32_t *found;      // for each query
+  struct sd_query_runs *runs; // for each query
   uint32_t most_found;
   int32_t *targets;
 } sd_hit_pool;
@@ -93,6 +92,15 @@ enum { SD_OWN_INDEX = -1 };
 
 // Takes a query's final hits, in order. Unless the finder splits the points, it comes once a query.
 void sd_emit_hits(sd_search_job *search, uint32_t query, const sd_hit *hits, uint32_t count);
+
+typedef struct {
+  uint32_t query;
+  uint32_t count;
+  sd_hit *hits;
+} sd_query_hits;
+
+// The same for several queries, more quickly. Each list must be all that its query has.
+void sd_emit_queries(sd_search_job *search, const sd_query_hits *lists, uint32_t count);
 // Takes some hits of a query that keeps them all, in any order. More must follow.
 void sd_spill_hits(sd_search_job *search, uint32_t query, const sd_hit *hits, uint32_t count);
 

@@ -3,7 +3,7 @@
 
 #include "core/simd.h"
 
-enum { MAX_INSERTION_HITS = 12, MAX_BUCKET_HITS = 4096 };
+enum { MAX_INSERTION_HITS = 3, MAX_RANKED_HITS = 64, MAX_BUCKET_HITS = 4096 };
 
 INLINE void swap_hits(sd_hit *a, sd_hit *b) {
   const sd_hit held = *a;
@@ -19,6 +19,31 @@ static void insertion_sort(sd_hit *hits, uint32_t count) {
     for (; at > 0 && sd_precedes(hit, hits[at - 1]); at--) hits[at] = hits[at - 1];
     hits[at] = hit;
   }
+}
+
+// Puts each hit after as many others as have a lesser key, with no branch on the data. The keys are
+// compared roughly, so insertion sort must follow for those that are nearly equal.
+static void rank_sort(sd_hit *hits, uint32_t count) {
+  vec copies[MAX_RANKED_HITS];
+  ALIGNED int32_t rough[MAX_RANKED_HITS + 4];
+  ALIGNED uint32_t ranks[MAX_RANKED_HITS];
+  for (uint32_t i = 0; i < count; i++) {
+    copies[i] = load(hits + i);
+    // A float32's bits, made to order as integers. The position in the lowest keeps them distinct.
+    const int32_t bits = ((i32x4)demote_low(splat(hits[i].key)))[0];
+    rough[i] = ((bits ^ (bits >> 31 & INT32_MAX)) & -MAX_RANKED_HITS) | (int32_t)i;
+  }
+  store_i32(rough + count, (i32x4)wasm_i32x4_splat(INT32_MAX));
+  for (uint32_t i = 0; i < count; i += 4) {
+    const i32x4 own = load_i32(rough + i);
+    i32x4 rank = {0};
+    for (uint32_t j = 0; j < count; j += 4) {
+      rank -=
+          ((rough[j] < own) + (rough[j + 1] < own)) + ((rough[j + 2] < own) + (rough[j + 3] < own));
+    }
+    store_i32(ranks + i, rank);
+  }
+  for (uint32_t i = 0; i < count; i++) store(hits + ranks[i], copies[i]);
 }
 
 // Spreads the hits over twice as many buckets, evenly by key, or by index if all keys are equal.
@@ -90,7 +115,7 @@ sd_hit sd_select_hits(sd_hit *hits, uint32_t count, uint32_t k) {
 }
 
 void sd_sort_hits(sd_hit *hits, uint32_t count) {
-  for (uint32_t random = count; count > MAX_INSERTION_HITS;) {
+  for (uint32_t random = count; count > MAX_RANKED_HITS;) {
     if (count <= MAX_BUCKET_HITS && bucket_sort(hits, count)) break;
     const uint32_t before = partition(hits, count, &random);
     const uint32_t after = count - before - 1;
@@ -103,5 +128,6 @@ void sd_sort_hits(sd_hit *hits, uint32_t count) {
     }
     count = max32(before, after);
   }
+  if (count > MAX_INSERTION_HITS && count <= MAX_RANKED_HITS) rank_sort(hits, count);
   insertion_sort(hits, count);
 }

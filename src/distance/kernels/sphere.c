@@ -75,9 +75,8 @@ void sd_to_sphere(const sd_metric *metric, sd_row_range rows, double *out) {
   }
 }
 
-// From x + i * x_pitch to y + i * 3, for each i.
-static void measure_arcs(const sd_metric *metric, const double *x, uint32_t x_pitch,
-                         const double *y, uint32_t count, void *out) {
+void sd_arcs(const sd_metric *metric, const void *const *x, const double *y, uint32_t count,
+             void *out) {
   // The arc sine is steep near 1, so a far pair is measured from the antipode.
   vec arcs[MAX_PAIRS / LANES];
   ivec from_antipode[MAX_PAIRS / LANES];
@@ -86,7 +85,7 @@ static void measure_arcs(const sd_metric *metric, const double *x, uint32_t x_pi
     vec near = splat(0);
     vec far = splat(0);
     UNROLLED_FOR (uint32_t axis = 0; axis < 3; axis++) {
-      const vec a = {x[i * x_pitch + axis], x[next * x_pitch + axis]};
+      const vec a = {((const double *)x[i])[axis], ((const double *)x[next])[axis]};
       const vec b = {y[i * 3 + axis], y[next * 3 + axis]};
       near = add_square(near, a - b);
       far = add_square(far, a + b);
@@ -100,11 +99,6 @@ static void measure_arcs(const sd_metric *metric, const double *x, uint32_t x_pi
   sd_narrow_block((const double *)arcs, count, out, metric->dtype);
 }
 
-void sd_arcs(const sd_metric *metric, const double *x, const double *ys, uint32_t count,
-             void *out) {
-  measure_arcs(metric, x, 0, ys, count, out);
-}
-
 void sd_sphere_pairs(const sd_metric *metric, sd_pairs pairs, void *out) {
   double x[3 * MAX_PAIRS];
   double y[3 * MAX_PAIRS];
@@ -112,5 +106,7 @@ void sd_sphere_pairs(const sd_metric *metric, sd_pairs pairs, void *out) {
   for (uint32_t i = 1; same_x && i < pairs.count; i++) same_x = pairs.x[i] == pairs.x[0];
   sd_to_sphere(metric, (sd_row_range){.pointers = pairs.x, .count = same_x ? 1 : pairs.count}, x);
   sd_to_sphere(metric, (sd_row_range){.pointers = pairs.y, .count = pairs.count}, y);
-  measure_arcs(metric, x, same_x ? 0 : 3, y, pairs.count, out);
+  const void *xs[MAX_PAIRS + 3];
+  space_pointers(xs, x, same_x ? 0 : 3 * sizeof(double), pairs.count);
+  sd_arcs(metric, xs, y, pairs.count, out);
 }

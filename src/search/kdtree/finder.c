@@ -6,7 +6,7 @@
 #include "search/kdtree/lasting.h"
 #include "search/kdtree/walk.h"
 
-enum { QUERY_BLOCK = 32, LEAST_ORDERED = 1 << 13 };
+enum { QUERY_BLOCK = MAX_SHORTLISTS, LEAST_ORDERED = 1 << 13 };
 
 typedef struct {
   const kd_forest *forest; // the set's trees, or NULL if `points` is built for this search
@@ -37,15 +37,10 @@ static double query_work(const sd_metric *metric, double points, uint32_t k) {
   return 2000 + met * (12 + 4 * embedding.axes) + k * 400.0;
 }
 
-static bool has_few_axes(const sd_metric *metric) {
-  const uint32_t axes = sd_embedding_of(metric).axes;
-  return axes > 0 && axes <= MAX_AXES;
-}
-
 bool sd_lasting_tree_pays(const sd_metric_space *space, uint32_t points, uint32_t k) {
   const sd_metric metric = sd_metric_of(space);
-  return has_few_axes(&metric) && query_work(&metric, points, k < points ? k : 0) <
-                                      (double)points * (double)sd_tile_work(&metric);
+  return sd_kd_axes(&metric) && query_work(&metric, points, k < points ? k : 0) <
+                                    (double)points * (double)sd_tile_work(&metric);
 }
 
 // With room to spare for the tasks.
@@ -56,7 +51,7 @@ static double tree_bytes(const sd_metric *metric, uint32_t points) {
 static double own_tree_cost(const sd_search_job *search) {
   const sd_metric *metric = &search->metric;
   const sd_source *matrix = search->request.points.matrix;
-  if (!has_few_axes(metric) || (matrix && matrix->stream)) return INFINITY;
+  if (!sd_kd_axes(metric) || (matrix && matrix->stream)) return INFINITY;
   if (!matrix && !search->request.filter.slots) return INFINITY;
   if (tree_bytes(metric, search->candidates) > search->request.spare_bytes) return INFINITY;
   const double points = search->met_points;
@@ -110,10 +105,7 @@ static void begin_task(sd_search_job *search, uint32_t number, query_task *task)
   for (sd_lasting_tree *tree = newest; tree; tree = tree->older) task->tree_count++;
   uint32_t place = task->tree_count;
   for (sd_lasting_tree *tree = newest; tree; tree = tree->older) task->trees[--place] = tree;
-  task->walk.gauge = sd_kd_gauge_of(&search->metric);
-  task->walk.scorer = &task->scorer;
-  task->walk.ranked = search->kept <= MAX_RANKED ? search->kept : 0;
-  task->walk.work = 0;
+  sd_init_walk(&task->walk, &task->scorer);
 }
 
 // Queries are embedded a block at a time, so that their cache misses overlap.
@@ -212,7 +204,9 @@ static bool answer_queries(sd_job *job, uint32_t number, uint32_t step, void *sc
     if (walk->depth) sd_continue_walk(walk, until);
     if (walk->depth || (forest && go_on_in_forest(search, forest, task))) continue;
     walk->work += 1000 + (search->request.offsets ? 0 : search->request.k * 16ULL);
-    sd_finish_candidates(&task->scorer, &walk->found);
+    sd_finish_walk(walk);
+    if (task->next % QUERY_BLOCK == 0 || task->next == task->end)
+      sd_finish_shortlists(&task->scorer, &walk->finished);
     task->answering = false;
   }
   return false;

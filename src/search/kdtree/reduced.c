@@ -7,6 +7,16 @@
 
 INLINE bool is_squared(kd_norm norm) { return norm <= WEIGHTED_SQUARES; }
 
+uint32_t sd_kd_axes(const sd_metric *metric) {
+  const sd_embedding embedding = sd_embedding_of(metric);
+  if (embedding.axes > MAX_AXES) return 0;
+  // An infinite variance has a weight of 0, which would turn an infinite difference into NaN.
+  for (uint32_t axis = 0; embedding.weights && axis < embedding.axes; axis++) {
+    if (embedding.weights[axis] == 0) return 0;
+  }
+  return embedding.axes;
+}
+
 kd_gauge sd_kd_gauge_of(const sd_metric *metric) {
   const sd_embedding embedding = sd_embedding_of(metric);
   const bool single = metric->dtype == SD_FLOAT32;

@@ -21,6 +21,8 @@ typedef struct {
   double overflow;
 } kd_gauge;
 
+// The axes of a tree under this metric, or 0 if no tree can serve it. It reads the metric's tables.
+uint32_t sd_kd_axes(const sd_metric *metric);
 kd_gauge sd_kd_gauge_of(const sd_metric *metric);
 
 INLINE double with_range_margins(const kd_gauge *gauge, double limit) {

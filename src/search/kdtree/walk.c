@@ -1,26 +1,6 @@
 #include "search/kdtree/walk.h"
 
-enum { NODE_WORK = 64, SHORTLIST_WORK = 128 };
-
-void sd_begin_walk(kd_walk *walk, const double *query) {
-  walk->query = query;
-  walk->limit = sd_limit_of_distance(&walk->gauge, walk->found.bound);
-  walk->scored = walk->depth = 0;
-  walk->removed = 0;
-  // From an infinite query, every distance is infinite or NaN.
-  walk->exact = false;
-  for (uint32_t axis = 0; axis < walk->gauge.embedding.axes; axis++)
-    walk->exact |= isinf(query[axis]);
-  for (uint32_t i = 0; i < walk->ranked; i += LANES) walk->least[i / LANES] = splat(INFINITY);
-}
-
-void sd_enter_tree(kd_walk *walk, const kd_tree *tree, kd_node root, kd_removals removals) {
-  walk->tree = tree;
-  walk->removals = removals;
-  walk->listed = 0;
-  walk->stack[0] = (kd_visit){.node = root, .least.key = -INFINITY};
-  walk->depth = root.count && !has_nan(walk->query, tree->axes);
-}
+enum { NODE_WORK = 64, SHORTLIST_WORK = 256 };
 
 INLINE void lower_limit(kd_walk *walk, double limit) {
   walk->limit = vmin(splat(walk->limit), splat(limit))[0];
@@ -102,39 +82,25 @@ static void drop_beyond_limit(kd_walk *walk) {
   walk->listed = kept;
 }
 
-// The pair kernel's distances from the query to some of the tree's points, at most a leaf of them.
+// The query as kd_pairs has it.
+INLINE const void *paired_query(const kd_walk *walk) {
+  return walk->gauge.embedding.sphere_radius ? walk->query
+                                             : query_row(walk->scorer->search, walk->found.query);
+}
+
 static void score(kd_walk *walk, const uint32_t *positions, uint32_t count, sd_hit *hits) {
-  const kd_tree *tree = walk->tree;
-  const uint32_t axes = tree->axes;
-  const sd_metric *metric = &walk->scorer->search->metric;
-  const bool on_sphere = walk->gauge.embedding.sphere_radius != 0;
-  const bool narrows = walk->gauge.single && !on_sphere;
-  ALIGNED double points[LEAF_POINTS * MAX_AXES];
-  for (uint32_t axis = 0; axis < axes; axis++) {
-    const double *column = column_of(tree, axis);
-    for (uint32_t i = 0; i < count; i++)
-      set_value(narrows ? SD_FLOAT32 : SD_FLOAT64, points, i * axes + axis, column[positions[i]]);
-  }
-  for (uint32_t i = 0; i < count; i++) hits[i].index = tree->tags[positions[i]].index;
-  if (on_sphere) {
-    ALIGNED double arcs[LEAF_POINTS];
-    sd_arcs(metric, walk->query, points, count, arcs);
-    walk->scorer->scored += count;
-    for (uint32_t i = 0; i < count; i++) hits[i].key = value_at(metric->dtype, arcs, i);
-  } else {
-    const sd_row_range rows = {.matrix = (const char *)points, .count = count};
-    sd_score_rows(walk->scorer, walk->found.query, rows, hits);
-  }
-  walk->work += count * SHORTLIST_WORK;
+  const void *queries[MAX_SHORTLISTED + 3];
+  space_pointers(queries, paired_query(walk), 0, count);
+  const kd_pairs pairs = {
+      .tree = walk->tree, .queries = queries, .positions = positions, .count = count};
+  sd_score_kd_pairs(walk->scorer, pairs, hits);
 }
 
 static void offer_shortlist(kd_walk *walk) {
-  sd_hit hits[LEAF_POINTS];
-  for (uint32_t first = 0; first < walk->listed; first += LEAF_POINTS) {
-    const uint32_t count = part_size(walk->listed, first, LEAF_POINTS);
-    score(walk, walk->positions + first, count, hits);
-    sd_offer_scored(walk->scorer, &walk->found, hits, count);
-  }
+  if (walk->listed == 0) return;
+  sd_hit hits[MAX_SHORTLISTED];
+  score(walk, walk->positions, walk->listed, hits);
+  sd_offer_scored(walk->scorer, &walk->found, hits, walk->listed);
   walk->scored += walk->listed;
   walk->listed = 0;
 }
@@ -212,7 +178,7 @@ INLINE void descend(kd_walk *walk, kd_norm norm, kd_node node) {
   walk->work += 4 * NODE_WORK;
   if (!reached) return;
   shortlist_leaf(walk, node);
-  if (walk->listed > 4 * walk->ranked + LEAF_POINTS) make_room(walk);
+  if (walk->listed > walk->most_listed) make_room(walk);
 }
 
 void sd_continue_walk(kd_walk *walk, uint64_t until) {
@@ -227,7 +193,61 @@ void sd_continue_walk(kd_walk *walk, uint64_t until) {
       descend(walk, walk->gauge.norm, visit->node);
     }
   }
-  if (walk->depth) return;
-  drop_beyond_limit(walk);
+  if (walk->depth == 0 && walk->ranked) drop_beyond_limit(walk);
+}
+
+// ---- From a query's start to its end ----
+
+void sd_init_walk(kd_walk *walk, sd_scorer *scorer) {
+  const uint32_t k = scorer->search->kept;
+  const uint32_t room = MAX_SHORTLISTED - LEAF_POINTS;
+  walk->gauge = sd_kd_gauge_of(&scorer->search->metric);
+  walk->scorer = scorer;
+  walk->ranked = k <= MAX_RANKED ? k : 0;
+  walk->most_listed = k ? min32(4 * walk->ranked + LEAF_POINTS, room) : room;
+  walk->work = walk->removed = 0;
+  walk->finished.count = walk->finished.pairs = 0;
+}
+
+void sd_begin_walk(kd_walk *walk, const double *query) {
+  walk->query = query;
+  walk->limit = sd_limit_of_distance(&walk->gauge, walk->found.bound);
+  walk->scored = walk->depth = walk->listed = 0;
+  // From an infinite query, every distance is infinite or NaN.
+  walk->exact = walk->is_nan = false;
+  for (uint32_t axis = 0; axis < walk->gauge.embedding.axes; axis++) {
+    walk->exact |= isinf(query[axis]);
+    walk->is_nan |= isnan(query[axis]);
+  }
+  for (uint32_t i = 0; i < walk->ranked; i += LANES) walk->least[i / LANES] = splat(INFINITY);
+}
+
+void sd_enter_tree(kd_walk *walk, const kd_tree *tree, kd_node root, kd_removals removals) {
   offer_shortlist(walk);
+  walk->tree = tree;
+  walk->removals = removals;
+  walk->stack[0] = (kd_visit){.node = root, .least.key = -INFINITY};
+  walk->depth = root.count && !walk->is_nan;
+}
+
+void sd_finish_walk(kd_walk *walk) {
+  if (walk->found.count) {
+    offer_shortlist(walk);
+    sd_finish_candidates(walk->scorer, &walk->found);
+    return;
+  }
+  kd_shortlists *finished = &walk->finished;
+  const uint32_t count = walk->listed;
+  if (finished->pairs + count > MAX_SHORTLISTED) sd_finish_shortlists(walk->scorer, finished);
+  const uint32_t first = finished->pairs;
+  finished->tree = walk->tree;
+  finished->bounds[finished->count] = walk->found.bound;
+  finished->lists[finished->count++] =
+      (sd_query_hits){.query = walk->found.query, .count = count, .hits = finished->hits + first};
+  finished->pairs += count;
+  const u32x4 query = (u32x4)wasm_u32x4_splat((uint32_t)(uintptr_t)paired_query(walk));
+  for (uint32_t i = 0; i < count; i += 4) {
+    store_i32((void *)(finished->queries + first + i), (i32x4)query);
+    store_i32(finished->positions + first + i, load_i32(walk->positions + i));
+  }
 }

@@ -3,11 +3,11 @@
 #ifndef SD_KD_WALK_H
 #define SD_KD_WALK_H
 
-#include "search/candidates.h"
 #include "search/kdtree/reduced.h"
+#include "search/kdtree/shortlists.h"
 
 // Up to this k, the walk ranks reduced distances itself.
-enum { MAX_RANKED = 64, SHORTLIST_ROOM = 4 * MAX_RANKED + 2 * LEAF_POINTS };
+enum { MAX_RANKED = 64 };
 
 // Which of a tree's points had been removed from its set when the search was asked for.
 typedef struct {
@@ -25,15 +25,18 @@ typedef struct {
   // Of the task.
   kd_gauge gauge;
   sd_scorer *scorer;
-  sd_candidates found;
-  uint32_t ranked;  // how many reduced distances it ranks: k, or 0
-  uint64_t work;    // all that it has done
-  uint64_t removed; // how many removed points it has met in this tree
+  uint32_t ranked;        // how many reduced distances it ranks: k, or 0
+  uint32_t most_listed;   // a longer shortlist is pruned or scored
+  uint64_t work;          // all that it has done
+  uint64_t removed;       // how many removed points it has met
+  kd_shortlists finished; // the caller must finish these at least every MAX_SHORTLISTS queries
 
   // Of the query.
+  sd_candidates found;
   const double *query; // embedded
   double limit;        // on the reduced distance of a neighbour
   bool exact;          // whether reduced distances have failed to tell the points apart
+  bool is_nan;
   uint32_t scored;
   vec least[MAX_RANKED / LANES]; // reduced distances, in order
 
@@ -41,16 +44,20 @@ typedef struct {
   const kd_tree *tree;
   kd_removals removals;
   uint32_t listed;
-  uint32_t positions[SHORTLIST_ROOM];
-  double reduced[SHORTLIST_ROOM];
+  uint32_t positions[MAX_SHORTLISTED];
+  double reduced[MAX_SHORTLISTED];
   uint32_t depth;
   kd_visit stack[MAX_DEPTH];
 } kd_walk;
 
+void sd_init_walk(kd_walk *walk, sd_scorer *scorer);
 // Call it after sd_begin_candidates. The walk passes over the query's own point.
 void sd_begin_walk(kd_walk *walk, const double *query);
 void sd_enter_tree(kd_walk *walk, const kd_tree *tree, kd_node root, kd_removals removals);
 // Goes on until `walk->work` reaches `until`, or until the tree is done and `walk->depth` is 0.
 void sd_continue_walk(kd_walk *walk, uint64_t until);
+// Emits the query's neighbours, or leaves its shortlist in `walk->finished`. All of a task's
+// queries must end in the same tree, and stay embedded where they are until they are emitted.
+void sd_finish_walk(kd_walk *walk);
 
 #endif
