@@ -7,6 +7,9 @@ import { Tensor } from '../tensor/tensor.js';
  * @typedef {string | number} Id
  */
 
+/** An async call looks up or enters this many ids at a time. */
+export const SLICE_IDS = 4096;
+
 /**
  * @param {unknown} value
  * @returns {value is Id}

@@ -2,15 +2,13 @@
 import { intAt } from '../ids/ids.js';
 import { sizeOf } from '../tensor/dtypes.js';
 import { deliver } from '../tensor/results.js';
+import { SLICE_IDS } from './ids.js';
 
 /**
  * @import { Steps } from '../runtime/call.js'
  * @import { Placed } from '../tensor/resident.js'
  * @import { Search } from './search.js'
  */
-
-/** An async call looks up this many ids at a time. */
-const SLICE_IDS = 8192;
 
 /**
  * Adds `ids` if the points have them.

@@ -1,6 +1,11 @@
 // Which points a set has: their ids, their indices and their slots, in order of index.
 
-/** @import { Id } from '../search/ids.js' */
+import { SLICE_IDS } from '../search/ids.js';
+
+/**
+ * @import { Steps } from '../runtime/call.js'
+ * @import { Id } from '../search/ids.js'
+ */
 
 /** The slot of a point that has been removed. Its entry stays until the arrays are rebuilt. */
 export const REMOVED = -1;
@@ -43,21 +48,43 @@ export class Entries {
 
   /**
    * The entries of the points present.
+   * @param {number} size their number
    * @param {number} capacity
    */
-  compacted(capacity) {
+  compacted(size, capacity) {
     const { indices, slots, ids, length } = this;
-    const copy = new Entries(
-      capacity,
-      ids?.filter((_, i) => slots[i] !== REMOVED),
-    );
-    for (let i = 0; i < length; i++) {
-      if (slots[i] === REMOVED) continue;
-      copy.indices[copy.length] = indices[i];
-      copy.slots[copy.length++] = slots[i];
+    const copy = new Entries(capacity, ids);
+    copy.length = size;
+    if (size === length) {
+      copy.indices.set(indices.subarray(0, size));
+      copy.slots.set(slots.subarray(0, size));
+      return copy;
+    }
+    const kept = (copy.ids = ids && new Array(size));
+    for (let from = 0, to = 0; to < size; from++) {
+      if (slots[from] === REMOVED) continue;
+      if (ids && kept) kept[to] = ids[from];
+      copy.indices[to] = indices[from];
+      copy.slots[to++] = slots[from];
     }
     return copy;
   }
+}
+
+/**
+ * A Map from each of some ids to its index, unless one is repeated.
+ * @param {Id[]} ids
+ * @param {(position: number) => Error} refuse the error for the first that is
+ * @param {Int32Array} [indices] by default their positions
+ * @returns {Steps<Map<Id, number>>}
+ */
+export function* mapIds(ids, refuse, indices) {
+  const indexOfId = new Map();
+  for (let i = 0; i < ids.length; i++) {
+    if (i % SLICE_IDS === SLICE_IDS - 1) yield;
+    if (indexOfId.set(ids[i], indices ? indices[i] : i).size === i) throw refuse(i);
+  }
+  return indexOfId;
 }
 
 export class Directory {
@@ -67,10 +94,14 @@ export class Directory {
   /** Undefined unless the set has given ids. @type {Map<Id, number> | undefined} */
   indexOfId;
 
-  /** Makes an empty directory one of given ids. */
-  useIds() {
-    this.indexOfId = new Map();
-    this.entries = new Entries(this.entries.indices.length, []);
+  /**
+   * Gives ids to the first points of a set.
+   * @param {Id[]} ids
+   * @param {Map<Id, number>} indexOfId from `mapIds`
+   */
+  useIds(ids, indexOfId) {
+    this.entries.ids = ids;
+    this.indexOfId = indexOfId;
   }
 
   /**
@@ -98,19 +129,19 @@ export class Directory {
   open(added) {
     const { entries, size } = this;
     const isFull = entries.length + added > entries.indices.length;
-    if (isFull || entries.readers) this.entries = entries.compacted(size + Math.max(added, size >> 1));
+    if (isFull || entries.readers) this.entries = entries.compacted(size, Math.ceil(1.5 * (size + added)));
   }
 
   /** Gives back memory once most entries are of removed points. */
   tidy() {
-    if (this.entries.indices.length > 4 * this.size + 64)
-      this.entries = this.entries.compacted(2 * this.size);
+    const { entries, size } = this;
+    if (entries.indices.length > 4 * size + 64) this.entries = entries.compacted(size, 2 * size);
   }
 
   /**
    * @param {number} index greater than any before
    * @param {number} slot
-   * @param {Id | undefined} id
+   * @param {Id} [id]
    */
   add(index, slot, id) {
     const { entries } = this;
@@ -134,7 +165,7 @@ export class Directory {
 
   /** Every id, in order of index. */
   ids() {
-    const { indices, ids } = this.entries.compacted(this.size);
-    return ids ?? Array.from(indices);
+    const { indices, ids } = this.entries.compacted(this.size, this.size);
+    return ids?.slice() ?? Array.from(indices);
   }
 }

@@ -6,10 +6,11 @@ import { readPartitions } from '../partition/partitions.js';
 import { handleOptions, readOptions } from '../runtime/options.js';
 import { viewOf } from '../runtime/transfer.js';
 import { isId } from '../search/ids.js';
-import { float32, float64, int32, uint8 } from '../tensor/dtypes.js';
+import { float32, float64, int8, int32, uint8 } from '../tensor/dtypes.js';
 import { Operand } from '../tensor/operand.js';
 import { SD_MAX_INDEX } from '../wasm/core.js';
 import { positionOf } from './blocks.js';
+import { mapIds } from './directory.js';
 import { PointSet } from './point-set.js';
 import { ARRAY_OPTIONS, FORMAT } from './save.js';
 import { PointStore } from './state.js';
@@ -75,10 +76,10 @@ function* readSettings(call, file) {
 }
 
 /**
- * Fills the directory, but for the slots.
+ * Fills the directory, but for the slots and the ids.
  * @param {SavedFile} file
  * @param {PointStore} set
- * @returns {Steps<void>}
+ * @returns {Steps<Id[] | undefined>} the ids
  */
 function* readDirectory(file, { directory, space, storage = float32, metric }) {
   const [count] = file.shape('rows', metric.packedBits ? uint8 : storage, [-1, -1]);
@@ -87,18 +88,17 @@ function* readDirectory(file, { directory, space, storage = float32, metric }) {
   if (ids && (ids.length !== count || count > MAX_IDS || !ids.every(isId))) {
     throw file.damaged('it does not have one id for each row');
   }
-  if (ids) directory.useIds();
   directory.open(count);
   for (let i = 0; i < count; i++) {
     if (indices[i] < directory.nextIndex) throw file.damaged('its indices do not ascend');
-    directory.add(indices[i], 0, /** @type {Id | undefined} */ (ids?.[i]));
+    directory.add(indices[i], 0);
   }
-  if (ids && directory.indexOfId?.size !== count) throw file.damaged('an id is repeated');
   const next = /** @type {number} */ (file.metadata.next_index);
   if (!Number.isInteger(next) || next < directory.nextIndex || next > (space ? SD_MAX_INDEX : 0)) {
     throw file.damaged('its next_index is out of range');
   }
   directory.nextIndex = next;
+  return /** @type {Id[] | undefined} */ (ids);
 }
 
 /**
@@ -164,6 +164,24 @@ function* readScales(file, { blocks, directory, size }) {
 }
 
 /**
+ * Reads all of the file before it first yields to the event loop, unless the source makes it wait.
+ * @param {Call} call
+ * @param {SavedFile} file
+ */
+function* readSet(call, file) {
+  const set = yield* readSettings(call, file);
+  const ids = yield* readDirectory(file, set);
+  /** @type {Partitions | undefined} */
+  let partitions;
+  if (set.space) {
+    if (file.has('centroids')) partitions = yield* readPartitions(call, set, file);
+    yield* readRows(call, file, set, yield* readLists(call, file, set));
+    if (set.storage === int8) yield* readScales(file, set);
+  }
+  return { set, ids, partitions, file };
+}
+
+/**
  * @param {Call} call
  * @param {unknown} source
  * @param {unknown} given
@@ -172,23 +190,18 @@ function* readScales(file, { blocks, directory, size }) {
 export function* loadPointSet(call, source, given) {
   readOptions(call, given, OPTIONS);
   call.progress.share = 0.5;
-  /** @type {Partitions | undefined} */
-  let partitions;
-  const loaded = yield* readFile(call, 'source', source, FORMAT, function* (file) {
-    const set = yield* readSettings(call, file);
-    yield* readDirectory(file, set);
-    if (!set.space) return set;
-    if (file.has('centroids')) partitions = yield* readPartitions(call, set, file);
-    yield* readRows(call, file, set, yield* readLists(call, file, set));
-    if (set.storage?.name === 'int8') yield* readScales(file, set);
-    return set;
-  });
+  const { set, ids, partitions, file } = yield* readFile(call, 'source', source, FORMAT, (opened) =>
+    readSet(call, opened),
+  );
   call.progress.countJob();
-  if (loaded.space) {
-    yield* prepareSpace(call, loaded);
-    yield* prepareRuns(call, loaded, loaded.blocks.allRuns());
+  const { directory, blocks } = set;
+  const repeated = () => file.damaged('an id is repeated');
+  if (ids) directory.useIds(ids, yield* mapIds(ids, repeated, directory.entries.indices));
+  if (set.space) {
+    yield* prepareSpace(call, set);
+    yield* prepareRuns(call, set, blocks.allRuns());
     if (partitions) yield* partitions.encode(call);
-    loaded.beginChange();
+    set.beginChange();
   }
-  return call.give(new PointSet(loaded));
+  return call.give(new PointSet(set));
 }

@@ -1,7 +1,7 @@
 // Saving a set as a safetensors file. docs/reference/files.md describes it.
 import { writeFile } from '../files/write.js';
 import { Handle, stateOf, Store } from '../runtime/store.js';
-import { float32, float64, int32 } from '../tensor/dtypes.js';
+import { float32, float64, int8, int32 } from '../tensor/dtypes.js';
 import { numberOf, positionOf } from './blocks.js';
 import { REMOVED } from './directory.js';
 
@@ -66,8 +66,8 @@ class FrozenPoints extends Store {
   }
 
   *ids() {
-    const { slots, ids = [] } = this.entries;
-    for (let entry = 0; entry < ids.length; entry++) if (slots[entry] !== REMOVED) yield ids[entry];
+    const { slots, length, ids = [] } = this.entries;
+    for (let entry = 0; entry < length; entry++) if (slots[entry] !== REMOVED) yield ids[entry];
   }
 }
 
@@ -105,7 +105,7 @@ function tensorsOf(set, points, ofIndex) {
       }
     },
   });
-  if (storage.name !== 'int8') return tensors;
+  if (storage !== int8) return tensors;
   tensors.push({
     name: 'scales',
     dtype: float32,

@@ -4,7 +4,7 @@ import { measuredAs, widthOf } from '../distance/rows.js';
 import { MetricSpace } from '../distance/space.js';
 import { runHere } from '../runtime/job.js';
 import { viewOf } from '../runtime/transfer.js';
-import { DTYPES, float32, float64, int32 } from '../tensor/dtypes.js';
+import { float16, float32, float64, int8, int32 } from '../tensor/dtypes.js';
 import { operandAt } from '../tensor/operand.js';
 import { SD_PREPARED_CODES, SD_PREPARED_NOTHING } from '../wasm/search.js';
 import { SD_FAULT_ROUNDED, sd_choose_prepared_form, sd_plan_fill, sd_plan_prepare } from '../wasm/store.js';
@@ -18,7 +18,7 @@ import { SD_FAULT_ROUNDED, sd_choose_prepared_form, sd_plan_fill, sd_plan_prepar
  * @import { PointStore } from './state.js'
  */
 
-const STORAGES = new Map([...DTYPES].filter(([name]) => /^(float\d+|int8)$/.test(name)));
+const STORAGES = new Map([float64, float32, float16, int8].map((dtype) => [dtype.name, dtype]));
 
 /** A set makes its codes once it has this many rows to take their centre from. Fewer need no prefilter. */
 const CENTRE_ROWS = 128;

@@ -4,6 +4,7 @@ import { checkRows, countOf, widthOf } from '../distance/rows.js';
 import { readIds } from '../search/ids.js';
 import { readReal } from '../tensor/operand.js';
 import { SD_MAX_INDEX } from '../wasm/core.js';
+import { mapIds } from './directory.js';
 import { PointStore } from './state.js';
 import { beginWith, fillRuns, prepareRuns, prepareSpace } from './storage.js';
 
@@ -47,36 +48,57 @@ export function readChange(call, metric, [name, input, lone], givenIds) {
 }
 
 /**
- * Checks that a change keeps ids given for all points or for none, and each to one point.
+ * @param {Call} call
+ * @param {Id[]} ids
+ * @param {number} position
+ */
+function repeatedId(call, ids, position) {
+  return call.rangeError(`ids[${position}] is ${shown(ids[position])}, which is repeated`);
+}
+
+/**
+ * Checks that a change to a set that has had points keeps ids given for all or for none.
+ * @param {Call} call
+ * @param {PointStore} set
+ * @param {Id[]} ids
+ * @param {boolean} replaces
+ */
+function checkIds(call, { directory }, ids, replaces) {
+  const seen = new Set();
+  ids.forEach((id, i) => {
+    const is = () => `ids[${i}] is ${shown(id)}`;
+    const isKnown = directory.findId(id) >= 0;
+    if (!directory.indexOfId && !(replaces && isKnown)) {
+      throw call.typeError(`${is()}, but this PointSet began without ids, so it can take none`);
+    }
+    if (isKnown && !replaces)
+      throw call.rangeError(`${is()}, which is present already; upsert replaces a point`);
+    if (seen.add(id).size === i) throw repeatedId(call, ids, i);
+  });
+}
+
+/**
  * @param {Call} call
  * @param {PointStore} set
  * @param {Change} change
  */
-function checkIds(call, { directory }, { rows, ids, replaces }) {
-  const hasIds = directory.indexOfId !== undefined;
-  if (!ids) {
-    if (hasIds && rows && countOf(rows))
-      throw call.typeError('this PointSet has ids, so new rows need them too');
-    return;
+function checkChange(call, set, { rows, ids, replaces = false }) {
+  const { directory, space } = set;
+  const count = rows ? countOf(rows) : 0;
+  if (rows && space && widthOf(rows) !== space.width) {
+    throw call.rangeError(
+      `${rows.name} has width ${widthOf(rows)}, but the PointSet has width ${space.width}`,
+    );
   }
-  const takesIds = hasIds || directory.nextIndex === 0;
-  const seen = new Set();
-  if (takesIds && directory.size + ids.length > MAX_IDS) {
+  if (directory.nextIndex + count > SD_MAX_INDEX) {
+    throw call.rangeError(`a PointSet gives out at most ${SD_MAX_INDEX} indices, and this would take more`);
+  }
+  if (!ids && count && directory.indexOfId)
+    throw call.typeError('this PointSet has ids, so new rows need them too');
+  if (ids && (directory.indexOfId || !directory.nextIndex) && directory.size + count > MAX_IDS) {
     throw call.rangeError(`a PointSet with ids holds at most ${MAX_IDS} points`);
   }
-  ids.forEach((id, i) => {
-    const isKnown = directory.findId(id) >= 0;
-    if (!takesIds && !(replaces && isKnown)) {
-      throw call.typeError(
-        `ids[${i}] is ${shown(id)}, but this PointSet began without ids, so it can take none`,
-      );
-    }
-    if (isKnown && !replaces) {
-      throw call.rangeError(`ids[${i}] is ${shown(id)}, which is present already; upsert replaces a point`);
-    }
-    if (seen.size === seen.add(id).size)
-      throw call.rangeError(`ids[${i}] is ${shown(id)}, which is repeated`);
-  });
+  if (ids && directory.nextIndex) checkIds(call, set, ids, replaces);
 }
 
 /**
@@ -107,33 +129,27 @@ function* appendRows(call, set, rows) {
 export function* applyChange(call, set, change) {
   const { directory, blocks, space, storage } = set;
   const { rows, ids, replaces } = change;
-  const count = rows ? countOf(rows) : 0;
-  if (rows && space && widthOf(rows) !== space.width) {
-    throw call.rangeError(
-      `${rows.name} has width ${widthOf(rows)}, but the PointSet has width ${space.width}`,
-    );
-  }
-  if (directory.nextIndex + count > SD_MAX_INDEX) {
-    throw call.rangeError(`a PointSet gives out at most ${SD_MAX_INDEX} indices, and this would take more`);
-  }
-  checkIds(call, set, change);
+  checkChange(call, set, change);
   set.beginChange();
-  directory.open(count);
+  directory.open(rows ? countOf(rows) : 0);
   const replaced = replaces ? ids?.map((id) => directory.findId(id)) : undefined;
   if (replaced) set.ownRows(call, replaced);
   const size = set.listSize(0);
-  let runs;
+  let isWritten = false;
   // A job that fails ends this generator without an exception in it, so only `finally` can undo.
   try {
-    runs = rows ? yield* appendRows(call, set, rows) : [];
+    const runs = rows ? yield* appendRows(call, set, rows) : [];
+    // A set's first ids may be millions, so they are checked as they are entered, in slices.
+    const first = ids && !directory.nextIndex && (yield* mapIds(ids, (i) => repeatedId(call, ids, i)));
+    isWritten = true;
+    set.enter(call, runs, first ? undefined : ids, replaced);
+    if (first) directory.useIds(ids, first);
   } finally {
-    if (!runs) {
+    if (!isWritten) {
       blocks.truncate(0, size);
       Object.assign(set, { space, storage });
     }
   }
-  if (ids && directory.nextIndex === 0) directory.useIds();
-  set.enter(call, runs, ids, replaced);
 }
 
 /**

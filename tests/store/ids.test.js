@@ -78,6 +78,7 @@ test('without given ids, the indices are the ids, and no other can be given', ()
 test('a refused first change decides nothing', () => {
   const empty = pointSet([], { metric: 'hellinger' });
   expect(() => empty.add(Float32Array.of(1, -1), 'a')).toThrow('-1');
+  expect(() => empty.add([[1], [2]], ['a', 'a'])).toThrow("ids[1] is 'a', which is repeated");
   expect(empty.add([1, 2, 3])).toBe(0);
   expect([empty.dim, empty.storage, empty.ids()]).toEqual([3, 'float64', [0]]);
   empty.dispose();
