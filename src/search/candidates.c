@@ -96,7 +96,9 @@ INLINE bool is_promising(sd_hit hit, double share, double bound) {
   return !isnan(hit.high) & (key <= bound);
 }
 
-static void score_hits(sd_scorer *scorer, sd_candidates *found, double share) {
+// Returns how many it scored.
+static uint64_t score_hits(sd_scorer *scorer, sd_candidates *found, double share) {
+  const uint64_t before = scorer->scored;
   sd_search_job *search = scorer->search;
   const sd_points *points = &search->request.points;
   const uint32_t batch = score_batch(&search->metric);
@@ -122,15 +124,16 @@ static void score_hits(sd_scorer *scorer, sd_candidates *found, double share) {
       if (key <= found->bound) push_upper_bound(found, search->kept, key);
     }
   }
+  return scorer->scored - before;
 }
 
 // Scores the likeliest hits first, as their scores rule out most of the rest. Unless `all`, it
-// leaves those that are likely to be no neighbours.
-static void score_likeliest(sd_scorer *scorer, sd_candidates *found, bool all) {
+// leaves those that are likely to be no neighbours. Says whether it left none.
+static bool score_likeliest(sd_scorer *scorer, sd_candidates *found, bool all) {
   drop_beyond_bound(found);
-  bool all_scored = true;
-  for (uint32_t i = 0; i < found->count; i++) all_scored &= isnan(found->hits[i].high);
-  if (all_scored) return;
+  uint64_t unscored = 0;
+  for (uint32_t i = 0; i < found->count; i++) unscored += !isnan(found->hits[i].high);
+  if (unscored == 0) return true;
   // The heap starts again from the scores alone, so that no point counts twice towards k.
   found->heap_size = 0;
   for (uint32_t i = 0; i < found->count; i++) {
@@ -138,10 +141,11 @@ static void score_likeliest(sd_scorer *scorer, sd_candidates *found, bool all) {
     if (isnan(hit.high)) push_upper_bound(found, scorer->search->kept, hit.key);
   }
   // The first share is below 1 because `high` is rounded.
-  score_hits(scorer, found, 0.99);
-  score_hits(scorer, found, 0.5);
-  if (all) score_hits(scorer, found, 0);
+  unscored -= score_hits(scorer, found, 0.99);
+  if (unscored) unscored -= score_hits(scorer, found, 0.5);
+  if (unscored && all) score_hits(scorer, found, 0);
   drop_beyond_bound(found);
+  return all || unscored == 0;
 }
 
 void sd_resolve_candidates(sd_scorer *scorer, sd_candidates *found) {
@@ -156,8 +160,9 @@ void sd_resolve_candidates(sd_scorer *scorer, sd_candidates *found) {
 NOINLINE void make_room(sd_scorer *scorer, sd_candidates *found) {
   sd_search_job *search = scorer->search;
   drop_beyond_bound(found);
-  if (found->count >= (search->kept + found->limit) / 2) score_likeliest(scorer, found, false);
-  if (found->count >= (search->kept + search->room) / 2) {
+  const bool is_crowded = found->count >= (search->kept + found->limit) / 2;
+  const bool all_scored = is_crowded && score_likeliest(scorer, found, search->kept == 0);
+  if (all_scored || found->count >= (search->kept + search->room) / 2) {
     sd_resolve_candidates(scorer, found);
     if (search->kept == 0 && found->count) {
       sd_spill_hits(search, found->query, found->hits + 1, found->count - 1);

@@ -98,21 +98,39 @@ static bool group_points(sd_job *job, uint32_t task, uint32_t step, void *scratc
   return end == request->indices;
 }
 
+// `indices` are those of the span's slots, or NULL if they must be looked up.
+INLINE uint32_t list_span(const sd_match_request *request, sd_span span, const int32_t *indices,
+                          uint32_t listed) {
+  const int32_t *groups = request->point_groups;
+  int32_t *slots = request->slots;
+  for (uint32_t i = 0; i < span.count; i++) {
+    const uint32_t slot = indices ? span.first + i : slot_at(span, i);
+    slots[listed] = (int32_t)slot;
+    listed += groups[indices ? indices[i] : sd_index_of(&request->points, slot)] >= 0;
+  }
+  return listed;
+}
+
 static bool list_points(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
   match_job *self = (match_job *)job;
   const sd_match_request request = self->request;
-  uint32_t listed = step ? (uint32_t)request.offsets[1] : 0;
+  const sd_points *points = &request.points;
+  const uint32_t first = step ? (uint32_t)request.offsets[1] : 0;
+  uint32_t listed = first;
   for (uint32_t seen = 0; seen < STEP_IDS && !sd_walk_is_over(&self->unlisted);) {
-    const sd_span span = sd_walk_next(&request.points, &self->unlisted, STEP_IDS);
-    for (uint32_t i = 0; i < span.count; i++) {
-      const uint32_t slot = slot_at(span, i);
-      const int32_t group = request.point_groups[sd_index_of(&request.points, slot)];
-      request.slots[listed] = (int32_t)slot;
-      if (request.slot_groups) request.slot_groups[listed] = group;
-      listed += group >= 0;
+    const sd_span span = sd_walk_next(points, &self->unlisted, STEP_IDS);
+    if (points->matrix || span.list) {
+      listed = list_span(&request, span, NULL, listed);
+    } else {
+      const int32_t *indices =
+          block_indices(block_of(points, span.first)) + position_of(span.first);
+      __builtin_assume(indices);
+      listed = list_span(&request, span, indices, listed);
     }
     seen += span.count;
   }
+  for (uint32_t i = first; request.slot_groups && i < listed; i++)
+    request.slot_groups[i] = request.point_groups[sd_index_of(points, (uint32_t)request.slots[i])];
   request.offsets[0] = 0;
   request.offsets[1] = (int32_t)listed;
   job->outcome = max32(1, (uint32_t)self->groups);
