@@ -53,17 +53,17 @@ function* sortByBatch(call, batches, present) {
   const { indices, count } = present;
   const ids = call.memory.temporary(4 * count);
   const job = call.memory.job();
-  sd_gather(
-    job,
-    call.inputs.resident(batches.ids),
-    1,
-    batches.ids.length,
-    1,
-    indices,
+  const x = call.inputs.resident(batches.ids);
+  sd_gather(job, {
+    x,
+    outer: 1,
+    rows: batches.ids.length,
+    width: 1,
+    ids: indices,
     count,
-    ids,
-    int32.code,
-  );
+    out: ids,
+    dtype: int32.code,
+  });
   call.progress.share = 0.01;
   yield job;
   return yield* new Grouping(call.memory.child(), ids, count, batches.size).sorted(call);
