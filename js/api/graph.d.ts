@@ -72,8 +72,10 @@ export interface SetOptions<
 
 export interface PoolOptions<V extends Values = Values, K extends boolean = false>
   extends SetOptions<SetNames, V, K>, ReducerOptions {
-  /** For `sum` and `mean`, one per item. Weight 0 leaves an item out. */
+  /** For `sum`, `mean`, `var` and `std`, one per item. Weight 0 leaves an item out. */
   weights?: Values;
+  /** A flag per item. An item whose flag is false is left out. */
+  mask?: Values;
 }
 
 export interface PropagateOptions<V extends Values = Values, K extends boolean = false>
@@ -82,6 +84,8 @@ export interface PropagateOptions<V extends Values = Values, K extends boolean =
   edgeSet?: SetNames;
   /** Factors for the values, `[edges]` or `[edges, heads]`. */
   weights?: Values;
+  /** Flags, shaped as `weights` are. A message whose flag is false is left out. */
+  mask?: Values;
   /** The end at which values arrive. Default `'target'`. */
   to?: 'source' | 'target';
 }

@@ -14,11 +14,15 @@ export type Reducer =
   | 'var'
   | 'std'
   | 'max'
+  | 'amax'
   | 'min'
+  | 'amin'
   | 'max_no_inf'
   | 'min_no_inf'
   | 'argmax'
   | 'argmin'
+  | 'first'
+  | 'last'
   | 'logsumexp'
   | 'median'
   | 'quantile';
@@ -36,8 +40,8 @@ export interface ReducerOptions {
   skipNaN?: boolean;
   /** The result for no values, for every reducer or by name. */
   empty?: number | { readonly [R in Reducer]?: number };
-  /** For `quantile`: a number in 0…1. */
-  q?: number;
+  /** For `quantile`: a number in 0…1, or a list of them, which adds a last axis. */
+  q?: number | ArrayLike<number>;
 }
 
 export interface ReduceOptions<K extends boolean = false> extends ReducerOptions, ResultOptions<K> {
@@ -49,14 +53,21 @@ export interface ReduceOptions<K extends boolean = false> extends ReducerOptions
   keepDims?: boolean;
   /** The centre that `var` and `std` measure from, in the result's shape. */
   mean?: Input;
-  /** For `sum` and `mean`, in the shape of the leading axes of `x`. Weight 0 leaves a value out. */
+  /**
+   * For `sum`, `mean`, `var` and `std`: a vector along the one reduced axis, or shaped like the leading
+   * axes of `x`. Weight 0 leaves a value out.
+   */
   weights?: Input;
+  /** Flags, shaped as `weights` are. A value whose flag is false is left out. */
+  mask?: Input;
 }
 
 export interface SegmentOptions<K extends boolean = false>
   extends AxisOptions, ReducerOptions, ResultOptions<K> {
-  /** For `sum` and `mean`, one per slice. Weight 0 leaves a slice out. */
+  /** For `sum`, `mean`, `var` and `std`, one per slice. Weight 0 leaves a slice out. */
   weights?: Input;
+  /** A flag per slice. A slice whose flag is false is left out. */
+  mask?: Input;
 }
 
 export interface ScatterOptions<K extends boolean = false> extends SegmentOptions<K>, IdOptions {}

@@ -46,7 +46,7 @@ export type Real<D> = D extends 'float32' | 'float16' | 'complex64' ? 'float32' 
 
 type ReducedDtype<R, D> = R extends 'count' | 'argmax' | 'argmin'
   ? 'int32'
-  : R extends 'max' | 'min' | 'max_no_inf' | 'min_no_inf'
+  : R extends 'max' | 'amax' | 'min' | 'amin' | 'max_no_inf' | 'min_no_inf' | 'first' | 'last'
     ? Read<D>
     : R extends 'var' | 'std'
       ? Real<D>

@@ -1,5 +1,5 @@
 // The verbs that fold the items of some sets by node or by component: `pool` and `graphSoftmax`.
-import { commonDtype, Fold, reduceAs } from '../reduce/fold.js';
+import { commonDtype, FACTORS, Fold, reduceAs } from '../reduce/fold.js';
 import { readReduction, REDUCER_OPTIONS, TFGNN } from '../reduce/reducers.js';
 import { softmax } from '../reduce/softmax.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
@@ -29,7 +29,6 @@ export function foldOverSets(call, { topology, tag, sets }, values, senders) {
   const fold = new Fold(values, commonDtype(call, values), totalOf(sets), sizeOf(values[0].shape, 1));
   fold.grouping = topology.grouping(call, sets, tag, senders);
   fold.segments = fold.grouping.size;
-  fold.repeat = fold.width;
   return fold;
 }
 
@@ -57,10 +56,12 @@ export function* pool(call, g, to, op = 'sum', given) {
   const selection = select(call, g, 'to', to, options);
   const { sets } = selection;
   const fold = foldOverSets(call, selection, readValues(call, selection, options));
-  if (options.weights !== undefined) {
-    fold.weights = readPerSet(call, selection, 'weights', options.weights, readReal).map((weights, i) =>
-      checkVector(call, weights, sets[i].total, `items of ${sets[i].label}`),
+  for (const name of FACTORS) {
+    if (options[name] === undefined) continue;
+    const operands = readPerSet(call, selection, name, options[name], readReal).map((operand, i) =>
+      checkVector(call, operand, sets[i].total, `items of ${sets[i].label}`),
     );
+    fold[name] = { operands, repeat: fold.width };
   }
   return yield* reduceItems(call, fold, reduction);
 }

@@ -1,4 +1,5 @@
 // The verb `propagate`: folds the messages that arrive at each node.
+import { FACTORS } from '../reduce/fold.js';
 import { PYG, readReduction, REDUCER_OPTIONS } from '../reduce/reducers.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
 import { shown } from '../checks/errors.js';
@@ -30,10 +31,11 @@ export function* propagate(call, g, op = 'sum', given) {
   const values = readValues(call, { sets: sets.map((set) => topology.setAt(set, sender)), listed }, options);
   const { pieces, firstRows } = stackRows(call, values);
   const fold = foldOverSets(call, selection, pieces, topology.ids(call, sets, sender, firstRows));
-  if (options.weights !== undefined) {
-    const weights = readPerSet(call, selection, 'weights', options.weights, readReal);
-    const heads = weights[0].shape[1] ?? 1;
-    for (const [i, { name, shape }] of weights.entries()) {
+  for (const option of FACTORS) {
+    if (options[option] === undefined) continue;
+    const operands = readPerSet(call, selection, option, options[option], readReal);
+    const heads = operands[0].shape[1] ?? 1;
+    for (const [i, { name, shape }] of operands.entries()) {
       const fits = heads === 1 || heads === values[0].shape[1];
       if (shape[0] !== sets[i].total || shape.length > 2 || (shape[1] ?? 1) !== heads || !fits) {
         const perHead = values[0].shape.length > 1 ? ` or [${sets[i].total},${values[0].shape[1]}]` : '';
@@ -42,9 +44,8 @@ export function* propagate(call, g, op = 'sum', given) {
         );
       }
     }
-    fold.weights = weights;
-    fold.repeat = fold.width / heads;
-    fold.multiply = true;
+    fold[option] = { operands, repeat: fold.width / heads };
   }
+  fold.multiply = options.weights !== undefined;
   return yield* reduceItems(call, fold, reduction);
 }

@@ -1,61 +1,82 @@
-// The reducers: their names, their dtypes, and what each gives for nothing.
+// The reducers' names and empty results, and reading them and their options from a call.
+// All their other traits come from src/reduce/reducers/table.h.
 import { checkKeys, flag, named, number } from '../checks/arguments.js';
 import { shown } from '../checks/errors.js';
-import { canHold } from '../tensor/convert.js';
-import { complex128, complex64, float32, int32, realOf } from '../tensor/dtypes.js';
+import * as wasm from '../wasm/reduce.js';
 
 /**
  * @import { Call } from '../runtime/call.js'
- * @import { Dtype } from '../tensor/dtypes.js'
  * @import { Options } from '../checks/arguments.js'
  */
 
 /**
- * Whose conventions a verb follows for empty segments; a column of `nothing`.
+ * Whose conventions a verb follows for empty groups.
  * @typedef {0 | 1 | 2} Convention
  */
 export const NUMPY = 0;
 export const PYG = 1;
 export const TFGNN = 2;
 
-/**
- * @typedef {object} Reducer
- * @property {string} name
- * @property {number} code its sd_reducer
- * @property {(number | undefined)[]} nothing by convention; undefined is an error
- * @property {'sum' | 'spread' | 'product' | 'extreme' | 'count' | 'position' | 'real' | 'quantile'} kind
- */
+/** An empty group is an error. */
+const NONE = undefined;
 
-/** @type {[string, number, Reducer['kind'], ...Reducer['nothing']][]} */
+/**
+ * A name, its sd_reducer, and its result for an empty group under each convention.
+ * @type {[string, number, ...(number | undefined)[]][]}
+ */
 const TABLE = [
-  ['sum', 0, 'sum', 0, 0, 0],
-  ['mean', 1, 'sum', NaN, 0, 0],
-  ['var', 2, 'spread', NaN, 0, 0],
-  ['std', 3, 'spread', NaN, 0, 0],
-  ['max', 4, 'extreme', undefined, 0, -Infinity],
-  ['min', 5, 'extreme', undefined, 0, Infinity],
-  ['max_no_inf', 4, 'extreme', 0, 0, 0],
-  ['min_no_inf', 5, 'extreme', 0, 0, 0],
-  ['count', 6, 'count', 0, 0, 0],
-  ['argmax', 7, 'position', undefined, -1, -1],
-  ['argmin', 8, 'position', undefined, -1, -1],
-  ['prod', 9, 'product', 1, 1, 1],
-  ['logsumexp', 10, 'real', -Infinity, -Infinity, -Infinity],
-  ['median', 11, 'quantile', NaN, 0, 0],
-  ['quantile', 11, 'quantile', NaN, 0, 0],
+  ['sum', wasm.SD_SUM, 0, 0, 0],
+  ['mean', wasm.SD_MEAN, NaN, 0, 0],
+  ['var', wasm.SD_VAR, NaN, 0, 0],
+  ['std', wasm.SD_STD, NaN, 0, 0],
+  ['max', wasm.SD_MAX, NONE, 0, -Infinity],
+  ['min', wasm.SD_MIN, NONE, 0, Infinity],
+  ['max_no_inf', wasm.SD_MAX, 0, 0, 0],
+  ['min_no_inf', wasm.SD_MIN, 0, 0, 0],
+  ['count', wasm.SD_COUNT, 0, 0, 0],
+  ['argmax', wasm.SD_ARGMAX, NONE, -1, -1],
+  ['argmin', wasm.SD_ARGMIN, NONE, -1, -1],
+  ['first', wasm.SD_FIRST, NONE, 0, 0],
+  ['last', wasm.SD_LAST, NONE, 0, 0],
+  ['prod', wasm.SD_PROD, 1, 1, 1],
+  ['logsumexp', wasm.SD_LOGSUMEXP, -Infinity, -Infinity, -Infinity],
+  ['median', wasm.SD_MEDIAN, NaN, 0, 0],
+  ['quantile', wasm.SD_QUANTILE, NaN, 0, 0],
 ];
-const MAX_OUTPUTS = 24;
+const ALIASES = { add: 'sum', mul: 'prod', amax: 'max', amin: 'min' };
+
+/** @param {number} code */
+function traitsOf(code) {
+  const traits = wasm.sd_reducer_traits_of(code);
+  const whole = traits.gives === wasm.SD_GIVES_COUNT || traits.gives === wasm.SD_GIVES_POSITION;
+  return { ...traits, whole, selects: traits.gives === wasm.SD_GIVES_QUANTILE };
+}
+
+export class Reducer {
+  /** @type {ReturnType<typeof traitsOf> | undefined} */
+  #traits;
+
+  /** @param {(typeof TABLE)[number]} row */
+  constructor([name, code, ...nothing]) {
+    this.name = name;
+    this.code = code;
+    this.nothing = nothing;
+  }
+
+  /** They are read on first use, since importing must not load the kernels. */
+  get traits() {
+    return (this.#traits ??= traitsOf(this.code));
+  }
+}
 
 /** @type {Map<string, Reducer>} */
-export const REDUCERS = new Map(
-  TABLE.map(([name, code, kind, ...nothing]) => [name, { name, code, kind, nothing }]),
-);
-for (const [alias, name] of Object.entries({ add: 'sum', mul: 'prod' })) {
+export const REDUCERS = new Map(TABLE.map((row) => [row[0], new Reducer(row)]));
+for (const [alias, name] of Object.entries(ALIASES)) {
   REDUCERS.set(alias, /** @type {Reducer} */ (REDUCERS.get(name)));
 }
 const REDUCER_NAMES = new Set(REDUCERS.keys());
 
-export const REDUCER_OPTIONS = ['correction', 'weights', 'skipNaN', 'empty', 'q'];
+export const REDUCER_OPTIONS = ['correction', 'weights', 'mask', 'skipNaN', 'empty', 'q'];
 
 /**
  * The reducers of a call, with their options.
@@ -66,9 +87,33 @@ export const REDUCER_OPTIONS = ['correction', 'weights', 'skipNaN', 'empty', 'q'
  * @property {Convention} convention
  * @property {boolean} skipNaN
  * @property {number} correction
- * @property {number} q
+ * @property {number[] | undefined} q
+ * @property {boolean} listsQ whether `q` was a list, and so adds an axis
  * @property {unknown} empty
  */
+
+/** @type {(value: unknown) => value is ArrayLike<unknown>} */
+const isList = (value) => Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
+
+/**
+ * @param {Call} call
+ * @param {Reducer[]} reducers
+ * @param {unknown} q
+ */
+function readQ(call, reducers, q) {
+  if (!reducers.some(({ traits }) => traits.takes_q)) {
+    if (q === undefined) return undefined;
+    throw call.typeError(
+      `q goes with quantile, but op has only ${reducers.map(({ name }) => name).join(', ')}`,
+    );
+  }
+  return Array.from(isList(q) ? q : [q], (given, i) => {
+    const name = isList(q) ? `q[${i}]` : 'q';
+    const value = number(call, name, given);
+    if (value < 0 || value > 1) throw call.rangeError(`${name} is ${value}, but must lie in 0…1`);
+    return value;
+  });
+}
 
 /**
  * @param {Call} call
@@ -77,73 +122,32 @@ export const REDUCER_OPTIONS = ['correction', 'weights', 'skipNaN', 'empty', 'q'
  * @param {Convention} convention
  * @returns {Reduction}
  */
-export function readReduction(call, op, options, convention) {
+export function readReduction(call, op, { q, empty, skipNaN, correction }, convention) {
   const joined = typeof op === 'string' && op.includes('|');
   if (joined && convention === NUMPY)
     throw call.typeError(`op is ${shown(op)}, but here several reducers go in an array`);
   const names = joined ? op.split('|') : Array.isArray(op) ? [...new Set(op)] : [op];
   if (names.length === 0) throw call.typeError('op is an empty array, but must name a reducer');
   const reducers = names.map((name) => named(call, 'reducer', REDUCERS, name));
-  if (names.length > MAX_OUTPUTS)
-    throw call.rangeError(`op joins ${names.length} reducers, but at most ${MAX_OUTPUTS} can be`);
-  let q = 0.5;
-  for (const { name, kind } of reducers) {
-    if (joined && (kind === 'count' || kind === 'position')) {
-      throw call.typeError(`${name} gives int32, so it cannot be joined with |; use an array of reducers`);
-    }
-    if (name === 'quantile' || options.q !== undefined) q = number(call, 'q', options.q);
-  }
-  if (q < 0 || q > 1) throw call.rangeError(`q is ${q}, but must lie in 0…1`);
-  const { empty } = options;
+  if (names.length > wasm.SD_MAX_OUTPUTS)
+    throw call.rangeError(`op joins ${names.length} reducers, but at most ${wasm.SD_MAX_OUTPUTS} can be`);
+  const whole = joined && reducers.find(({ traits }) => traits.whole);
+  if (whole)
+    throw call.typeError(
+      `${whole.name} gives int32, so it cannot be joined with |; use an array of reducers`,
+    );
+  if (joined && isList(q))
+    throw call.typeError('several q add an axis, so they cannot be joined with |; use an array of reducers');
   if (empty !== undefined && typeof empty !== 'number') checkKeys(call, empty, REDUCER_NAMES, 'reducer');
   return {
     form: joined ? 'joined' : Array.isArray(op) ? 'keyed' : 'single',
     names,
     reducers,
     convention,
-    skipNaN: flag(call, 'skipNaN', options.skipNaN),
-    correction: options.correction === undefined ? 0 : number(call, 'correction', options.correction),
-    q,
+    skipNaN: flag(call, 'skipNaN', skipNaN),
+    correction: correction === undefined ? 0 : number(call, 'correction', correction),
+    q: readQ(call, reducers, q),
+    listsQ: isList(q),
     empty,
   };
-}
-
-/**
- * The dtype of a reducer's own result.
- * @param {Call} call
- * @param {Reducer} reducer
- * @param {Dtype} dtype of the values, as read
- */
-export function resultDtype(call, { name, kind }, dtype) {
-  if (kind === 'count') return int32;
-  if (kind === 'spread') return realOf(dtype);
-  if (dtype.parts === 2) {
-    if (kind === 'sum' || kind === 'product') return realOf(dtype) === float32 ? complex64 : complex128;
-    throw call.typeError(`${name} needs real values, but these are ${dtype.name}`);
-  }
-  if (kind === 'position') return int32;
-  return kind === 'extreme' ? dtype : realOf(dtype);
-}
-
-/**
- * The `empty` option for one of the call's reducers, if it applies.
- * @param {Call} call
- * @param {Reduction} reduction
- * @param {number} i
- * @param {Dtype} dtype of its result
- */
-export function emptyOption(call, { empty, names, reducers }, i, dtype) {
-  const reducer = reducers[i];
-  if (empty === undefined || reducer.kind === 'count' || reducer.kind === 'position') return undefined;
-  let value = empty;
-  if (typeof empty === 'object') {
-    const keyed = /** @type {Options} */ (empty);
-    value = keyed[names[i]] ?? Object.entries(keyed).find(([key]) => REDUCERS.get(key) === reducer)?.[1];
-    if (value === undefined) return undefined;
-  }
-  if (typeof value !== 'number')
-    throw call.typeError(`empty.${names[i]} is ${shown(value)}, but must be a number`);
-  if (!canHold(dtype, value))
-    throw call.rangeError(`empty is ${value}, which the ${dtype.name} result of ${names[i]} cannot hold`);
-  return value;
 }

@@ -1,19 +1,17 @@
 // Reductions by id and by offsets, and their kin.
-
 import { axisOf, wholeNumber } from '../checks/arguments.js';
 import { checkIds, Grouping, Groups, ignoredId, readIndex, segmentCount, useGroups } from '../ids/ids.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
 import { sizeOf } from '../tensor/dtypes.js';
 import { checkVector, readOperand, readReal } from '../tensor/operand.js';
 import { SD_MAX_INDEX } from '../wasm/core.js';
-import { Fold, reduceAs } from './fold.js';
+import { FACTORS, Fold, reduceAs } from './fold.js';
 import { PYG, readReduction, REDUCER_OPTIONS } from './reducers.js';
 import { softmax } from './softmax.js';
 
 /**
  * @import { Call, Steps } from '../runtime/call.js'
  * @import { Operand } from '../tensor/operand.js'
- 
  * @import { Options } from '../checks/arguments.js'
  */
 
@@ -22,18 +20,20 @@ const SEGMENT_OPTIONS = computeOptions('axis', ...REDUCER_OPTIONS);
 const SOFTMAX_OPTIONS = computeOptions('axis', 'size', 'ignoreIndex');
 
 /**
+ * The fold of the slices along an axis, with any weight and flag for each.
  * @param {Call} call
  * @param {Operand} x
  * @param {number} axis
  * @param {Options} options
  */
-function foldAlong(call, x, axis, { weights }) {
+export function foldAlong(call, x, axis, options) {
   const fold = new Fold([x], x.dtype.read, x.shape[axis], sizeOf(x.shape, axis + 1));
   const outer = sizeOf(x.shape, 0, axis);
   if (outer !== 1) fold.outer = [outer];
-  if (weights !== undefined) {
-    fold.weights = [checkVector(call, readReal(call, 'weights', weights), fold.rows, 'slices of x')];
-    fold.repeat = fold.width;
+  for (const name of FACTORS) {
+    if (options[name] === undefined) continue;
+    const operand = checkVector(call, readReal(call, name, options[name]), fold.rows, 'slices of x');
+    fold[name] = { operands: [operand], repeat: fold.width };
   }
   return fold;
 }

@@ -2,15 +2,14 @@
 import { realOf, sizeOf } from '../tensor/dtypes.js';
 import { operandAt } from '../tensor/operand.js';
 import { deliver, makeResult } from '../tensor/results.js';
-import { SD_EXPONENTIATE, SD_NORMALISE, sd_softmax } from '../wasm/reduce.js';
+import { SD_MAX, SD_SUM } from '../wasm/reduce.js';
+import { SD_EXPONENTIATE, SD_NORMALISE, sd_softmax } from '../wasm/softmax.js';
 import { foldInto } from './fold.js';
-import { REDUCERS } from './reducers.js';
 
 /**
  * @import { Call, Steps } from '../runtime/call.js'
  * @import { Placed } from '../tensor/resident.js'
  * @import { Fold } from './fold.js'
- * @import { Reducer } from './reducers.js'
  */
 
 /**
@@ -18,37 +17,33 @@ import { REDUCERS } from './reducers.js';
  * The results are then the fold's values.
  * @param {Call} call
  * @param {Fold} fold
- * @param {string} reducer
- * @param {number} pass
- * @param {number} table
+ * @param {{ reducer: number, pass: number, table: number }} stage
  * @param {Placed[]} results
  * @returns {Steps<void>}
  */
-function* foldAndApply(call, fold, reducer, pass, table, results) {
-  const { code, kind } = /** @type {Reducer} */ (REDUCERS.get(reducer));
+function* foldAndApply(call, fold, { reducer, pass, table }, results) {
   const { width, segments } = fold;
   const { dtype } = results[0];
   const outer = sizeOf(fold.outer);
-  const output = { code, kind, q: 0, at: table, dtype, run: 0, pitch: 0, nothing: 0, missing: 0 };
   call.progress.share = 0.25;
-  yield* foldInto(call, fold, { skipNaN: false, correction: 0 }, [output]);
+  yield* foldInto(call, fold, [{ reducer, out: table, dtype: dtype.code }]);
   let ids = fold.grouping?.ids.at ?? 0;
   for (const [i, value] of fold.values.entries()) {
     const count = value.length / (outer * width);
     const job = call.memory.job();
-    sd_softmax(
-      job,
+    const x = call.inputs.resident(value);
+    sd_softmax(job, {
       pass,
-      call.inputs.resident(value),
+      x,
+      ids,
+      table,
       outer,
+      count,
       segments,
       width,
-      ids,
-      count,
-      results[i].at,
-      dtype.code,
-      table,
-    );
+      out: results[i].at,
+      dtype: dtype.code,
+    });
     call.progress.share = 0.5 / results.length;
     yield job;
     ids += 4 * count;
@@ -74,13 +69,13 @@ export function* softmax(call, fold) {
   if (cells * fold.rows > 0) {
     // Each is read twice, so JS values wait where their result will replace them.
     fold.values = fold.values.map((value, i) => {
-      if (!value.data) return value;
+      if (value.inWasm) return value;
       call.inputs.write(value, dtype, results[i].at);
       return operandAt(value.name, results[i]);
     });
     const table = call.memory.temporary(cells * fold.segments * dtype.bytes);
-    yield* foldAndApply(call, fold, 'max', SD_EXPONENTIATE, table, results);
-    yield* foldAndApply(call, fold, 'sum', SD_NORMALISE, table, results);
+    yield* foldAndApply(call, fold, { reducer: SD_MAX, pass: SD_EXPONENTIATE, table }, results);
+    yield* foldAndApply(call, fold, { reducer: SD_SUM, pass: SD_NORMALISE, table }, results);
   }
   const delivered = [];
   for (const result of results) delivered.push(yield* deliver(call, result));

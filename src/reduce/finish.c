@@ -1,104 +1,257 @@
-// Results from summaries, and writing results.
+// From states to results: directly from partial states where they are all there is, and otherwise
+// through float64 subtotals.
 #include "core/convert.h"
-#include "reduce/results.h"
+#include "core/vmath.h"
+#include "reduce/fold.h"
 
-// The totals of an output's accumulator, and its two counts.
-typedef struct {
-  sd_totals totals;
-  const double *rows;
-  const double *present;
-  const double *centre;
-} inputs;
+// ---- Writing results ----
 
-INLINE void evaluate(sd_family family, sd_fold_job *fold, const sd_output *output, inputs in,
-                     uint32_t count, double *out) {
-  const bool compensated = fold->accumulators[output->accumulator].compensated;
-  finishing f = begin_finishing(fold, output);
-  for (uint32_t i = 0; i < count; i += LANES) {
-    const uint32_t lanes = min32(LANES, count - i);
-    cell at = {load_state(family, in.totals.at + i, in.totals.stride, lanes),
-               load_lanes(in.rows + i, lanes), load_lanes(in.present + i, lanes)};
-    UNROLLED_FOR (uint32_t p = 0; p < compensated_planes(family); p++) {
-      if (!compensated) break;
-      const double *error = in.totals.at + (plane_count(family) + p) * in.totals.stride + i;
-      at.s.plane[p] = compensated_sum(at.s.plane[p], load_lanes(error, lanes));
-    }
-    if (has_moments(family) && in.centre) at.centre = load_lanes(in.centre + i, lanes);
-    store(out + i, result_of(family, true, &f, at));
-  }
-  raise_alarms(fold, &f);
-}
-
-static double *planes_of(const sd_fold_job *fold, sd_totals summary, uint32_t accumulator) {
-  for (uint32_t i = 0; i < accumulator; i++) {
-    summary.at += total_planes(fold->accumulators[i]) * summary.stride;
-  }
-  return summary.at;
-}
-
-static void finish_output(sd_fold_job *fold, const sd_output *output, sd_totals summary,
-                          uint32_t count, uint32_t first) {
-  ALIGNED double values[FINISH_CELLS];
-  const double *rows = planes_of(fold, summary, fold->accumulator_count);
-  inputs in = {{planes_of(fold, summary, output->accumulator), summary.stride},
-               rows,
-               rows,
-               fold->centre ? fold->centre + first : NULL};
-  if (fold->accumulators[output->counter].family == PRESENT_SUM) {
-    in.present = planes_of(fold, summary, output->counter) + PRESENT * summary.stride;
-  }
-  const sd_family family = output->reducer == SD_COUNT
-                               ? ROWS
-                               : total_family(fold->accumulators[output->accumulator].family);
-#define CASE(F)                                                                                    \
-  case F: evaluate(total_family(F), fold, output, in, count, values); break;
-  switch (family) {
-    EACH_FAMILY(CASE)
-  default: __builtin_trap();
-  }
-#undef CASE
-  sd_write_results(fold, output, values, count, first);
-}
-
-void sd_finish_summary(sd_fold_job *fold, sd_totals summary, uint32_t cells, uint32_t first) {
-  for (uint32_t done = 0; done < cells; done += FINISH_CELLS) {
-    for (uint32_t i = 0; i < fold->output_count; i++) {
-      finish_output(fold, &fold->outputs[i], (sd_totals){summary.at + done, summary.stride},
-                    part_size(cells, done, FINISH_CELLS), first + done);
-    }
-  }
-}
-
-// Keeps each earlier result that did not need this rescue, or did not survive it.
-static void keep_sound(const sd_fold_job *fold, const void *out, sd_dtype dtype, double *values,
-                       uint32_t count) {
-  ALIGNED double earlier[FINISH_CELLS];
-  sd_convert_block(out, dtype, count, earlier, SD_FLOAT64);
-  for (uint32_t i = 0; i < count; i++) {
-    const bool better =
-        fold->keeps_finite ? !isfinite(earlier[i]) : isfinite(values[i]) && values[i] != 0;
-    if (!better) values[i] = earlier[i];
-  }
-}
-
-void sd_write_results(const sd_fold_job *fold, const sd_output *output, double *values,
-                      uint32_t count, uint32_t first) {
-  if (is_real_of_complex(fold, output)) {
-    if (output->as_complex) {
-      for (uint32_t i = 1; i < count; i += 2) values[i] = 0;
-    } else {
-      count /= 2;
-      first /= 2;
-      for (uint32_t i = 1; i < count; i++) values[i] = values[2 * i];
-    }
+void sd_write_results(const sd_fold *fold, const sd_output *output, double *values, uint32_t count,
+                      uint32_t first) {
+  ALIGNED double earlier[SD_FINISH_CELLS];
+  if (is_real_of_complex(fold, output) && output->as_complex) {
+    for (uint32_t i = 1; i < count; i += 2) values[i] = 0;
+  } else if (is_real_of_complex(fold, output)) {
+    count /= 2;
+    first /= 2;
+    for (uint32_t i = 1; i < count; i++) values[i] = values[2 * i];
   }
   const uint32_t run = output->run ? output->run : UINT32_MAX;
   uint32_t origin = first / run * output->pitch;
-  for (uint32_t done = 0, within = first % run; done < count; within = 0, origin += output->pitch) {
-    const uint32_t n = min32(count - done, run - within);
-    char *out = output->out + (origin + within) * dtype_bytes(output->dtype);
-    if (fold->rescue || fold->keeps_finite) keep_sound(fold, out, output->dtype, values + done, n);
-    sd_narrow_block(values + done, n, out, output->dtype);
-    done += n;
+  for (uint32_t within = first % run, n; count > 0;
+       within = 0, origin += output->pitch, values += n, count -= n) {
+    char *out = (char *)output->out + (origin + within) * dtype_bytes(output->dtype);
+    n = min32(count, run - within);
+    if (fold->keeps_finite) {
+      sd_convert_block(out, output->dtype, n, earlier, SD_FLOAT64);
+      for (uint32_t i = 0; i < n; i++) values[i] = isfinite(earlier[i]) ? earlier[i] : values[i];
+    }
+    sd_narrow_block(values, n, out, output->dtype);
+  }
+}
+
+// The states of up to SD_FINISH_CELLS cells, which are results `first` and on.
+typedef struct {
+  sd_dtype dtype;
+  uint32_t count, first;
+  const void *rows;
+  sd_fields fields[MAX_ACCUMULATORS];
+} ready_cells;
+
+static bool has_empty_cell(const sd_finishing *how, sd_dtype dtype) {
+  for (uint32_t i = 0; i < how->count; i++) {
+    if (dtype == SD_FLOAT32 ? ((const float *)how->rows)[i] == 0
+                            : ((const double *)how->rows)[i] == 0)
+      return true;
+  }
+  return false;
+}
+
+// Returns the range flags.
+static uint32_t finish_output(const sd_fold *fold, const sd_planned_output *planned,
+                              const ready_cells *cells) {
+  ALIGNED float narrow[SD_FINISH_CELLS];
+  ALIGNED double wide[SD_FINISH_CELLS];
+  const sd_output *output = planned->output;
+  const uint32_t size = dtype_bytes(cells->dtype);
+  sd_finishing how = finishing_of(fold, planned);
+  how.count = cells->count;
+  how.fields = cells->fields[planned->accumulator];
+  how.rows = how.present = cells->rows;
+  how.centre = fold->request.centre ? fold->request.centre + cells->first : NULL;
+  if (planned->counter != NO_COUNTER) {
+    const sd_traits *traits = &fold->accumulators[planned->counter].kernels->traits;
+    const sd_fields counts = cells->fields[planned->counter];
+    how.present = (const char *)counts.at + traits->count_field * counts.stride * size;
+    if (traits->tallies) how.rows = counts.at;
+  }
+  if (fold->sink) return fold->sink(fold, planned, &how, cells->first);
+  const sd_kernels *kernels =
+      &(cells->dtype == SD_FLOAT32 ? sd_kernels_f32 : sd_kernels_f64)[planned->type];
+  uint32_t flags = output->reports_empty && has_empty_cell(&how, cells->dtype) ? SD_MET_EMPTY : 0;
+  if (stores_directly(fold, output, cells->dtype))
+    return flags | kernels->finish(&how, (char *)output->out + cells->first * size);
+  flags |= kernels->finish(&how, cells->dtype == SD_FLOAT32 ? (void *)narrow : wide);
+  if (cells->dtype == SD_FLOAT32)
+    sd_convert_block(narrow, SD_FLOAT32, cells->count, wide, SD_FLOAT64);
+  sd_write_results(fold, output, wide, cells->count, cells->first);
+  return flags;
+}
+
+static void finish_outputs(sd_fold *fold, const ready_cells *cells) {
+  uint32_t flags = 0;
+  for (uint32_t i = 0; i < fold->output_count; i++)
+    flags |= finish_output(fold, &fold->outputs[i], cells);
+  if (flags) fold->job.outcome |= flags;
+}
+
+// ---- Through subtotals ----
+
+uint32_t sd_subtotal_fields(const sd_fold *fold) {
+  uint32_t fields = 1;
+  for (uint32_t i = 0; i < fold->accumulator_count; i++)
+    fields += total_fields(&fold->accumulators[i]);
+  return fields;
+}
+
+INLINE sd_fields after(sd_fields fields, uint32_t count) {
+  return (sd_fields){field_of(fields, count), fields.stride};
+}
+
+void sd_take_subtotal(const sd_fold *fold, const sd_states *states, sd_cells cells, sd_fields out) {
+  for (uint32_t g = 0; g < cells.groups; g++) {
+    const double *total = total_at(states, cells.group + g);
+    fill_doubles(field_of(out, 0) + g * cells.columns,
+                 rows_held(states, cells.group + g) + (total ? *total : 0), cells.columns);
+  }
+  out = after(out, 1);
+  for (const sd_states *own = states; own < states + fold->accumulator_count;
+       out = after(out, total_fields(own->of)), own++) {
+    sd_widen(own, cells, out);
+    for (uint32_t g = 0; own->totals_used && g < cells.groups; g++) {
+      double *total = total_at(own, cells.group + g);
+      const sd_fields partial = from_cell(out, g * cells.columns);
+      if (total)
+        sd_merge_totals(own->of, (sd_fields){total + 1 + cells.column, own->width}, partial,
+                        partial, cells.columns);
+    }
+  }
+}
+
+void sd_merge_subtotals(const sd_fold *fold, sd_fields into, sd_fields later, uint32_t cells) {
+  for (uint32_t i = 0; i < cells; i++) field_of(into, 0)[i] += field_of(later, 0)[i];
+  for (uint32_t i = 0, field = 1; i < fold->accumulator_count;
+       field += total_fields(&fold->accumulators[i++]))
+    sd_merge_totals(&fold->accumulators[i], after(into, field), after(later, field),
+                    after(into, field), cells);
+}
+
+void sd_add_errors(const sd_accumulator *of, sd_fields totals, uint32_t cells) {
+  const uint32_t fields = of->total->traits.fields;
+  for (uint32_t f = 0; is_compensated(of) && f < fields; f++) {
+    double *sums = field_of(totals, f);
+    for (uint32_t i = 0; i < cells; i++)
+      sums[i] += isfinite(sums[i]) ? field_of(totals, fields + f)[i] : 0;
+  }
+}
+
+void sd_finish_subtotal(sd_fold *fold, sd_fields subtotal, uint32_t cells, uint32_t first) {
+  for (uint32_t done = 0; done < cells; done += SD_FINISH_CELLS) {
+    const sd_fields part = from_cell(subtotal, done);
+    ready_cells ready = {.dtype = SD_FLOAT64,
+                         .count = part_size(cells, done, SD_FINISH_CELLS),
+                         .first = first + done,
+                         .rows = part.at};
+    for (uint32_t i = 0, field = 1; i < fold->accumulator_count;
+         field += total_fields(&fold->accumulators[i++])) {
+      ready.fields[i] = after(part, field);
+      sd_add_errors(&fold->accumulators[i], ready.fields[i], ready.count);
+    }
+    finish_outputs(fold, &ready);
+  }
+}
+
+// Each of two buffers has this many numbers. With many fields, fewer cells are finished together.
+enum { BUFFER_NUMBERS = 24 * SD_FINISH_CELLS };
+
+NOINLINE void finish_by_subtotal(sd_fold *fold, const sd_states *states, uint32_t parts,
+                                 sd_cells cells, uint32_t first) {
+  ALIGNED double merged[BUFFER_NUMBERS], next[BUFFER_NUMBERS];
+  const uint32_t count = cells.groups * cells.columns;
+  sd_take_subtotal(fold, states, cells, (sd_fields){merged, count});
+  for (uint32_t part = 1; part < parts; part++) {
+    sd_take_subtotal(fold, states + part * fold->accumulator_count, cells,
+                     (sd_fields){next, count});
+    sd_merge_subtotals(fold, (sd_fields){merged, count}, (sd_fields){next, count}, count);
+  }
+  sd_finish_subtotal(fold, (sd_fields){merged, count}, count, first);
+}
+
+// ---- Directly ----
+
+// Makes the cells of each field adjacent, where a group's fields lie together.
+static void gather_fields(const sd_states *states, sd_cells cells, uint32_t *out) {
+  const uint32_t size = dtype_bytes(states->of->arithmetic) / 4;
+  const uint32_t words = cells.columns * size;
+  const uint32_t pitch = states->group_pitch * size;
+  for (uint32_t f = 0; f < states->of->kernels->traits.fields; f++) {
+    const uint32_t *in = (const uint32_t *)states->partials + cells.group * pitch + f * words;
+    for (uint32_t g = 0; words == 1 && g < cells.groups; g++) *out++ = in[g * pitch];
+    for (uint32_t g = 0; words > 1 && g < cells.groups; g++, out += words)
+      copy_bytes(out, in + g * pitch, 4 * words);
+  }
+}
+
+// The rows of each cell, in the arithmetic. `out` has room for one more vector.
+static void count_rows(const sd_states *states, sd_cells cells, char *out) {
+  const sd_dtype dtype = states->of->arithmetic;
+  const int32_t start = (int32_t)head_start(&states->of->kernels->traits);
+  const int32_t *held = (const int32_t *)states->held + cells.group;
+  const uint32_t bytes = cells.columns * dtype_bytes(dtype);
+  const uint32_t lanes = 16 / dtype_bytes(dtype);
+  // For one column a vector takes several groups.
+  const uint32_t together = cells.columns == 1 ? lanes : 1;
+  for (uint32_t g = 0; g < cells.groups; g += together) {
+    const v128_t rows =
+        (v128_t)((i32x4)(together > 1 ? load_words(held + g, min32(lanes, cells.groups - g))
+                                      : wasm_i32x4_splat(held[g])) -
+                 start);
+    const vec reals = (vec)(dtype == SD_FLOAT32 ? wasm_f32x4_convert_i32x4(rows)
+                                                : wasm_f64x2_convert_low_i32x4(rows));
+    for (uint32_t i = 0; i < bytes; i += 16) store(out + g * bytes + i, reals);
+  }
+}
+
+NOINLINE void finish_directly(sd_fold *fold, const sd_states *states, sd_cells cells,
+                              uint32_t first) {
+  ALIGNED double rows[SD_FINISH_CELLS + 2], gathered[BUFFER_NUMBERS];
+  ready_cells ready = {.dtype = fold->choice.arithmetic,
+                       .count = cells.groups * cells.columns,
+                       .first = first,
+                       .rows = rows};
+  count_rows(states, cells, (char *)rows);
+  double *unused = gathered;
+  for (uint32_t i = 0; i < fold->accumulator_count; i++) {
+    const sd_states *own = &states[i];
+    if (cells.groups == 1 || own->group_pitch == cells.columns) {
+      ready.fields[i] =
+          (sd_fields){(char *)own->partials +
+                          (cells.group * own->group_pitch + cells.column) * real_bytes(fold),
+                      own->field_pitch};
+      continue;
+    }
+    gather_fields(own, cells, (uint32_t *)unused);
+    ready.fields[i] = (sd_fields){unused, ready.count};
+    unused += own->of->kernels->traits.fields * ready.count;
+  }
+  finish_outputs(fold, &ready);
+}
+
+static bool has_totals(const sd_fold *fold, const sd_states *states, sd_cells cells) {
+  for (const sd_states *own = states; own < states + fold->accumulator_count; own++) {
+    for (uint32_t g = 0; own->totals_used && g < cells.groups; g++) {
+      if (own->total_of[cells.group + g]) return true;
+    }
+  }
+  return false;
+}
+
+void sd_finish_states(sd_fold *fold, const sd_states *states, uint32_t parts, sd_cells all,
+                      uint32_t first) {
+  // An even number, which keeps the two parts of a complex value together.
+  const uint32_t most = min32(SD_FINISH_CELLS, BUFFER_NUMBERS / sd_subtotal_fields(fold) / 2 * 2);
+  const uint32_t together = fold->tiles == 1 ? max32(1, most / all.columns) : 1;
+  for (uint32_t done = 0; done < all.groups; done += together) {
+    sd_cells cells = {.group = all.group + done, .groups = part_size(all.groups, done, together)};
+    const bool direct = parts == 1 && fold->direct && !has_totals(fold, states, cells);
+    for (; cells.column < all.columns; cells.column += most) {
+      const uint32_t result = first + done * fold->request.width + cells.column;
+      cells.columns = part_size(all.columns, cells.column, most);
+      if (direct) {
+        finish_directly(fold, states, cells, result);
+      } else {
+        finish_by_subtotal(fold, states, parts, cells, result);
+      }
+    }
   }
 }

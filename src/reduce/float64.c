@@ -1,7 +1,4 @@
 #define SD_BITS 64
-#include "reduce/direct.inc"
-#include "reduce/even_runs.inc"
-#include "reduce/feed.inc"
-#include "reduce/quantile.inc"
-#include "reduce/slots.inc"
-#include "reduce/softmax.inc"
+#include "reduce/drivers/quantile.inc"
+#include "reduce/kernels/kernels.inc"
+#include "reduce/kernels/prepare.inc"

@@ -1,199 +1,398 @@
-// Planning a reduction: its accumulators, their slots, and its driver.
-#include "reduce/fold.h"
+// The planner. It turns a request into passes, and chooses the arithmetic, accumulators, driver and
+// kernels of each. No choice depends on the number of threads, so neither do the results' bits.
+#include "core/simd.h"
+#include "core/tuning.h"
+#include "reduce/drivers/drivers.h"
+#include "reduce/producer.h"
+#include "segdist/index.h"
 
-// Whether a weighted result depends on how many values count, and not just on their weights' sum.
-static bool counts_weighed(const sd_fold_job *fold) {
-  bool counts = fold->skip_nan;
-  for (uint32_t i = 0; i < fold->output_count; i++) {
-    counts |= fold->outputs[i].reducer == SD_SUM && fold->outputs[i].of_nothing != 0;
+_Static_assert(sizeof(sd_fold) <= SD_JOB_BYTES, "the host allocates SD_JOB_BYTES");
+_Static_assert(SD_MAX_OUTPUTS < 32, "a set of outputs is a bit for each");
+
+const sd_reducer_traits *sd_reducer_traits_of(sd_reducer reducer) {
+  return &reducer_row(reducer)->traits;
+}
+
+const sd_fold_choice *sd_fold_choice_of(const sd_job *job) {
+  return &((const sd_fold *)job)->choice;
+}
+
+static bool is_float32(const sd_fold_request *request) { return request->dtype == SD_FLOAT32; }
+static bool weighs(const sd_fold_request *request) {
+  return request->weights.repeat && !request->weights_multiply;
+}
+static bool multiplies(const sd_fold_request *request) {
+  return request->weights.repeat && request->weights_multiply;
+}
+// Whether the values that are folded are results of arithmetic, and so are rounded.
+static bool computes(const sd_fold_request *request) {
+  return multiplies(request) || request->producer;
+}
+
+// ---- Access: streamed, in place or sorted ----
+
+uint32_t sd_fold_access(const sd_fold_request *request, uint32_t has) {
+  bool selects = false, numbers = request->weights.repeat || request->mask.repeat;
+  uint32_t fields = 0;
+  for (uint32_t i = 0; i < request->output_count; i++) {
+    const sd_reducer_row *reducer = reducer_row(request->outputs[i].reducer);
+    selects |= reducer->traits.gives == SD_GIVES_QUANTILE;
+    numbers |= reducer->traits.gives == SD_GIVES_POSITION;
+    fields = max32(fields, sd_kernels_f64[reducer->type].traits.fields);
   }
-  return counts;
+  const uint32_t sorted = has & SD_HAS_IDS ? SD_SORT | (numbers ? SD_NUMBER_ROWS : 0) : 0;
+  if (has & SD_GATHERS) return sorted | SD_CONVERT;
+  if (selects) return sorted;
+  const double row_bytes = request->width * (is_float32(request) ? 4.0 : 8.0);
+  // By id, each segment has a state at once. Those of several fields can outweigh a copy of the
+  // values.
+  const bool outweighs = sorted && fields > 2 &&
+                         fields * row_bytes * request->segments >
+                             request->rows * request->width * dtype_bytes(request->dtype);
+  if (has & SD_CAN_STREAM && !outweighs) return SD_STREAM;
+  // Rows of a cache line or more are faster gathered in order than scattered beyond the cache.
+  const bool misses = row_bytes >= 64 && row_bytes * request->segments > NEAR_BYTES;
+  return misses && !request->axis_count && !(has & SD_IN_PIECES) ? sorted : 0;
 }
 
-static sd_family family_of(const sd_fold_job *fold, sd_reducer reducer) {
-  switch (reducer) {
-  case SD_SUM:
-  case SD_MEAN:
-    if (fold->weights && !fold->multiply)
-      return counts_weighed(fold) ? PRESENT_WEIGHTED_SUM : WEIGHTED_SUM;
-    return fold->skip_nan ? PRESENT_SUM : SUM;
-  case SD_VAR:
-  case SD_STD: return fold->skip_nan ? PRESENT_MOMENTS : MOMENTS;
-  case SD_MAX:
-  case SD_MIN: return EXTREME;
-  case SD_ARGMAX:
-  case SD_ARGMIN: return ARG_EXTREME;
-  case SD_PROD:
-    if (fold->complex) return COMPLEX_PRODUCT;
-    return fold->skip_nan || fold->guards_products ? PRODUCT : QUICK_PRODUCT;
-  case SD_COUNT: return fold->skip_nan ? PRESENT_SUM : ROWS;
-  default: return EXP_SUM;
+// ---- Accumulators ----
+
+static sd_type type_for(const sd_fold *fold, const sd_reducer_row *reducer) {
+  const sd_fold_request *request = &fold->request;
+  if (fold->choice.pass == SD_EXTENDED_RETRY) return reducer->extended_type;
+  if (request->weights.repeat && !fold->multiplies && reducer->weighted_type)
+    return reducer->weighted_type;
+  if (request->complex && reducer->complex_type) return reducer->complex_type;
+  if ((request->skip_nan || fold->masks_values) && reducer->nan_type) return reducer->nan_type;
+  return reducer->type;
+}
+
+// Whether a weighted output depends on how many values count, and not only on their weight.
+static bool needs_weighted_count(const sd_fold *fold, const sd_planned_output *planned) {
+  return fold->request.skip_nan || fold->sink ||
+         (!planned->reducer->averages && planned->output->of_nothing != 0);
+}
+
+// The type that counts the values that an output keeps, or none if the number of rows will do.
+static sd_type counter_for(const sd_fold *fold, const sd_planned_output *planned) {
+  const bool weighted =
+      fold->request.weights.repeat && !fold->multiplies && planned->reducer->weighted_type;
+  if (weighted && needs_weighted_count(fold, planned)) return WEIGHTED_TALLY;
+  if (fold->masks_values) return weighted ? WEIGHTED_TALLY : TALLY;
+  if (!fold->request.skip_nan) return NO_TYPE;
+  return sd_kernels_f64[planned->type].traits.count_field ? planned->type : NAN_SUM;
+}
+
+// Whether the feed multiplies the values by their weights, or gives the kernels both.
+static bool multiplies_in_feed(const sd_fold *fold) {
+  if (!fold->request.weights.repeat || fold->choice.pass == SD_EXTENDED_RETRY) return false;
+  bool plain_sums = true, exact_products = false;
+  for (const sd_planned_output *each = fold->outputs; each < fold->outputs + fold->output_count;
+       each++) {
+    plain_sums &= !each->reducer->averages && !needs_weighted_count(fold, each);
+    exact_products |= each->reducer->cancels && !is_float32(&fold->request);
   }
+  return multiplies(&fold->request) ? !exact_products : plain_sums;
 }
 
-static uint8_t accumulator_for(sd_fold_job *fold, sd_family family, bool negate) {
-  uint32_t i = 0;
-  for (; i < fold->accumulator_count; i++) {
-    const sd_accumulator have = fold->accumulators[i];
-    // Every accumulator counts rows.
-    if (family == ROWS || (have.family == family && have.negate == negate)) return (uint8_t)i;
+static uint64_t mean_length(const sd_fold *fold) {
+  return (fold->request.reduced_axes ? fold->rows : fold->end - fold->begin) /
+         fold->request.segments;
+}
+
+static bool needs_float64(const sd_fold *fold, const sd_planned_output *planned) {
+  const sd_fold_request *request = &fold->request;
+  const sd_result_kind gives = planned->reducer->traits.gives;
+  if (planned->type && !sd_kernels_f32[planned->type].general) return true;
+  if (computes(request)) {
+    // An element is rounded once if its weight is not, and rounding keeps the elements' order.
+    if (gives == SD_GIVES_ELEMENT && request->weights.source &&
+        !fits_float32(request->weights.source))
+      return true;
+    return !is_float32(request) || gives == SD_GIVES_POSITION || gives == SD_GIVES_QUANTILE ||
+           planned->reducer->cancels;
   }
-  fold->accumulators[fold->accumulator_count++] =
-      (sd_accumulator){family, negate, fold->skip_nan, fold->arithmetic == SD_FLOAT64};
-  fold->needs_values |= family != ROWS;
-  fold->checks_factors |= family == QUICK_PRODUCT && (fold->values->dtype == SD_FLOAT64 ||
-                                                      fold->values->next || fold->weights);
-  fold->needs_positions |= family == ARG_EXTREME;
-  return (uint8_t)i;
+  // One column by id fills no vector, so moments may as well have the long blocks of float64.
+  if (planned->reducer->cancels && request->ids && request->width == 1 &&
+      mean_length(fold) >= 3 * SD_FIRST_BLOCK / 4)
+    return true;
+  // Float32 also holds small integers that are only picked or counted.
+  const bool exact = gives == SD_GIVES_QUANTILE || planned->output->dtype != SD_FLOAT64;
+  return !is_float32(request) &&
+         !(dtype_bytes(request->dtype) <= 2 && fits_float32(request->values) && exact);
 }
 
-static void choose_accumulators(sd_fold_job *fold, bool counts) {
-  for (uint32_t i = 0; i < fold->output_count; i++) {
-    sd_output *output = &fold->outputs[i];
-    if ((output->reducer == SD_COUNT) != counts) continue;
-    const sd_family family = family_of(fold, output->reducer);
-    output->counter = output->accumulator =
-        accumulator_for(fold, family, output->reducer == SD_MIN || output->reducer == SD_ARGMIN);
-    const bool counts_itself =
-        is_weighted(family) || family == PRESENT_MOMENTS || family == ARG_EXTREME;
-    if (fold->skip_nan && !counts_itself)
-      output->counter = accumulator_for(fold, PRESENT_SUM, false);
-  }
+sd_accumulator sd_accumulator_of(sd_type type, sd_dtype arithmetic, bool reversed) {
+  const sd_kernels *kernels = &(arithmetic == SD_FLOAT32 ? sd_kernels_f32 : sd_kernels_f64)[type];
+  const sd_type total_type = kernels->traits.total_type;
+  return (sd_accumulator){.type = type,
+                          .arithmetic = arithmetic,
+                          .kernels = kernels,
+                          .total = &sd_kernels_f64[total_type ? total_type : type],
+                          .reversed = reversed};
 }
 
-// The moments and two more of its members are enough for STATISTICS to pay.
-static void choose_statistics(sd_fold_job *fold) {
-  uint32_t wanted = 0;
-  for (uint32_t i = 0; i < fold->output_count; i++) {
-    const sd_reducer reducer = fold->outputs[i].reducer;
-    wanted |= 1U << (reducer == SD_MEAN ? SD_SUM : (reducer == SD_STD ? SD_VAR : reducer));
-  }
-  const int others = __builtin_popcount(wanted & (1U << SD_SUM | 1U << SD_MAX | 1U << SD_MIN));
-  fold->statistics = wanted >> SD_VAR & 1 && others >= 2 && !fold->skip_nan;
-  if (!fold->statistics) return;
-  accumulator_for(fold, MOMENTS, false);
-  accumulator_for(fold, SUM, false);
-  accumulator_for(fold, EXTREME, false);
-  accumulator_for(fold, EXTREME, true);
-}
-
-void sd_cut_columns(sd_fold_job *fold, uint32_t most) {
-  const uint32_t even = ceil_div(fold->width, ceil_div(fold->width, most));
-  fold->tile = fold->width <= most ? fold->width : min32(most, round_up(even, WIDE));
-  fold->tiles = ceil_div(fold->width, fold->tile);
-  // Gathered rows are touched ahead of their use, and must still be in the cache by then.
-  const uint32_t bytes = fold->order ? BLOCK_BYTES / 2 : BLOCK_BYTES;
-  fold->block_rows =
-      !fold->needs_values
-          ? MAX_BLOCK_ROWS
-          : clamp32(bytes / (fold->tile * dtype_bytes(fold->arithmetic)), 4, MAX_BLOCK_ROWS);
-}
-
-// Weighted sums need no sum of their weights, and so can be plain sums of products.
-static bool only_sums_weighed(const sd_fold_job *fold) {
-  bool sums = fold->weights && !fold->multiply && !fold->rescue && !counts_weighed(fold);
-  for (uint32_t i = 0; i < fold->output_count; i++) sums &= fold->outputs[i].reducer != SD_MEAN;
-  return sums;
-}
-
-void sd_plan_fold(sd_job *job) {
-  sd_fold_job *fold = (sd_fold_job *)job;
-  if (only_sums_weighed(fold)) fold->multiply = fold->zero_leaves_out = true;
-  choose_statistics(fold);
-  choose_accumulators(fold, false);
-  choose_accumulators(fold, true);
-  sd_cut_columns(fold, MAX_TILE_BYTES / dtype_bytes(fold->arithmetic));
-  fold->direct = !fold->rescue && !fold->keeps_finite && !fold->centre &&
-                 (!fold->weights || fold->multiply || !counts_weighed(fold));
-  for (uint32_t i = 0; i < fold->output_count; i++) {
-    const sd_reducer reducer = fold->outputs[i].reducer;
-    // Float32 cannot hold every position.
-    const bool too_many = fold->arithmetic == SD_FLOAT32 &&
-                          fold->outer * fold->rows > (uint64_t)fold->kept_outer << 24;
-    if (reducer == SD_PROD ? family_of(fold, reducer) != QUICK_PRODUCT
-                           : (reducer == SD_ARGMAX || reducer == SD_ARGMIN) && too_many)
-      fold->direct = false;
-  }
-  (is_unordered(fold) ? sd_plan_unordered : sd_plan_ordered)(fold);
-}
-
-void sd_plan_quantiles(sd_job *job, double longest) {
-  sd_fold_job *fold = (sd_fold_job *)job;
-  fold->needs_values = true;
-  if (!fold->offsets) fold->end = (uint64_t)longest;
-  sd_cut_columns(fold, longest > 1 << 20
-                           ? 2
-                           : (longest > NETWORK_ROWS || fold->reduced_axes ? QUANTILE_COLUMNS
-                                                                           : NETWORK_COLUMNS));
-  fold->task_rows = (STEP_ELEMENTS / 16) / fold->tile;
-  // A segment is not split, so more tasks than segments would only be empty.
-  const uint64_t places = place_count(fold);
-  if (!fold->offsets) fold->task_rows = max64(fold->task_rows, fold->end + 1);
-  fold->row_tasks = ceil_div(places, fold->task_rows);
-  job->scratch_bytes =
-      QUANTILE_STATE_BYTES + (uint64_t)longest * fold->tile * dtype_bytes(fold->arithmetic);
-  sd_job_add_phase(job,
-                   fold->arithmetic == SD_FLOAT32 ? sd_quantile_step_f32 : sd_quantile_step_f64,
-                   fold->row_tasks * fold->tiles, places * fold->width / (STEP_ELEMENTS / 16));
-}
-
-sd_cursor sd_cursor_at(const sd_fold_job *fold, uint64_t place) {
-  const uint64_t span = fold->end - fold->begin;
-  const uint32_t outer = (uint32_t)(place / (span + fold->segments));
-  const uint64_t origin = outer * (span + fold->segments);
-  if (!fold->offsets) return (sd_cursor){outer, 0, outer * span, origin};
-  uint32_t low = 0;
-  for (uint32_t high = fold->segments; low + 1 < high;) {
-    const uint32_t middle = low + (high - low) / 2;
-    *(origin + (uint32_t)fold->offsets[middle] - fold->begin + middle <= place ? &low : &high) =
-        middle;
-  }
-  const uint32_t row = (uint32_t)fold->offsets[low];
-  return (sd_cursor){outer * fold->segments + low, low, outer * fold->rows + row,
-                     origin + row - fold->begin + low};
-}
-
-void sd_carve_slots(const sd_fold_job *fold, sd_arena *arena, sd_slots *slots, uint32_t columns,
-                    uint64_t longest, uint64_t rows, void *partials) {
-  // Planes that lie a power of two apart would compete for a few sets of the cache.
-  enum { PLANE_GAP = 16 };
-  const uint64_t count = fold->window;
-  const uint32_t size = dtype_bytes(fold->arithmetic);
-  sd_slots carved = {0};
+// The number of the accumulator, which is added if there is none like it.
+static uint32_t accumulator_for(sd_fold *fold, sd_type type, bool reversed) {
   for (uint32_t i = 0; i < fold->accumulator_count; i++) {
-    const sd_accumulator of = fold->accumulators[i];
-    const sd_family folded_as = fold->statistics && i < STATISTICS_MEMBERS ? STATISTICS : of.family;
-    if (i > 0 && folded_as == STATISTICS) {
-      if (slots)
-        carved.partials =
-            (char *)carved.partials + plane_count(carved.of.family) * carved.plane_pitch * size;
-    } else {
-      const uint32_t planes = plane_count(folded_as);
-      carved.slot_pitch = is_unordered(fold) ? planes * columns : columns;
-      carved.plane_pitch = is_unordered(fold) ? columns : fold->window * columns + PLANE_GAP;
-      const uint64_t values =
-          is_unordered(fold) ? count * carved.slot_pitch : planes * carved.plane_pitch;
-      carved.partials = partials ? partials : sd_carve(arena, values * size);
-      carved.held = sd_carve(arena, count * sizeof(uint32_t));
-    }
-    const uint32_t first_piece =
-        first_piece_rows(of.family == EXTREME ? EXTREME : folded_as, fold->arithmetic);
-    // For scatter_to_totals, if there are rows enough to pay for a total each.
-    carved.in_order = folded_as == SUM && size == 4 && columns == 1 && fold->ids.source &&
-                      rows >= 32 * count && rows > PIECE;
-    const uint64_t totals =
-        carved.in_order
-            ? count
-            : (longest > first_piece ? clamp32(rows / first_piece, 1, fold->window) : 0);
-    carved.of = of;
-    carved.skips_rows = !isnan(fold->ids.ignored);
-    carved.folded_as = folded_as;
-    carved.width = columns;
-    carved.head_start = head_start(folded_as, fold->arithmetic);
-    carved.keeps_records = fold->output_count == 1 && of.family == EXTREME && !fold->skip_nan &&
-                           columns == 1 && rows >= LONG_PIECE * count;
-    carved.total_of = totals && !carved.in_order ? sd_carve(arena, count * sizeof(uint32_t)) : NULL;
-    carved.totals = sd_carve(arena, totals * (1 + total_planes(of) * columns) * sizeof(double));
-    if (slots) slots[i] = carved;
+    if (fold->accumulators[i].type == type && fold->accumulators[i].reversed == reversed) return i;
   }
+  sd_accumulator *added = &fold->accumulators[fold->accumulator_count];
+  *added = sd_accumulator_of(type, fold->choice.arithmetic, reversed);
+  added->skip_nan = fold->request.skip_nan;
+  added->multiplies = multiplies(&fold->request);
+  const sd_traits *traits = &added->kernels->traits;
+  fold->needs_values |= traits->fields > 0;
+  fold->needs_dense |= traits->fields && !added->kernels->wide;
+  fold->needs_weights |= traits->takes_weights;
+  fold->needs_positions |= traits->position_field > 0;
+  fold->checks_sizes |= traits->needs_moderate_inputs;
+  return fold->accumulator_count++;
+}
+
+static void choose_accumulators(sd_fold *fold) {
+  for (sd_planned_output *each = fold->outputs; each < fold->outputs + fold->output_count; each++) {
+    const bool reversed = each->reducer->reversed;
+    const sd_type counter = counter_for(fold, each);
+    // A type with no fields reads only the number of rows, which any accumulator has.
+    if (sd_kernels_f64[each->type].traits.fields)
+      each->accumulator = accumulator_for(fold, each->type, reversed);
+    each->counter = counter
+                        ? (int32_t)accumulator_for(fold, counter, counter == each->type && reversed)
+                        : NO_COUNTER;
+  }
+  if (!fold->accumulator_count) accumulator_for(fold, fold->outputs->type, false);
+}
+
+// ---- Blocks and kernels ----
+
+static void cut_columns(sd_fold *fold, uint32_t most) {
+  const sd_fold_request *request = &fold->request;
+  if (request->order && (request->weights.repeat || request->mask.repeat))
+    most = min32(most, FACTOR_CHUNK);
+  const uint32_t even = ceil_div(request->width, ceil_div(request->width, most));
+  const uint32_t tile = fold->choice.tile =
+      request->width <= most ? request->width : min32(most, round_up(even, SD_WIDE_COLUMNS));
+  fold->tiles = ceil_div(request->width, tile);
+  // Gathered rows are prefetched, and must still be in the cache when they are used.
+  const uint32_t bytes = request->order ? BLOCK_BYTES / 2 : BLOCK_BYTES;
+  fold->choice.block_rows = fold->needs_values
+                                ? clamp32(bytes / (tile * real_bytes(fold)), 4, MAX_BLOCK_ROWS)
+                                : MAX_BLOCK_ROWS;
+}
+
+static bool lies_in_main_memory(const sd_fold *fold) {
+  const sd_source *values = fold->request.values;
+  return !(fold->request.producer && fold->request.producer->values) &&
+         sd_in_place(values, fold->choice.arithmetic) &&
+         values->length * real_bytes(fold) >= CACHED_BYTES;
+}
+
+// Whether blocks need nothing but their values, in memory order.
+static bool reads_plainly(const sd_fold *fold) {
+  const sd_fold_request *request = &fold->request;
+  return !request->order && !request->weights.repeat && !request->mask.repeat &&
+         !fold->needs_dense && !fold->needs_positions;
+}
+
+static sd_fold_kernel choose_kernel(const sd_fold *fold, const sd_traits *traits) {
+  const uint32_t columns = fold->choice.tile;
+  const uint64_t length = mean_length(fold);
+  const bool ordered_column = columns == 1 && fold->choice.driver == SD_ORDERED_DRIVER;
+  const bool by_id = fold->request.ids;
+  if (fold->masks_values) return SD_GENERAL_KERNEL;
+  // The first that suits the shape, of those that the type has.
+  const struct {
+    sd_fold_kernel kernel;
+    bool suits;
+  } choices[] = {
+      {SD_SCATTER_TOTALS_KERNEL,
+       by_id && columns == 1 && fold->choice.arithmetic == SD_FLOAT32 && length >= 32},
+      {SD_SCATTER_KERNEL, by_id},
+      {SD_FUSED_KERNEL,
+       fold->fuses && length <= min32(most_fused_rows(fold), fold->choice.block_rows)},
+      {SD_WIDE_KERNEL, columns >= SD_WIDE_COLUMNS},
+      {SD_MEDIUM_KERNEL, ordered_column && length >= SD_MEDIUM_ROWS &&
+                             length <= inner_block_rows(traits, 16 / real_bytes(fold), 1)},
+      {SD_LANE_PER_SEGMENT_KERNEL, ordered_column && length <= SD_LANE_ROWS},
+      {SD_NARROW_KERNEL, columns < SD_WIDE_COLUMNS && length >= SD_SHORT_ROWS},
+  };
+  if (fold->streams && length > fold->choice.block_rows) return SD_INTERLEAVED_KERNEL;
+  for (uint32_t i = 0; i < sizeof choices / sizeof *choices; i++) {
+    if (choices[i].suits && has_kernel(traits, choices[i].kernel)) return choices[i].kernel;
+  }
+  return SD_GENERAL_KERNEL;
+}
+
+static sd_prefetch choose_prefetch(const sd_fold *fold) {
+  const uint32_t row_bytes = fold->choice.tile * real_bytes(fold);
+  const bool single_field = fold->accumulators->kernels->traits.fields == 1;
+  if (!lies_in_main_memory(fold)) return NO_PREFETCH;
+  if (fold->request.order || fold->tiles > 1)
+    return fold->choice.tile < SD_WIDE_COLUMNS && !fold->fuses ? NO_PREFETCH : PREFETCH_ROWS;
+  if (fold->request.ids) {
+    // The wait for states beyond a core's own cache gives the CPU time to fetch the next rows.
+    if (single_field &&
+        (uint64_t)fold->kept_outer * fold->request.segments * row_bytes > NEAR_BYTES)
+      return IN_SEQUENCE;
+  } else if (single_field && (fold->fuses || fold->choice.tile >= SD_WIDE_COLUMNS)) {
+    // After very short segments of long rows, finishing would hold up the reads.
+    if (row_bytes <= 16 * SD_PASS_VECTORS || mean_length(fold) >= 6) return IN_SEQUENCE;
+  }
+  if (row_bytes <= 16) return NO_PREFETCH;
+  return fold->choice.driver == SD_UNORDERED_DRIVER ? PREFETCH_BLOCK : PREFETCH_AHEAD;
+}
+
+static void plan_accumulation(sd_fold *fold) {
+  const sd_fold_request *request = &fold->request;
+  const bool ordered = !request->ids && !request->reduced_axes;
+  fold->choice.driver = ordered ? SD_ORDERED_DRIVER : SD_UNORDERED_DRIVER;
+  choose_accumulators(fold);
+  fold->needs_dense |= fold->masks_values || fold->checks_sizes;
+  cut_columns(fold, MAX_TILE_BYTES / real_bytes(fold));
+  // Float32 cannot hold a given centre, nor every count or position.
+  fold->direct = !request->centre;
+  for (uint32_t i = 0; i < fold->output_count && fold->choice.arithmetic == SD_FLOAT32; i++)
+    fold->direct &= fold->outputs[i].output->dtype != SD_INT32 ||
+                    fold->outer * fold->rows <= (uint64_t)fold->kept_outer << 24;
+  const sd_traits *first = &fold->accumulators->kernels->traits;
+  const uint32_t row_bytes = fold->choice.tile * real_bytes(fold);
+  fold->fuses = ordered && has_kernel(first, SD_FUSED_KERNEL) && has_single_field_output(fold) &&
+                row_bytes >= 16 && !fold->outputs->output->reports_empty;
+  if (ordered && first->streams && fold->accumulator_count == 1 && reads_plainly(fold)) {
+    const bool uncached = lies_in_main_memory(fold);
+    if (uncached && tile_columns(fold, fold->tiles - 1) >= SD_WIDE_COLUMNS)
+      fold->streams = first->streams;
+    // After each pause between blocks, the CPU takes a microsecond to fetch ahead at full speed
+    // again.
+    if (fold->tiles == 1)
+      fold->choice.block_rows = min32((uncached ? 4 : 1) * BLOCK_BYTES / row_bytes,
+                                      row_bytes < 16 ? MAX_STEP_ROWS : MAX_POINTERS);
+  }
+  for (uint32_t i = 0; i < fold->accumulator_count; i++)
+    fold->accumulators[i].kernel = choose_kernel(fold, &fold->accumulators[i].kernels->traits);
+  fold->choice.kernel = fold->accumulators->kernel;
+  fold->prefetch = choose_prefetch(fold);
+  (ordered ? sd_plan_ordered : sd_plan_unordered)(fold);
+}
+
+static void plan_selection(sd_fold *fold) {
+  const sd_fold_request *request = &fold->request;
+  // The driver sees the rows of all the reduced axes as one segment.
+  if (!request->offsets) fold->end = fold->outer / fold->kept_outer * fold->rows;
+  const uint32_t longest = request->offsets
+                               ? sd_longest_segment(request->offsets, request->segments)
+                               : (uint32_t)fold->end;
+  const bool sorts = longest <= SD_NETWORK_ROWS && !request->reduced_axes && !fold->masks_values;
+  fold->choice.driver = SD_QUANTILE_DRIVER;
+  fold->choice.kernel = sorts ? SD_NETWORK_KERNEL : SD_SELECTION_KERNEL;
+  fold->needs_values = true;
+  // A task holds a copy of each of its columns.
+  cut_columns(fold, sorts ? NETWORK_COLUMNS : (longest > 1 << 20 ? 2 : SELECTED_COLUMNS));
+  (fold->choice.arithmetic == SD_FLOAT32 ? sd_plan_quantiles_f32 : sd_plan_quantiles_f64)(fold,
+                                                                                          longest);
+}
+
+// ---- Passes ----
+
+static void plan_pass(sd_fold *fold, uint32_t outputs, sd_fold_pass pass, bool keeps_finite) {
+  const sd_fold_request *request = &fold->request;
+  const uint64_t met_empty = fold->job.outcome & SD_MET_EMPTY;
+  sd_job_init(&fold->job, offsetof(sd_fold, waiting));
+  fold->job.outcome = met_empty;
+  fold->choice.pass = pass;
+  fold->keeps_finite = keeps_finite;
+  for (; outputs; outputs &= outputs - 1) {
+    const sd_output *output = &request->outputs[__builtin_ctz(outputs)];
+    fold->outputs[fold->output_count++] =
+        (sd_planned_output){.output = output, .reducer = reducer_row(output->reducer)};
+  }
+  fold->masks_rows = request->mask.repeat >= request->width;
+  fold->masks_values = request->mask.repeat && !fold->masks_rows;
+  fold->multiplies = multiplies_in_feed(fold);
+  fold->zero_leaves_out = weighs(request);
+  fold->checks_sizes = pass == SD_FLOAT64_RETRY;
+  fold->needs_dense = request->complex && request->skip_nan;
+  bool float64 = pass != SD_FAST_PASS || fold->sink, spreads = false;
+  for (sd_planned_output *each = fold->outputs; each < fold->outputs + fold->output_count; each++) {
+    each->type = type_for(fold, each->reducer);
+    float64 |= needs_float64(fold, each);
+    spreads |= each->reducer->cancels;
+  }
+  fold->choice.arithmetic = float64 ? SD_FLOAT64 : SD_FLOAT32;
+  if (spreads && weighs(request) && pass == SD_FAST_PASS) sd_plan_weight_check(fold);
+  (fold->outputs->type ? plan_accumulation : plan_selection)(fold);
+}
+
+// Outputs share a pass if this is the same for them. Quantiles come last.
+static uint32_t pass_number(const sd_fold_request *request, uint32_t output) {
+  const sd_reducer_row *reducer = reducer_row(request->outputs[output].reducer);
+  if (!reducer->type) return 2;
+  return reducer->cancels && multiplies(request) && !is_float32(request);
+}
+
+static bool plan_waiting_outputs(sd_fold *fold) {
+  for (uint32_t number = 0; fold->waiting; number++) {
+    uint32_t outputs = 0;
+    for (uint32_t i = 0; i < fold->request.output_count; i++)
+      outputs |= (uint32_t)(pass_number(&fold->request, i) == number) << i;
+    if (!(outputs & fold->waiting)) continue;
+    fold->waiting &= ~outputs;
+    plan_pass(fold, outputs, SD_FAST_PASS, false);
+    return true;
+  }
+  return false;
+}
+
+// After a range flag, sums and moments are folded again in float64. That is enough unless the
+// inputs are extreme, and then they are folded with extended numbers, which is many times slower.
+static bool plan_retry(sd_fold *fold) {
+  const uint64_t flags = fold->job.outcome & (OVERFLOWED | UNDERFLOWED | EXTREME_INPUT);
+  const sd_fold_pass pass = fold->choice.pass;
+  if (!flags || pass == SD_EXTENDED_RETRY) return false;
+  const bool rounds = fold->choice.arithmetic == SD_FLOAT32 && computes(&fold->request);
+  uint32_t outputs = 0;
+  for (const sd_planned_output *each = fold->outputs; each < fold->outputs + fold->output_count;
+       each++)
+    outputs |= (uint32_t)(rounds || each->reducer->extended_type)
+               << (each->output - fold->request.outputs);
+  if (!outputs) return false;
+  // Whether a NaN raises a flag depends on its bits, so the finite results must not depend on that.
+  if (!fold->checks_sizes) {
+    plan_pass(fold, outputs, SD_FLOAT64_RETRY, flags == OVERFLOWED && !fold->sink);
+    return true;
+  }
+  const bool out_of_range = flags & (OVERFLOWED | UNDERFLOWED);
+  const bool extreme = flags & EXTREME_INPUT;
+  const bool doubtful = pass == SD_FAST_PASS || out_of_range;
+  if (!(extreme ? doubtful : fold->request.centre != NULL)) return false;
+  plan_pass(fold, outputs, SD_EXTENDED_RETRY, fold->keeps_finite && !(flags & UNDERFLOWED));
+  return true;
+}
+
+bool sd_plan_next_pass(sd_job *job) {
+  return plan_retry((sd_fold *)job) || plan_waiting_outputs((sd_fold *)job);
+}
+
+sd_fold *sd_begin_fold(sd_job *job, const sd_fold_request *request) {
+  sd_fold *fold = (sd_fold *)job;
+  sd_job_init(job, offsetof(sd_fold, request));
+  copy_bytes(&fold->request, request,
+             offsetof(sd_fold_request, outputs) + request->output_count * sizeof(sd_output));
+  fold->waiting = (1U << request->output_count) - 1;
+  fold->rows = (uint64_t)request->rows;
+  fold->begin = request->offsets ? (uint32_t)request->offsets[0] : 0;
+  fold->end = request->offsets ? (uint32_t)request->offsets[request->segments] : fold->rows;
+  fold->outer = fold->kept_outer = 1;
+  for (uint32_t axis = 0; axis < request->axis_count; axis++) {
+    fold->outer *= request->axes[axis];
+    if (!(request->reduced_axes >> axis & 1)) fold->kept_outer *= request->axes[axis];
+  }
+  return fold;
+}
+
+void sd_plan_first_pass(sd_fold *fold) { plan_waiting_outputs(fold); }
+
+void sd_plan_fold(sd_job *job, const sd_fold_request *request) {
+  sd_plan_first_pass(sd_begin_fold(job, request));
 }

@@ -90,8 +90,7 @@ describe.each(FLOATS)('%s', (dtype) => {
   });
 
   test.each([
-    // Messages are products rounded to float64, so in float64 the bound reaches 1e5 deviations, not 1e8.
-    ['values far from 0', () => Math.min(offset, 1e5) + normal(), 0.3],
+    ['values far from 0', () => offset + normal(), 0.3],
     ['products that overflow', () => top * uniform(-1, 1), 2],
   ])('weights in propagate keep the bounds on %s', (_, value, weight) => {
     const [x, ids] = [matrix([3, 40], value), new Int32Array(3)];

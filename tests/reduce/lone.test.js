@@ -57,7 +57,7 @@ describe.each(FLOATS.flatMap((dtype) => LONE.map((op) => [op, dtype])))('%s of %
 
   test.each(['median', 'quantile'])('keeps to its own columns beside a %s', (other) => {
     const random = createRandom(3);
-    const options = { q: 0.3 };
+    const options = other === 'quantile' ? { q: 0.3 } : {};
     for (const width of [1, 2, 4, 16, 70]) {
       for (const [shape, axis] of [
         [[40, width], 0],

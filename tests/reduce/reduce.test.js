@@ -17,10 +17,11 @@ test.each(SCALES)('reduce agrees with the reference on %s', (_, budget, runs) =>
 test.each(DTYPES)('every reducer takes %s', (dtype) => {
   const x = randomValues(createRandom(1), dtype, [5, 37, 3], true);
   const ops = OPS.filter((op) => partsOf(dtype) === 1 || REDUCERS[op].complex);
-  const options = { axis: 1, ...QUANTILE };
+  const options = { axis: 1, ...(ops.includes('quantile') && QUANTILE) };
   const expected = reference.reduce(x, ops, options);
   expect(mismatch(reduce(x, ops, options), expected)).toBeUndefined();
-  for (const op of ops) expect(mismatch(reduce(x, op, options), expected[op])).toBeUndefined();
+  for (const op of ops)
+    expect(mismatch(reduce(x, op, op === 'quantile' ? options : { axis: 1 }), expected[op])).toBeUndefined();
 });
 
 test('every set of axes can be reduced, or kept with exclude', () => {

@@ -63,7 +63,7 @@ const TYPE_ERRORS = [
   ['a string as an axis', 'sum', [M, { axis: '0' }], /axis is '0'/],
   ['a quantile without q', 'reduce', [M, 'quantile'], /q is undefined/],
   ['an order of complex values', 'reduce', [COMPLEX, 'max'], /max.*complex64/],
-  ['weights with var', 'variance', [[1, 2], { weights: [1, 1] }], /weights.*var/],
+  ['weights with median', 'reduce', [[1, 2], 'median', { weights: [1, 1] }], /weights.*median/],
   ['complex weights', 'sum', [[1, 2], { weights: COMPLEX }], /weights is complex64/],
   ['count in a | list', 'scatter', [M, [0, 1], 'sum|count'], /count/],
   ['booleans as ids', 'scatter', [M, [true, false]], /index.*booleans/],

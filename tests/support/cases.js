@@ -36,12 +36,22 @@ function segmentCount(random, rows) {
   return 1 + samples.randomCount(random, random.pick([3, rows >> 6, rows >> 3, rows]));
 }
 
-/** Weights, or not, with an `op` and options that go with them. */
-function reductionOf(random, dtype, weightShape, traits) {
-  const weighted = random.chance(0.2);
-  const { op, options } = samples.randomReduction(random, dtype, { ...traits, weighted });
-  if (weighted) options.weights = samples.randomWeights(random, weightShape);
+/** Weights and a mask, or not, with an `op` and options that go with them. */
+function reductionOf(random, dtype, drawShape, traits) {
+  const [weighted, masked] = [random.chance(0.25), random.chance(0.25)];
+  const allows = (name) => traits.allows?.(name, masked) ?? true;
+  const { op, options } = samples.randomReduction(random, dtype, { ...traits, weighted, allows });
+  if (weighted) options.weights = samples.randomWeights(random, drawShape());
+  if (masked) options.mask = samples.randomMask(random, drawShape());
   return { op, options };
+}
+
+/** A shape for the weights or mask of an axis reduction, which can be read in only one way. */
+function factorShape(random, shape, reduced) {
+  const axes = shape.filter((_, axis) => reduced[axis]);
+  if (axes.length === 1 && random.chance(0.5)) return axes;
+  const rank = axes.length ? random.int(reduced.indexOf(true) + 1, shape.length) : shape.length;
+  return `${shape.slice(0, rank)}` === `${axes}` ? shape : shape.slice(0, rank);
 }
 
 export function reduce(random, budget, hold) {
@@ -57,18 +67,20 @@ export function reduce(random, budget, hold) {
   }
   const dtype = samples.randomDtype(random);
   const x = samples.randomValues(random, dtype, shape);
-  const { op, options } = reductionOf(random, dtype, shape.slice(0, random.int(0, rank)), {
-    allows: (name) => sizeOf(shape) > 0 || REDUCERS[name].nothing[reference.REDUCE] !== undefined,
-  });
-  options.keepDims = random.chance(0.3);
+  const along = { keepDims: random.chance(0.3) };
   if (random.chance(0.85)) {
-    options.axis = shape.flatMap((_, axis) => (random.chance(0.5) ? [random.pick([axis, axis - rank])] : []));
-    options.exclude = random.chance(0.2);
+    along.axis = shape.flatMap((_, axis) => (random.chance(0.5) ? [random.pick([axis, axis - rank])] : []));
+    along.exclude = random.chance(0.2);
   }
+  const reduced = reference.reducedAxes(shape, along);
+  const { op, options } = reductionOf(random, dtype, () => factorShape(random, shape, reduced), {
+    allows: (name, masked) =>
+      (sizeOf(shape) > 0 && !masked) || REDUCERS[name].nothing[reference.REDUCE] !== undefined,
+  });
+  Object.assign(options, along);
   // Infinite values about a given mean have a test of their own.
   const takesMean = (op === 'var' || op === 'std') && !numbersOf(x).some((value) => abs(value) === Infinity);
   if (takesMean && random.chance(0.4)) {
-    const reduced = reference.reducedAxes(shape, options);
     const kept = shape.filter((_, axis) => !reduced[axis]);
     options.mean = tensorOf(partsOf(dtype) === 2 ? 'complex128' : 'float64', kept, () => random.normal());
   }
@@ -83,7 +95,7 @@ export function scatter(random, budget, hold) {
   const { shape, axis, rows, joins } = slicedShape(random, budget);
   const dtype = samples.randomDtype(random);
   const x = samples.randomValues(random, dtype, shape);
-  const { op, options } = reductionOf(random, dtype, [rows], { joins });
+  const { op, options } = reductionOf(random, dtype, () => [rows], { joins });
   const grouping = { size: segmentCount(random, rows) };
   const ids = samples.randomIds(random, rows, grouping.size);
   if (random.chance(0.3)) {
@@ -107,7 +119,7 @@ export function segment(random, budget, hold) {
   const { shape, axis, rows, joins } = slicedShape(random, budget);
   const dtype = samples.randomDtype(random);
   const x = samples.randomValues(random, dtype, shape);
-  const { op, options } = reductionOf(random, dtype, [rows], { joins });
+  const { op, options } = reductionOf(random, dtype, () => [rows], { joins });
   const skew = random.pick([1, 1, 8]);
   const offsets = filled(Int32Array, segmentCount(random, rows) + 1, () =>
     floor((rows + 1) * random.next() ** skew),

@@ -139,15 +139,19 @@ export function pool(random, budget, hold) {
   const weights = weighted
     ? sets.map((set) => samples.randomWeights(random, [scene.countOf(set)]))
     : undefined;
+  const mask = random.chance(0.2)
+    ? sets.map((set) => samples.randomMask(random, [scene.countOf(set)]))
+    : undefined;
+  const factors = (join) => ({ weights: weights && join(weights), mask: mask && join(mask) });
   return {
     verb: 'pool',
-    args: [g, scene.tag, op, { ...options, ...supplied, weights: weights && scene.unlist(weights) }],
+    args: [g, scene.tag, op, { ...options, ...supplied, ...factors(scene.unlist) }],
     expected: () =>
       reference.scatter(
         reference.concatenate(sets.map(scene.valueOf)),
         joinIds(sets.map((set) => scene.idsOf(set))),
         op,
-        { ...options, size, weights: weights && reference.concatenate(weights) },
+        { ...options, size, ...factors(reference.concatenate) },
         reference.POOL,
       ),
   };
@@ -168,9 +172,13 @@ export function propagate(random, budget, hold) {
       random.pick([0, 0.5, 1, 2, -1]),
     );
   const weights = weighted ? sets.map(weightsOf) : undefined;
+  const mask = random.chance(0.3)
+    ? sets.map((set) => samples.randomMask(random, [scene.countOf(set), ...heads]))
+    : undefined;
+  const factors = { weights: weights && scene.unlist(weights), mask: mask && scene.unlist(mask) };
   return {
     verb: 'propagate',
-    args: [g, op, { ...options, ...supplied, to: tag, weights: weights && scene.unlist(weights) }],
+    args: [g, op, { ...options, ...supplied, to: tag, ...factors }],
     expected() {
       const sent = reference.concatenate(
         sets.map((set, i) => reference.gather(scene.valueOf(senders[i]), scene.idsOf(set, sender))),
@@ -179,6 +187,7 @@ export function propagate(random, budget, hold) {
       return reference.scatter(messages, joinIds(sets.map((set) => scene.idsOf(set))), op, {
         ...options,
         size,
+        mask: mask && reference.concatenate(mask),
       });
     },
   };

@@ -44,18 +44,23 @@ function sums(averages) {
     (im ? [re, im] : [re]).map((values) => sumOf(values, weights, averages, bounds));
 }
 
-function squaresOf(values, unit, centre) {
-  if (centre !== undefined) return total(values, (value) => (value / unit - centre / unit) ** 2);
-  const deviation = (value) => value / unit - values[0] / unit;
-  const mean = total(values, deviation) / values.length;
-  return total(values, (value) => (deviation(value) - mean) ** 2);
+/** `shares` are the weights, or all 1. The mean is measured from the value that has the most. */
+function squaresOf(values, shares, unit, centre) {
+  const origin = centre ?? values[extremeAt(shares, 1)];
+  const deviation = (value) => value / unit - origin / unit;
+  const mean =
+    centre === undefined ? total(values, (value, i) => shares[i] * deviation(value)) / total(shares) : 0;
+  return total(values, (value, i) => shares[i] * (deviation(value) - mean) ** 2);
 }
 
 function spread(takesRoot) {
-  return ({ re, im, centre = [] }, { bounds, correction = 0 }) => {
-    const unit = unitOf(re, im ?? [], centre);
-    const squares = squaresOf(re, unit, centre[0]) + (im ? squaresOf(im, unit, centre[1]) : 0);
-    const scaled = re.length > correction ? squares / (re.length - correction) : NAN;
+  return ({ re, im, weights = re.map(() => 1), centre = [] }, { bounds, correction = 0 }) => {
+    const [unit, weightUnit] = [unitOf(re, im ?? [], centre), unitOf(weights)];
+    const shares = weights.map((weight) => weight / weightUnit);
+    const squares =
+      squaresOf(re, shares, unit, centre[0]) + (im ? squaresOf(im, shares, unit, centre[1]) : 0);
+    const divisor = total(shares) - correction / weightUnit;
+    const scaled = divisor > 0 ? squares / divisor : NAN;
     const value = takesRoot ? sqrt(scaled) * unit : scaled * unit * unit;
     return [[value, scaled && max(bounds.spread * value, 5e-324)]];
   };
@@ -118,16 +123,20 @@ function position(sign) {
   return ({ re, positions }) => [[positions[extremeAt(re, sign)], 0]];
 }
 
+function element(at) {
+  return ({ re, im }) => (im ? [re, im] : [re]).map((values) => [values.at(at), 0]);
+}
+
 /**
  * `of(cell, settings)` gives [value, tolerance] for each part of the result. `nothing` is the result
  * of no values in reduce, scatter and pool; undefined stands for an error.
  */
 export const REDUCERS = {
-  sum: { of: sums(false), nothing: [0, 0, 0], complex: 2 },
-  mean: { of: sums(true), nothing: [NAN, 0, 0], complex: 2 },
+  sum: { of: sums(false), nothing: [0, 0, 0], complex: 2, weighs: true },
+  mean: { of: sums(true), nothing: [NAN, 0, 0], complex: 2, weighs: true },
   prod: { of: product, nothing: [1, 1, 1], complex: 2 },
-  var: { of: spread(false), nothing: [NAN, 0, 0], complex: 1 },
-  std: { of: spread(true), nothing: [NAN, 0, 0], complex: 1 },
+  var: { of: spread(false), nothing: [NAN, 0, 0], complex: 1, weighs: true },
+  std: { of: spread(true), nothing: [NAN, 0, 0], complex: 1, weighs: true },
   count: { of: ({ re }) => [[re.length, 0]], nothing: [0, 0, 0], complex: 1, int32: true },
   max: { of: extreme(1), nothing: [undefined, 0, -INFINITY], keepsDtype: true },
   min: { of: extreme(-1), nothing: [undefined, 0, INFINITY], keepsDtype: true },
@@ -135,6 +144,8 @@ export const REDUCERS = {
   min_no_inf: { of: extreme(-1), nothing: [0, 0, 0], keepsDtype: true },
   argmax: { of: position(1), nothing: [undefined, -1, -1], int32: true },
   argmin: { of: position(-1), nothing: [undefined, -1, -1], int32: true },
+  first: { of: element(0), nothing: [undefined, 0, 0], keepsDtype: true, complex: 2 },
+  last: { of: element(-1), nothing: [undefined, 0, 0], keepsDtype: true, complex: 2 },
   logsumexp: { of: logsumexp, nothing: [-INFINITY, -INFINITY, -INFINITY] },
   median: { of: (cell, { bounds }) => quantile(cell, { bounds, q: 0.5 }), nothing: [NAN, 0, 0] },
   quantile: { of: quantile, nothing: [NAN, 0, 0] },

@@ -16,7 +16,7 @@ function keepWhere(cell, keeps) {
 }
 
 function reduceCell(op, all, settings, { nothing, missing }) {
-  const weighs = all.weights && op !== 'count';
+  const weighs = all.weights && REDUCERS[op].weighs;
   const weighed = weighs ? keepWhere(all, (i) => all.weights[i] !== 0) : all;
   if (weighed.re.length === 0) return nothing;
   const { re, im } = weighed;
@@ -64,8 +64,18 @@ function reduceCells({ cells, shape, dtype: input, column }, ops, dtype, options
   return { dtype, shape: joined, data, tolerance };
 }
 
+/** Several results, along a new last axis. */
+function stack(results) {
+  const [{ dtype, shape, data }, count] = [results[0], results.length];
+  const interleaved = (key) =>
+    filled(Float64Array, data.length * count, (i) => results[i % count][key][floor(i / count)]);
+  return { dtype, shape: [...shape, count], data: interleaved('data'), tolerance: interleaved('tolerance') };
+}
+
 function applyOp(layout, op, options) {
   if (Array.isArray(op)) return Object.fromEntries(op.map((name) => [name, applyOp(layout, name, options)]));
+  if (op === 'quantile' && Array.isArray(options.q))
+    return stack(options.q.map((q) => applyOp(layout, op, { ...options, q })));
   const ops = op.split('|');
   const dtypes = ops.map((name) => resultDtype(name, layout.dtype));
   const dtype =
@@ -74,7 +84,7 @@ function applyOp(layout, op, options) {
 }
 
 /** Deals the elements of x out to `count` cells. `cellOf(i)` is negative for one that is left out. */
-function deal(x, count, { cellOf, positionOf, weightOf }) {
+function deal(x, count, { cellOf, positionOf, weightOf, flagOf }) {
   const numbers = numbersOf(x);
   const parts = partsOf(x.dtype);
   const cells = filled(List, count, () => ({
@@ -82,12 +92,15 @@ function deal(x, count, { cellOf, positionOf, weightOf }) {
     im: parts === 2 ? [] : undefined,
     weights: weightOf && [],
     positions: [],
+    seen: 0,
   }));
   for (let i = 0; i < numbers.length / parts; i++) {
     const at = cellOf(i);
     if (at < 0) continue;
     const cell = cells[at];
-    cell.positions.push(positionOf ? positionOf(i) : cell.re.length);
+    const position = positionOf ? positionOf(i) : cell.seen++;
+    if (flagOf && !flagOf(i)) continue;
+    cell.positions.push(position);
     cell.re.push(numbers[i * parts]);
     cell.im?.push(numbers[i * parts + 1]);
     cell.weights?.push(weightOf(i));
@@ -99,6 +112,12 @@ function deal(x, count, { cellOf, positionOf, weightOf }) {
 export function reducedAxes(shape, { axis, exclude = false }) {
   const named = [axis ?? []].flat().map((each) => (each + shape.length) % shape.length);
   return shape.map((_, each) => axis === undefined || named.includes(each) !== exclude);
+}
+
+/** The weight or flag of each element, where each serves `repeat` in a row. */
+function factorsOf(factors, repeat) {
+  const numbers = numbersOf(factors);
+  return (i) => numbers[floor(i / repeat) % numbers.length];
 }
 
 export function reduce(x, op, options = {}) {
@@ -113,9 +132,15 @@ export function reduce(x, op, options = {}) {
     }
     return cell;
   };
-  const weights = options.weights && numbersOf(options.weights);
-  const repeat = weights && sizeOf(x.shape) / weights.length;
-  const cells = deal(x, sizeOf(shape), { cellOf, weightOf: weights && ((i) => weights[floor(i / repeat)]) });
+  const [weightOf, flagOf] = [options.weights, options.mask].map((factors) => {
+    if (!factors) return undefined;
+    const alongAxis = factors.shape.length === 1 && reduced.filter(Boolean).length === 1;
+    return factorsOf(
+      factors,
+      sizeOf(x.shape.slice(alongAxis ? reduced.indexOf(true) + 1 : factors.shape.length)),
+    );
+  });
+  const cells = deal(x, sizeOf(shape), { cellOf, weightOf, flagOf });
   if (options.mean) {
     const [centres, parts] = [numbersOf(options.mean), partsOf(x.dtype)];
     cells.forEach((cell, i) => (cell.centre = centres.subarray(i * parts, (i + 1) * parts)));
@@ -137,9 +162,12 @@ function bySlice(x, ids, { axis = 0, size }) {
 
 export function scatter(x, ids, op, options, column = SCATTER) {
   const { shape, sliceOf, cellOf } = bySlice(x, ids, options);
-  const weights = options.weights && numbersOf(options.weights);
-  const weightOf = weights && ((i) => weights[sliceOf(i)]);
-  const cells = deal(x, sizeOf(shape), { cellOf, positionOf: sliceOf, weightOf });
+  const width = sizeOf(x.shape.slice((((options.axis ?? 0) + x.shape.length) % x.shape.length) + 1));
+  // A mask may have several heads for each slice.
+  const [weightOf, flagOf] = [options.weights, options.mask].map(
+    (factors) => factors && factorsOf(factors, (width * ids.length) / factors.data.length),
+  );
+  const cells = deal(x, sizeOf(shape), { cellOf, positionOf: sliceOf, weightOf, flagOf });
   return applyOp({ cells, shape, dtype: x.dtype, column }, op, options);
 }
 

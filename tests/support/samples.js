@@ -6,6 +6,8 @@ import { DTYPES, FLOATS, partsOf, rangeOf, realOf, tensorOf } from './tensors.js
 const { floor, max, min } = Math;
 const WIDTHS = [1, 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 15, 16, 17, 31, 33, 64, 255, 257, 1025, 4096, 4097, 8200];
 
+const WEIGHTED_OPS = [...OPS.filter((op) => REDUCERS[op].weighs), 'count'];
+
 export const randomDtype = (random) => random.pick(random.chance(0.6) ? FLOATS : DTYPES);
 export const randomRealDtype = (random) =>
   random.pick(random.chance(0.6) ? FLOATS : DTYPES.filter((dtype) => partsOf(dtype) === 1));
@@ -74,7 +76,7 @@ export function randomIds(random, count, size) {
 
 /** An `op` that suits the dtype, and options for it. */
 export function randomReduction(random, dtype, { joins = false, weighted = false, allows = () => true }) {
-  const candidates = (weighted ? ['sum', 'mean', 'count'] : OPS).filter(
+  const candidates = (weighted ? WEIGHTED_OPS : OPS).filter(
     (op) => (partsOf(dtype) === 1 || REDUCERS[op].complex) && allows(op),
   );
   const several = [...new Set(filled(Array, random.int(1, 6), () => random.pick(candidates)))];
@@ -83,9 +85,18 @@ export function randomReduction(random, dtype, { joins = false, weighted = false
   if (random.chance(0.35)) options.skipNaN = true;
   if (random.chance(0.3)) options.correction = random.pick([1, 1, 2.5]);
   if (random.chance(0.2)) options.empty = random.pick([7, { mean: 5, max: 100, median: -0.5 }]);
-  if (several.includes('quantile')) options.q = random.pick([0, 1, 0.25, 0.999, random.next()]);
-  if (random.chance(0.5)) return { op: several[0], options };
-  return { op: joins && joinable.length && random.chance(0.5) ? joinable.join('|') : several, options };
+  const joined = joins && joinable.length > 0 && random.chance(0.25);
+  const ops = joined ? joinable : random.chance(0.6) ? several.slice(0, 1) : several;
+  const q = () => random.pick([0, 1, 0.25, 0.999, random.next()]);
+  if (ops.includes('quantile'))
+    options.q = joined || random.chance(0.5) ? q() : filled(Array, random.int(1, 9), q);
+  return { op: joined ? ops.join('|') : ops === several ? ops : ops[0], options };
+}
+
+export function randomMask(random, shape) {
+  const dtype = random.pick(['uint8', 'uint8', ...FLOATS]);
+  const [kept, no] = [random.pick([0.1, 0.5, 0.99]), dtype === 'uint8' ? 0 : random.pick([0, NaN])];
+  return tensorOf(dtype, shape, () => (random.chance(kept) ? random.pick([1, 7]) : no));
 }
 
 export function randomOffsets(random, rows, longest) {

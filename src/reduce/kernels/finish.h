@@ -1,0 +1,56 @@
+// From states to results, and the merge of two totals.
+#ifndef SD_FINISH_H
+#define SD_FINISH_H
+
+#include "reduce/kernels/items.h"
+
+// What stands in for a result has an imaginary part of 0, unless it is NaN.
+INLINE vec stand_in(const sd_finishing *how, double value) {
+  const vec all = splat((real)value);
+  return how->complex && !isnan(value) ? only(real_parts(), all) : all;
+}
+
+INLINE reading reading_of(const sd_finishing *how) {
+  return (reading){.correction = splat((real)how->correction),
+                   .least = splat(BY_DTYPE(0x1p-110, 0x1p-1000)),
+                   .sign = sign_if(how->reducer->reversed),
+                   .averages = how->reducer->averages,
+                   .takes_root = how->reducer->takes_root,
+                   .complex = how->complex,
+                   .has_centre = LANES == 2 && how->centre};
+}
+
+// Loads the states of some cells, and their counts into `r`.
+INLINE state read_cells(const accumulator_type *type, const sd_finishing *how, reading *r,
+                        uint32_t at, uint32_t lanes) {
+  r->rows = load_lanes((const real *)how->rows + at, lanes);
+  r->present = load_lanes((const real *)how->present + at, lanes);
+  if (r->has_centre) r->centre = load_lanes((const real *)how->centre + at, lanes);
+  return load_state(type, (const real *)how->fields.at + at, how->fields.stride, lanes);
+}
+
+INLINE uint32_t finish_cells(const accumulator_type *type, sd_finishing how, real *out) {
+  const vec of_nothing = stand_in(&how, how.output->of_nothing);
+  const vec of_missing = stand_in(&how, how.output->of_missing);
+  reading r = reading_of(&how);
+  for (uint32_t at = 0; at < how.count; at += LANES) {
+    const uint32_t lanes = min32(LANES, how.count - at);
+    const vec value = type->result(&r, read_cells(type, &how, &r, at, lanes));
+    store_lanes(out + at, pick(r.rows == 0, of_nothing, pick(r.present == 0, of_missing, value)),
+                lanes);
+  }
+  return (any(r.overflow) ? OVERFLOWED : 0) | (any(r.underflow) ? UNDERFLOWED : 0);
+}
+
+INLINE void merge_cells(const accumulator_type *type, options o, sd_fields earlier, sd_fields later,
+                        sd_fields out, uint32_t cells) {
+  for (uint32_t i = 0; i < cells; i += LANES) {
+    const uint32_t lanes = min32(LANES, cells - i);
+    const state a = load_state(type, (real *)earlier.at + i, earlier.stride, lanes);
+    const state b = load_state(type, (real *)later.at + i, later.stride, lanes);
+    store_state(type, (real *)out.at + i, out.stride,
+                type->traits.shifted ? merge_at_mean(&o, a, b) : merge(type, &o, a, b), lanes);
+  }
+}
+
+#endif

@@ -1,0 +1,108 @@
+// The kernels for one run of wide rows.
+#include "reduce/kernels/items.h"
+
+// The update of a single field would wait for the one before it, were it alone.
+INLINE uint32_t least_vectors(const accumulator_type *type) {
+  return type->traits.fields == 1 ? 4 : 1;
+}
+
+// Keeps `vectors` vectors of columns in registers down the rows. Their states begin as `from`.
+INLINE void fold_columns(const accumulator_type *type, uint32_t vectors, const sd_states *states,
+                         sd_fields from, real *partial, uint32_t column, const sd_rows *rows,
+                         uint32_t first, uint32_t end) {
+  const options o = options_of(states->of);
+  state s[SD_PASS_VECTORS];
+  UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
+    s[v] = anchor(type, load_state(type, (const real *)from.at + v * LANES, from.stride, LANES),
+                  (item){.x = load((const real *)rows->pointers[first] + column + v * LANES)});
+  }
+  for (uint32_t row = first; row < end; row++) {
+    const real *x = (const real *)rows->pointers[row] + column;
+    UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
+      const uint32_t element = row * states->width + column + v * LANES;
+      s[v] = type->update(&o, s[v], item_at(type, rows, x + v * LANES, element, row, LANES));
+    }
+  }
+  UNROLLED_FOR (uint32_t v = 0; v < vectors; v++)
+    store_state(type, partial + column + v * LANES, states->field_pitch, s[v], LANES);
+}
+
+INLINE void fold_wide(const accumulator_type *type, sd_states states, sd_rows rows, uint32_t group,
+                      uint32_t first, uint32_t end) {
+  const uint32_t width = states.width;
+  const uint32_t fields = type->traits.fields;
+  real *partial = partial_at(&states, group);
+  // From main memory, reads that the CPU can foresee are worth more than a state in registers.
+  if (fields == 1 && rows.in_sequence && width > SD_PASS_VECTORS * LANES) {
+    const options o = options_of(states.of);
+    for (uint32_t row = first; row < end; row++)
+      update_row(type, &o, partial, rows.pointers[row], width);
+    return;
+  }
+  const uint32_t most =
+      fields == 1 ? (type->traits.additive ? SD_PASS_VECTORS : 4) : min32(type->traits.chains, 2);
+  const uint32_t span = least_vectors(type) * LANES;
+  // The last pass ends with the row. It goes over some columns again, from their states as they
+  // were.
+  ALIGNED real last[MAX_FIELDS * LANES];
+  UNROLLED_FOR (uint32_t f = 0; f < fields; f++) {
+    if (width % span == 0) break;
+    UNROLLED_FOR (uint32_t at = 0; at < span; at += LANES)
+      store(last + f * span + at, load(partial + f * states.field_pitch + width - span + at));
+  }
+  uint32_t column = 0;
+  for (; most * LANES > span && column + most * LANES <= width; column += most * LANES)
+    fold_columns(type, most, &states, (sd_fields){partial + column, states.field_pitch}, partial,
+                 column, &rows, first, end);
+  for (; column < width; column += span) {
+    const sd_fields from = column + span <= width
+                               ? (sd_fields){partial + column, states.field_pitch}
+                               : (sd_fields){last, span};
+    fold_columns(type, least_vectors(type), &states, from, partial, min32(column, width - span),
+                 &rows, first, end);
+  }
+}
+
+// Folds a vector of each stream by itself, and merges that into the state, but for the `done`
+// lanes.
+INLINE void fold_across_streams(const accumulator_type *type, const options *o, real *partial,
+                                uint32_t field_pitch, const real *const *x, int32_t at, ivec done) {
+  const state before = anchor(type, load_state(type, partial + at, field_pitch, LANES),
+                              (item){.x = load(x[0] + at)});
+  state s = identity(type);
+  // The compiler drops an addition to -0, but not one to 0.
+  UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++) {
+    if (type->traits.identity[f] == 0) s.field[f] = splat(-(real)0);
+  }
+  if (type->traits.shifted) s.field[CENTRE] = before.field[CENTRE];
+  UNROLLED_FOR (uint32_t i = 0; i < type->traits.streams; i++)
+    s = type->update(o, s, (item){.x = load(x[i] + at)});
+  s = merge(type, o, before, s);
+  UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++)
+    s.field[f] = pick(done, before.field[f], s.field[f]);
+  store_state(type, partial + at, field_pitch, s, LANES);
+}
+
+// Main memory gives most to a few distant streams that each have a load instruction of their own.
+// So the driver cuts a long run into streams, and this kernel takes a row of each at a time.
+INLINE void fold_interleaved(const accumulator_type *type, sd_states states, sd_rows rows,
+                             uint32_t group, uint32_t first, uint32_t end) {
+  const options o = options_of(states.of);
+  const uint32_t span = least_vectors(type) * LANES;
+  const int32_t rest = (int32_t)(states.width % span);
+  for (uint32_t row = first; row < end; row += type->traits.streams) {
+    real *partial = partial_at(&states, group);
+    const real *x[MAX_STREAMS];
+    UNROLLED_FOR (uint32_t i = 0; i < type->traits.streams; i++) x[i] = rows.pointers[row + i];
+    for (const real *stop = partial + states.width - rest; partial != stop; partial += span) {
+      UNROLLED_FOR (uint32_t at = 0; at < span; at += LANES)
+        fold_across_streams(type, &o, partial, states.field_pitch, x, (int32_t)at, mask_of(false));
+      UNROLLED_FOR (uint32_t i = 0; i < type->traits.streams; i++) x[i] += span;
+    }
+    // The last vector ends with the row.
+    for (int32_t next = 0; next < rest; next += LANES) {
+      const int32_t at = next + LANES <= rest ? next : rest - LANES;
+      fold_across_streams(type, &o, partial, states.field_pitch, x, at, first_lanes(next - at));
+    }
+  }
+}

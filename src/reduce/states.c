@@ -1,0 +1,267 @@
+// The groups' states: making and clearing them, giving their rows to the kernels a summation block
+// at a time, and merging each full block into its total.
+#include "core/convert.h"
+#include "core/tuning.h"
+#include "core/vmath.h"
+#include "reduce/fold.h"
+
+INLINE const sd_traits *traits_of(const sd_states *states) { return &states->of->kernels->traits; }
+
+INLINE char *partial_field(const sd_states *states, uint32_t group, uint32_t field) {
+  return (char *)states->partials + (group * states->group_pitch + field * states->field_pitch) *
+                                        dtype_bytes(states->of->arithmetic);
+}
+
+void sd_carve_states(const sd_fold *fold, sd_arena *arena, sd_states *states, sd_states_size size) {
+  // Fields that lie a power of two apart would compete for a few sets of the cache.
+  enum { FIELD_GAP = 16 };
+  const bool by_group = fold->choice.driver == SD_UNORDERED_DRIVER;
+  const uint64_t groups = fold->window;
+  for (uint32_t i = 0; i < fold->accumulator_count; i++) {
+    const sd_accumulator *of = &fold->accumulators[i];
+    const sd_traits *traits = &of->kernels->traits;
+    sd_states carved = {.of = of,
+                        .width = size.columns,
+                        .group_pitch = by_group ? traits->fields * size.columns : size.columns,
+                        .field_pitch =
+                            by_group ? size.columns : fold->window * size.columns + FIELD_GAP};
+    const uint64_t numbers =
+        by_group ? groups * carved.group_pitch : traits->fields * carved.field_pitch;
+    uint64_t totals = size.longest > first_block(traits)
+                          ? clamp32(size.rows / first_block(traits), 1, fold->window)
+                          : 0;
+    if (of->kernel == SD_SCATTER_TOTALS_KERNEL) totals = groups;
+    carved.partials = size.partials ? size.partials : sd_carve(arena, numbers * real_bytes(fold));
+    carved.held = sd_carve(arena, groups * sizeof(uint32_t));
+    carved.total_of = totals ? sd_carve(arena, groups * sizeof(uint32_t)) : NULL;
+    carved.totals =
+        sd_carve(arena, totals * (1 + total_fields(of) * size.columns) * sizeof(double));
+    if (states) states[i] = carved;
+  }
+}
+
+static void fill_identity(const sd_traits *traits, uint32_t field, sd_dtype dtype, void *out,
+                          uint32_t count) {
+  const double value = field < traits->fields ? traits->identity[field] : 0;
+  vec pattern = dtype == SD_FLOAT32 ? (vec)wasm_f32x4_splat((float)value)
+                                    : (vec){value, traits->complex ? 0 : value};
+  if (isnan(value)) pattern = (vec)mask_of(true);
+  fill_bytes(out, pattern, count * dtype_bytes(dtype));
+}
+
+// Of one group, or of several that follow each other in each field.
+static void clear_partials(const sd_states *states, uint32_t first, uint32_t count) {
+  for (uint32_t f = 0; f < traits_of(states)->fields; f++)
+    fill_identity(traits_of(states), f, states->of->arithmetic, partial_field(states, first, f),
+                  count * states->width);
+}
+
+void sd_clear_totals(const sd_accumulator *of, sd_fields totals, uint32_t cells) {
+  for (uint32_t f = 0; f < total_fields(of); f++)
+    fill_identity(&of->total->traits, f, SD_FLOAT64, field_of(totals, f), cells);
+}
+
+static double *open_total(sd_states *states, uint32_t group) {
+  if (total_at(states, group)) return total_at(states, group);
+  states->total_of[group] = ++states->totals_used;
+  double *total = total_at(states, group);
+  total[0] = 0;
+  sd_clear_totals(states->of, (sd_fields){total + 1, states->width}, states->width);
+  return total;
+}
+
+// Groups are reset in order, from 0.
+void sd_reset_states(const sd_fold *fold, sd_states *states, uint32_t first, uint32_t count) {
+  for (sd_states *own = states; own < states + fold->accumulator_count; own++) {
+    // Where a group's fields lie together, the first group is copied to the others.
+    const uint32_t cleared = own->group_pitch == own->width ? count : 1;
+    const uint32_t bytes = own->group_pitch * real_bytes(fold);
+    char *blank = partial_field(own, first, 0);
+    clear_partials(own, first, cleared);
+    for (uint32_t done = cleared; done < count; done *= 2)
+      copy_bytes(blank + done * bytes, blank, part_size(count, done, done) * bytes);
+    fill_bytes(own->held + first, (vec)wasm_u32x4_splat(head_start(traits_of(own))),
+               count * sizeof(uint32_t));
+    if (own->total_of) zero_bytes(own->total_of + first, count * sizeof(uint32_t));
+    if (first == 0) own->totals_used = 0;
+    for (uint32_t i = 0; own->of->kernel == SD_SCATTER_TOTALS_KERNEL && i < count; i++)
+      open_total(own, first + i);
+  }
+}
+
+// ---- Totals ----
+
+static void widen_field(const sd_states *states, sd_cells cells, uint32_t field, double *out) {
+  const sd_dtype dtype = states->of->arithmetic;
+  const uint32_t size = dtype_bytes(dtype);
+  const char *in = partial_field(states, cells.group, field) + cells.column * size;
+  const bool positions = field && field == traits_of(states)->position_field;
+  if (states->group_pitch == cells.columns)
+    cells = (sd_cells){.groups = 1, .columns = cells.groups * cells.columns};
+  for (uint32_t g = 0; g < cells.groups;
+       g++, in += states->group_pitch * size, out += cells.columns) {
+    if (cells.columns >= SD_WIDE_COLUMNS && !positions) {
+      sd_convert_block(in, dtype, cells.columns, out, SD_FLOAT64);
+      continue;
+    }
+    for (uint32_t c = 0; c < cells.columns; c++) {
+      if (dtype == SD_FLOAT64) {
+        ((uint64_t *)out)[c] = ((const uint64_t *)in)[c];
+      } else if (positions) {
+        ((uint64_t *)out)[c] = ((const uint32_t *)in)[c] * 0x100000001ULL;
+      } else {
+        out[c] = ((const float *)in)[c];
+      }
+    }
+  }
+}
+
+void sd_widen(const sd_states *states, sd_cells cells, sd_fields out) {
+  for (uint32_t f = 0; f < total_fields(states->of); f++) {
+    if (f < traits_of(states)->fields) {
+      widen_field(states, cells, f, field_of(out, f));
+    } else if (traits_of(states)->total_type) {
+      for (uint32_t g = 0; g < cells.groups; g++)
+        fill_doubles(field_of(out, f) + g * cells.columns, rows_held(states, cells.group + g),
+                     cells.columns);
+    } else {
+      zero_bytes(field_of(out, f), cells.groups * cells.columns * sizeof(double));
+    }
+  }
+}
+
+INLINE void add_field(bool compensated, sd_fields earlier, sd_fields later, sd_fields out,
+                      uint32_t field, uint32_t error, uint32_t cells) {
+  for (uint32_t i = 0; i < cells; i += LANES) {
+    const uint32_t lanes = min32(LANES, cells - i);
+    vec high = load_lanes(field_of(earlier, field) + i, lanes);
+    vec low = compensated ? load_lanes(field_of(earlier, error) + i, lanes) +
+                                load_lanes(field_of(later, error) + i, lanes)
+                          : splat(0);
+    add_compensated(&high, &low, load_lanes(field_of(later, field) + i, lanes));
+    store_lanes(field_of(out, field) + i, high, lanes);
+    if (compensated) store_lanes(field_of(out, error) + i, low, lanes);
+  }
+}
+
+void sd_merge_totals(const sd_accumulator *of, sd_fields earlier, sd_fields later, sd_fields out,
+                     uint32_t cells) {
+  const uint32_t fields = of->total->traits.fields;
+  if (!of->total->traits.additive) return of->total->merge(of, &earlier, &later, &out, cells);
+  for (uint32_t f = 0; f < fields; f++) {
+    if (is_compensated(of)) {
+      add_field(true, earlier, later, out, f, fields + f, cells);
+    } else {
+      add_field(false, earlier, later, out, f, 0, cells);
+    }
+  }
+}
+
+// Merges a group's partial state into its total, to make room for a new summation block.
+NOINLINE void flush(sd_states *states, uint32_t group) {
+  enum { CHUNK = 256 };
+  ALIGNED double buffer[2 * MAX_FIELDS * CHUNK];
+  const uint32_t width = states->width;
+  const uint32_t rows = states->held[group] = rows_held(states, group);
+  double *total = open_total(states, group);
+  for (uint32_t column = 0; column < width; column += CHUNK) {
+    const sd_cells cells = {
+        .group = group, .groups = 1, .column = column, .columns = part_size(width, column, CHUNK)};
+    const sd_fields own = {total + 1 + column, width};
+    sd_widen(states, cells, (sd_fields){buffer, CHUNK});
+    sd_merge_totals(states->of, own, (sd_fields){buffer, CHUNK}, own, cells.columns);
+  }
+  total[0] += rows;
+  states->held[group] = 0;
+  clear_partials(states, group, 1);
+  // The mean so far is the centre of the next block.
+  if (traits_of(states)->shifted)
+    sd_narrow_block(total + 1, width, partial_field(states, group, 0), states->of->arithmetic);
+}
+
+// ---- Giving rows to the kernels ----
+
+// A row of each stream is one addition to a partial state, so its block holds more rows. Moments
+// may lie as far from their centre, the mean so far, as when a whole block follows the short first
+// one.
+static uint32_t interleaved_block(const sd_states *states, uint32_t group) {
+  const sd_traits *traits = traits_of(states);
+  const uint32_t block = summation_block(traits);
+  const double *total = total_at(states, group);
+  if (!traits->shifted) return traits->exact ? block : block * traits->streams;
+  return total ? clamp32((uint64_t)*total * (SD_SUMMATION_BLOCK / SD_FIRST_BLOCK), block,
+                         (block - traits->streams) * traits->streams)
+               : block;
+}
+
+static void fold_run(sd_states *states, const sd_rows *rows, int32_t group, uint32_t first,
+                     uint32_t end) {
+  const sd_kernels *kernels = states->of->kernels;
+  const sd_traits *traits = &kernels->traits;
+  sd_run_kernel *kernel =
+      rows->interleaved ? kernels->interleaved
+                        : (states->width >= SD_WIDE_COLUMNS ? kernels->wide : kernels->narrow);
+  if (rows->flags) kernel = NULL;
+  while (first < end) {
+    const uint32_t block =
+        rows->interleaved ? interleaved_block(states, group) : summation_block(traits);
+    const uint32_t held = states->held[group];
+    if (held >= block) {
+      flush(states, group);
+      continue;
+    }
+    uint32_t room = block - held;
+    // An empty state takes 48 inner blocks and is still no more than a summation block of additions
+    // deep. Moments take fewer, since they all keep one centre.
+    if (kernel && kernel == kernels->narrow && !rows_held(states, group))
+      room = max32(room, (traits->shifted ? 4 : 48) *
+                             inner_block_rows(traits, 16 / dtype_bytes(states->of->arithmetic),
+                                              states->width));
+    const uint32_t stop = first + min32(end - first, room);
+    if (kernel) {
+      kernel(states, rows, group, first, stop);
+    } else {
+      kernels->general(
+          states, rows,
+          &(sd_runs){.bounds = (uint32_t[]){first, stop}, .groups = &group, .count = 1}, 0);
+    }
+    states->held[group] = held + (stop - first);
+    first = stop;
+  }
+}
+
+// The planned kernel takes as many runs as suit it, and each other run goes by itself.
+void sd_fold_runs(sd_states *states, const sd_rows *rows, const sd_runs *runs) {
+  const sd_kernels *kernels = states->of->kernels;
+  sd_runs_kernel *kernel =
+      states->width < SD_WIDE_COLUMNS || !kernels->wide ? kernels->general : NULL;
+  if (states->of->kernel == SD_MEDIUM_KERNEL) kernel = kernels->medium;
+  if (states->of->kernel == SD_LANE_PER_SEGMENT_KERNEL) kernel = kernels->lane_per_segment;
+  for (uint32_t run = 0; run < runs->count; run++) {
+    if (kernel && (run = kernel(states, rows, runs, run)) == runs->count) break;
+    const int32_t group = runs->groups ? runs->groups[run] : (int32_t)run;
+    if (group >= 0) fold_run(states, rows, group, runs->bounds[run], runs->bounds[run + 1]);
+  }
+}
+
+void sd_scatter_rows(const sd_fold *fold, sd_states *states, const sd_rows *rows,
+                     const int32_t *ids) {
+  const size_t bytes = states->group_pitch * real_bytes(fold);
+  // States beyond the cache are prefetched, unless a short update overlaps its own cache misses.
+  const bool prefetches = (uint64_t)fold->window * bytes * fold->accumulator_count > CACHED_BYTES &&
+                          (traits_of(states)->fields > 1 || bytes >= 32);
+  // Short calls also let the engine swap in optimised code early in a first large job.
+  const uint32_t batch = prefetches ? 512 : 2048;
+  for (uint32_t first = 0; first < rows->count; first += batch) {
+    const uint32_t count = part_size(rows->count, first, batch);
+    if (states->of->kernel == SD_SCATTER_TOTALS_KERNEL) {
+      sd_scatter_to_totals(states->totals, (const float *)rows->values + first, ids + first, count,
+                           !isnan(fold->request.ignored));
+      continue;
+    }
+    if (prefetches) sd_touch_rows(states->partials, bytes, min32(bytes, 512), ids + first, count);
+    for (uint32_t row = first; (row = states->of->kernels->scatter(states, rows, ids, row,
+                                                                   first + count)) < first + count;)
+      flush(states, (uint32_t)ids[row]);
+  }
+}

@@ -1,0 +1,2 @@
+#define SD_BITS 32
+#include "softmax/softmax.inc"

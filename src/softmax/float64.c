@@ -1,0 +1,2 @@
+#define SD_BITS 64
+#include "softmax/softmax.inc"
