@@ -8,7 +8,6 @@
 enum {
   SD_MAX_CLUSTERS = 8192,
   SD_MAX_LIST_LENGTH = 1024,
-  SD_MAX_COPIES = 64, // of a sample, itself included, that calibration leaves out
 };
 
 // What is known of some sample points: their exact neighbours, and how far a search must look to
@@ -65,9 +64,10 @@ typedef struct {
   sd_labelling points;
   const int32_t *positions; // [samples]: which of those are the samples
   const void *rows;         // [samples][width]
-  const int32_t *nearest;   // [samples][length + SD_MAX_COPIES], from an exact search
-  const void *distances;    // the same
-  uint32_t *list_sizes;     // out: [clusters + 1]
+  uint32_t copies;        // the most copies of a sample, itself included, to leave out of its list
+  const int32_t *nearest; // [samples][length + copies], from an exact search
+  const void *distances;  // the same
+  uint32_t *list_sizes;   // out: [clusters + 1]
 } sd_calibrate_request;
 void SD_API(sd_plan_calibrate)(sd_job *job, const sd_calibrate_request *request);
 

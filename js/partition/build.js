@@ -4,16 +4,15 @@ import { viewOf } from '../runtime/transfer.js';
 import { Search } from '../search/search.js';
 import { int32 } from '../tensor/dtypes.js';
 import { SD_GEOMETRY_ANGULAR } from '../wasm/distance.js';
-import { SD_MAX_COPIES, sd_find_lists, sd_plan_calibrate, sd_plan_draw } from '../wasm/partition.js';
+import { sd_find_lists, sd_plan_calibrate, sd_plan_draw } from '../wasm/partition.js';
 import { Partitions } from './partitions.js';
-import { TRAINING_ROUNDS } from './sizes.js';
 
 /**
  * @import { MetricSpace } from '../distance/space.js'
  * @import { Call, Steps } from '../runtime/call.js'
  * @import { Store } from '../runtime/store.js'
  * @import { SetState } from '../search/sets.js'
- * @import { Sizes } from './partitions.js'
+ * @import { Plan } from './sizes.js'
  */
 
 /** Rows are labelled in slices of this many values, and moved in slices of this many bytes or rows. */
@@ -29,7 +28,7 @@ class Builder {
   /**
    * @param {Call} call
    * @param {SetState} set
-   * @param {Sizes & { training: number }} sizes
+   * @param {Plan} sizes
    */
   constructor(call, set, sizes) {
     this.call = call;
@@ -89,7 +88,7 @@ class Builder {
       has_init: false,
     });
     yield* clustering.sample();
-    yield* clustering.iterate(TRAINING_ROUNDS);
+    yield* clustering.iterate(sizes.rounds);
     call.memory.drop(store);
   }
 
@@ -113,7 +112,7 @@ class Builder {
   /** @returns {Steps<ArrayLike<number>>} how many points each list is to have */
   *calibrate() {
     const { call, space, sizes, drawn } = this;
-    const search = new Search(call, space, sizes.length + SD_MAX_COPIES).among(this.set, this.snapshot);
+    const search = new Search(call, space, sizes.length + sizes.copies).among(this.set, this.snapshot);
     search.queries = (yield* this.snapshot.gather(call, drawn.drawn, sizes.samples)).at;
     search.m = sizes.samples;
     const nearest = call.memory.temporary(4 * search.m * search.k);
@@ -127,6 +126,7 @@ class Builder {
       points: this.labelling,
       positions: drawn.positions,
       rows: search.queries,
+      copies: sizes.copies,
       nearest,
       distances,
       list_sizes: listSizes,
@@ -167,7 +167,7 @@ class Builder {
 /**
  * @param {Call} call
  * @param {SetState} set
- * @param {Sizes & { training: number }} sizes
+ * @param {Plan} sizes
  * @param {number} seed
  * @returns {Steps<void>}
  */

@@ -2,6 +2,7 @@
 // cheap bounds rule out most centroids, and float64 distances decide among the rest.
 #define SD_BITS 32
 #include "cluster/bounds.h"
+#include "search/prefilter.h"
 
 // Widens Hamerly's bounds by more than all the rounding in them.
 #define SLACK 1e-6
@@ -39,42 +40,67 @@ static least_two find_least_two(const float *values, uint32_t count) {
                      .second = least_lane(pick(lanes == (int32_t)lane, second, least))};
 }
 
-// Labels the point in one row of a batch. Returns how many distances it measured.
-static uint32_t label_point(sd_kmeans *km, const sd_batch *batch, uint32_t row) {
-  const uint32_t i = batch->points[row];
-  float *lows = batch->lows + row * batch->pitch;
-  const least_two found = find_least_two(lows, km->k);
-  const float limit = sd_upper_bound(km, batch, row, found.position);
-  uint32_t label = found.position;
-  double nearest = limit;
-  float second = found.second;
+// A label, the squared distance to its centroid or more, and that to any other or less.
+typedef struct {
+  uint32_t label;
+  double nearest;
+  float second;
+} verdict;
+
+static void record(sd_kmeans *km, uint32_t i, verdict found) {
+  km->bounds[i] =
+      (sd_point_bounds){.upper = sqrt(found.nearest) * (1 + SLACK),
+                        .lower = found.second > 0 ? sqrtf(found.second) * (1 - SLACK) : 0};
+  sd_move_point(km, i, found.label);
+}
+
+// Decides among the centroids whose lower bounds are within `limit`. Returns how many they are.
+static uint32_t measure_candidates(sd_kmeans *km, uint32_t i, float *lows, float limit) {
+  verdict found = {.nearest = INFINITY};
   uint32_t measured = 0;
-  if (second <= limit) {
-    nearest = INFINITY;
-    for (uint32_t first = 0; first < km->k; first += LANES) {
-      for (uint32_t bits = lane_bits(load(lows + first) <= limit); bits; bits &= bits - 1) {
-        const uint32_t j = first + (uint32_t)__builtin_ctz(bits);
-        const double square = sd_squared_distance(km, point_row(km, i), centroid_row(km, j));
-        lows[j] = (float)square - 0x1p-126F;
-        measured++;
-        if (square >= nearest) continue;
-        nearest = square;
-        label = j;
-      }
+  for (uint32_t first = 0; first < km->k; first += CODE_ROWS) {
+    for (uint32_t bits = ~bits_above(lows + first, limit) & 0xffff; bits; bits &= bits - 1) {
+      const uint32_t j = first + (uint32_t)__builtin_ctz(bits);
+      const double square = sd_squared_distance(km, point_row(km, i), centroid_row(km, j));
+      lows[j] = (float)square - 0x1p-126F;
+      measured++;
+      found.label = square < found.nearest ? j : found.label;
+      found.nearest = square < found.nearest ? square : found.nearest;
     }
-    lows[label] = -INFINITY;
-    second = find_least_two(lows, km->k).second;
   }
-  km->bounds[i] = (sd_point_bounds){.upper = sqrt(nearest) * (1 + SLACK),
-                                    .lower = second > 0 ? sqrtf(second) * (1 - SLACK) : 0};
-  sd_move_point(km, i, label);
+  lows[found.label] = -INFINITY;
+  found.second = find_least_two(lows, km->k).second;
+  record(km, i, found);
   return measured;
 }
 
 static void label_batch(sd_kmeans *km, sd_batch *batch) {
+  struct {
+    uint32_t count;
+    int32_t points[MAX_BATCH];
+    float *lows[MAX_BATCH];
+    float limits[MAX_BATCH];
+  } doubtful;
+  doubtful.count = 0;
   sd_find_lower_bounds(km, batch);
+  for (uint32_t row = 0; row < batch->count; row++) {
+    float *lows = batch->lows + row * batch->pitch;
+    const least_two least = find_least_two(lows, km->k);
+    const float limit = sd_upper_bound(km, batch, row, least.position);
+    if (least.second <= limit) {
+      doubtful.points[doubtful.count] = (int32_t)batch->points[row];
+      doubtful.lows[doubtful.count] = lows;
+      doubtful.limits[doubtful.count++] = limit;
+    } else {
+      record(km, batch->points[row],
+             (verdict){.label = least.position, .nearest = limit, .second = least.second});
+    }
+  }
+  sd_touch_rows(km->points, km->row_bytes, km->row_bytes, doubtful.points, doubtful.count);
   uint32_t measured = 0;
-  for (uint32_t row = 0; row < batch->count; row++) measured += label_point(km, batch, row);
+  for (uint32_t d = 0; d < doubtful.count; d++)
+    measured +=
+        measure_candidates(km, (uint32_t)doubtful.points[d], doubtful.lows[d], doubtful.limits[d]);
   sd_review_codes(km, batch, measured);
   batch->count = 0;
 }

@@ -169,7 +169,7 @@ void sd_find_lower_bounds(const sd_kmeans *km, sd_batch *batch) {
     bound_by_floats(km, batch);
   }
   for (uint32_t row = 0; row < batch->count; row++) {
-    for (uint32_t j = km->targets.count; j % LANES; j++)
+    for (uint32_t j = km->targets.count; j % CODE_ROWS; j++)
       batch->lows[row * batch->pitch + j] = INFINITY;
   }
 }

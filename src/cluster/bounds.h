@@ -14,8 +14,8 @@ typedef struct {
   uint32_t points[MAX_BATCH];
   bool by_codes;
   uint32_t pitch;
-  float *lows; // [count][pitch] lower bounds; the columns past the last target hold INFINITY
-  float squares[MAX_BATCH];   // the points' squared distances from the mean, unless `by_codes`
+  float *lows;              // [count][pitch] lower bounds; INFINITY pads each row to a whole group
+  float squares[MAX_BATCH]; // the points' squared distances from the mean, unless `by_codes`
   uint64_t measured, allowed; // float64 distances, over all the batches of a task
   float *centred;
   void *scratch;

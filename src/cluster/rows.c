@@ -9,16 +9,16 @@ INLINE f64x2 load_two(sd_dtype dtype, const void *row, uint32_t i) {
 INLINE double squared_distance(sd_dtype dtype, const sd_kmeans *km, const void *a, const void *b) {
   // The squares of float32 values are always in range, so their sum can be scaled instead.
   const double each = dtype == SD_FLOAT64 ? km->scale : 1;
-  f64x2 sums[2] = {0};
+  f64x2 sums[4] = {0};
   uint32_t i = 0;
-  for (; i + 4 <= km->width; i += 4) {
-    UNROLLED_FOR (uint32_t half = 0; half < 2; half++) {
+  for (; i + 8 <= km->width; i += 8) {
+    UNROLLED_FOR (uint32_t v = 0; v < 4; v++) {
       const f64x2 difference =
-          load_two(dtype, a, i + 2 * half) * each - load_two(dtype, b, i + 2 * half) * each;
-      sums[half] += difference * difference;
+          load_two(dtype, a, i + 2 * v) * each - load_two(dtype, b, i + 2 * v) * each;
+      sums[v] += difference * difference;
     }
   }
-  double sum = sum_lanes(sums[0] + sums[1]);
+  double sum = sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
   for (; i < km->width; i++) {
     const double difference = value_at(dtype, a, i) * each - value_at(dtype, b, i) * each;
     sum += difference * difference;
@@ -31,13 +31,23 @@ double sd_squared_distance(const sd_kmeans *km, const void *a, const void *b) {
                                  : squared_distance(SD_FLOAT64, km, a, b);
 }
 
-void sd_add_row(const sd_kmeans *km, const void *row, double *sums) {
-  const sd_dtype dtype = km->dtype;
+INLINE void add_row(sd_dtype dtype, const sd_kmeans *km, const void *row, double *sums) {
   const uint32_t width = km->width;
   const double scale = km->scale;
-  for (uint32_t i = 0; i + 2 <= width; i += 2)
-    store(sums + i, load(sums + i) + load_two(dtype, row, i) * scale);
-  if (width % 2) sums[width - 1] += value_at(dtype, row, width - 1) * scale;
+  uint32_t i = 0;
+  for (; i + 8 <= width; i += 8) {
+    UNROLLED_FOR (uint32_t at = 0; at < 8; at += 2)
+      store(sums + i + at, load(sums + i + at) + load_two(dtype, row, i + at) * scale);
+  }
+  for (; i < width; i++) sums[i] += value_at(dtype, row, i) * scale;
+}
+
+void sd_add_row(const sd_kmeans *km, const void *row, double *sums) {
+  if (km->dtype == SD_FLOAT32) {
+    add_row(SD_FLOAT32, km, row, sums);
+  } else {
+    add_row(SD_FLOAT64, km, row, sums);
+  }
 }
 
 double sd_centre_row(const sd_kmeans *km, const void *row, float *out) {

@@ -1,6 +1,9 @@
 // The first centroids. Greedy k-means++ draws a few trial points, each with a chance that follows
 // its squared distance from the centroids so far, and keeps the trial that lowers the inertia most.
 #include "cluster/bounds.h"
+#include "search/prefilter.h"
+
+_Static_assert(MAX_TRIALS == CODE_ROWS, "the trials are one group of targets");
 
 // Uniform in [0, 1), by SplitMix64.
 static double random_fraction(uint64_t *state) {
@@ -55,13 +58,23 @@ static bool draw_trials(sd_job *job, uint32_t task, uint32_t step, void *scratch
 
 static void try_batch(sd_kmeans *km, sd_batch *batch, double *gains) {
   sd_find_lower_bounds(km, batch);
-  uint32_t in_vain = 0;
+  int32_t promising[MAX_BATCH];
+  uint32_t count = 0;
+  uint32_t masks[MAX_BATCH]; // of the trials that may be nearer
   for (uint32_t row = 0; row < batch->count; row++) {
     const uint32_t i = batch->points[row];
-    const float *lows = batch->lows + row * batch->pitch;
+    promising[count] = (int32_t)i;
+    masks[count] =
+        ~bits_above(batch->lows + row * batch->pitch, (float)km->bounds[i].lower) & 0xffff;
+    count += masks[count] != 0;
+  }
+  sd_touch_rows(km->points, km->row_bytes, km->row_bytes, promising, count);
+  uint32_t in_vain = 0;
+  for (uint32_t p = 0; p < count; p++) {
+    const uint32_t i = (uint32_t)promising[p];
     const double least = km->bounds[i].lower;
-    for (uint32_t t = 0; t < km->targets.count; t++) {
-      if (lows[t] >= least) continue;
+    for (uint32_t bits = masks[p]; bits; bits &= bits - 1) {
+      const uint32_t t = (uint32_t)__builtin_ctz(bits);
       const double gain =
           least - sd_squared_distance(km, point_row(km, i), km->trials + t * km->row_bytes);
       in_vain += gain <= 0;

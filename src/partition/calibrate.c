@@ -39,7 +39,7 @@ static void rank_keys(const float *keys, uint32_t clusters, const calibrate_scra
 static double distance_of_copies(const sd_calibrate_request *request, uint32_t sample,
                                  int32_t own) {
   const sd_dtype dtype = request->partitions->metric.dtype;
-  const uint32_t found = request->partitions->calibration.length + SD_MAX_COPIES;
+  const uint32_t found = request->partitions->calibration.length + request->copies;
   const uint32_t first = sample * found;
   double distance = NAN;
   for (uint32_t at = first; at < first + found; at++) {
@@ -48,7 +48,7 @@ static double distance_of_copies(const sd_calibrate_request *request, uint32_t s
   uint32_t copies = 0;
   for (uint32_t at = first; at < first + found; at++)
     copies += value_at(dtype, request->distances, at) == distance;
-  return copies <= SD_MAX_COPIES ? distance : NAN;
+  return copies <= request->copies ? distance : NAN;
 }
 
 static void calibrate_sample(const sd_calibrate_request *request, uint32_t sample,
@@ -58,7 +58,7 @@ static void calibrate_sample(const sd_calibrate_request *request, uint32_t sampl
   const int32_t own = request->points.indices[position];
   const double copies = distance_of_copies(request, sample, own);
   calibration->indices[sample] = request->points.labels[position] < 0 ? -1 : own;
-  uint32_t from = sample * (calibration->length + SD_MAX_COPIES);
+  uint32_t from = sample * (calibration->length + request->copies);
   for (uint32_t to = sample * calibration->length; to < (sample + 1) * calibration->length;
        from++) {
     const int32_t index = request->nearest[from];

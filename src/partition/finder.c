@@ -5,27 +5,31 @@
 #include "partition/partitions.h"
 #include "search/scanner.h"
 
-enum { MAX_TASK_QUERIES = 1024, TASK_STATE_BYTES = 8 << 20, WORD_BITS = 32 };
+// Unrelated queries share a list only if they are many. Those of one cluster share most.
+enum { MAX_TASK_QUERIES = 1024, SELF_TASK_QUERIES = 1024 };
+enum { TASK_STATE_BYTES = 8 << 20, WORD_BITS = 32 };
 
 typedef struct {
   uint32_t probes;
   uint32_t points; // about how many a query meets
 } probe_plan;
 
+// Nearer lists come first, as they give the tight bounds that rule out most other points.
 typedef enum {
-  RANK,
-  NEAREST, // each query's own cluster comes first, as it gives a tight bound
-  PROBED,
+  NEAREST,
+  NEAR,
+  FAR,
   REST, // all other lists, for the queries that have not found k points
+  RANK,
   FINISH,
 } stage;
 
 typedef struct {
   sd_scanner scanner;
   sd_ranking ranking;
-  // Bit matrices, [list][word]: which queries scan each list now, and which do so as PROBED.
-  uint32_t *nearest;
-  uint32_t *probed;
+  int32_t *query_order;
+  // For each stage before REST, a bit matrix [list][word] of the queries that scan each list.
+  uint32_t *marks;
   uint32_t words;
   stage stage;
   uint32_t next; // query, or list
@@ -47,31 +51,58 @@ static uint32_t list_count(const sd_search_job *search) {
   return partitions_of(search)->clusters + 1;
 }
 
+// Whether the queries are the points themselves, as in a neighbour graph.
+static bool is_self_search(const sd_search_job *search) {
+  return search->request.self != SD_SELF_IS_ANY;
+}
+
 // ---- A task ----
+
+static uint32_t matrix_words(const sd_search_job *search, const probe_task *task) {
+  return list_count(search) * task->words;
+}
 
 static void carve_task(sd_search_job *search, probe_task *task, sd_arena *scratch) {
   sd_carve(scratch, sizeof(probe_task));
   sd_carve_scanner(search, &task->scanner, scratch);
   task->ranking = sd_carve_ranking(partitions_of(search), scratch);
   task->words = ceil_div(search->scan.queries, WORD_BITS);
-  task->nearest = sd_carve(scratch, list_count(search) * task->words * sizeof(uint32_t));
-  task->probed = sd_carve(scratch, list_count(search) * task->words * sizeof(uint32_t));
+  task->marks = sd_carve(scratch, REST * matrix_words(search, task) * sizeof(uint32_t));
+  task->query_order = sd_carve(scratch, search->scan.queries * sizeof(int32_t));
   task->members = sd_carve(scratch, search->scan.queries * sizeof(uint16_t));
+}
+
+// Lists some queries in the order in which the same points lie. Those of one cluster then probe
+// much the same lists, and score much the same rows.
+static void order_own_queries(const sd_search_job *search, sd_row_range *queries, int32_t *order) {
+  const sd_search_request *request = &search->request;
+  sd_walk walk = sd_walk_all(&request->points);
+  for (uint32_t skip = queries->first; skip;)
+    skip -= sd_walk_next(&request->points, &walk, skip).count;
+  for (uint32_t q = 0; q < queries->count; q++) {
+    const int32_t index =
+        sd_index_of(&request->points, sd_walk_next(&request->points, &walk, 1).first);
+    order[q] = request->query_indices
+                   ? (int32_t)sd_position_of(request->query_indices, request->query_count, index)
+                   : index;
+  }
+  queries->list = order;
+  queries->first = 0;
 }
 
 static void begin_task(sd_search_job *search, probe_task *task, uint32_t number) {
   carve_task(search, task, &(sd_arena){.base = (char *)task});
-  zero_bytes(task->nearest, list_count(search) * task->words * sizeof(uint32_t));
-  zero_bytes(task->probed, list_count(search) * task->words * sizeof(uint32_t));
+  zero_bytes(task->marks, REST * matrix_words(search, task) * sizeof(uint32_t));
   task->stage = RANK;
   task->next = 0;
   task->points = (sd_walk){0};
   task->waiting.count = 0;
   const uint32_t first = number * search->scan.queries;
-  const sd_row_range queries = {
-      .matrix = search->request.queries,
-      .first = first,
-      .count = part_size(search->request.query_count, first, search->scan.queries)};
+  sd_row_range queries = {.matrix = search->request.queries,
+                          .first = first,
+                          .count =
+                              part_size(search->request.query_count, first, search->scan.queries)};
+  if (is_self_search(search)) order_own_queries(search, &queries, task->query_order);
   sd_scanner_begin(&task->scanner, queries, plan_of(search)->points);
 }
 
@@ -79,17 +110,18 @@ static void mark_probes(const sd_search_job *search, probe_task *task, uint32_t 
                         const float *keys) {
   const uint32_t clusters = partitions_of(search)->clusters;
   const sd_probe_keys found = sd_find_probe_keys(keys, clusters, plan_of(search)->probes);
-  const uint32_t word = query / WORD_BITS;
+  const float halfway = found.least + (found.limit - found.least) * 0.6F;
+  const uint32_t pitch = matrix_words(search, task);
+  uint32_t *marks = task->marks + query / WORD_BITS;
   const uint32_t bit = 1U << query % WORD_BITS;
-  task->probed[word] |= bit; // list 0 has the points that are in no cluster
+  marks[FAR * pitch] |= bit; // list 0 has the points that are in no cluster
   for (uint32_t first = 0; first < clusters; first += CODE_ROWS) {
-    uint32_t beyond = 0;
-    UNROLLED_FOR (uint32_t i = 0; i < CODE_ROWS; i += LANES)
-      beyond |= lane_bits(load(keys + first + i) > found.limit) << i;
     const uint32_t all = (1U << part_size(clusters, first, CODE_ROWS)) - 1;
-    for (uint32_t within = ~beyond & all; within; within &= within - 1) {
+    for (uint32_t within = ~bits_above(keys + first, found.limit) & all; within;
+         within &= within - 1) {
       const uint32_t c = first + (uint32_t)__builtin_ctz(within);
-      (keys[c] == found.least ? task->nearest : task->probed)[(c + 1) * task->words + word] |= bit;
+      const stage when = (keys[c] > found.least) + (keys[c] > halfway);
+      marks[when * pitch + (c + 1) * task->words] |= bit;
     }
   }
 }
@@ -112,8 +144,8 @@ static uint64_t rank_next(const sd_search_job *search, probe_task *task) {
 
 // Starts on the next list that any query is to scan. Returns false if there is none.
 static bool open_list(const sd_search_job *search, probe_task *task) {
-  const uint32_t *matrix = task->stage == PROBED ? task->probed : task->nearest;
-  const uint32_t end = list_count(search) * task->words;
+  const uint32_t end = matrix_words(search, task);
+  const uint32_t *matrix = task->marks + task->stage % REST * end;
   uint32_t at = task->next * task->words;
   while (at < end && matrix[at] == 0) at++;
   if (at == end) return false;
@@ -129,7 +161,7 @@ static bool open_list(const sd_search_job *search, probe_task *task) {
   return true;
 }
 
-// Rewrites `nearest` as the lists of the stage REST. Returns whether there are any.
+// Rewrites the first matrix as that of the stage REST. Returns whether there are any.
 static bool mark_rest(const sd_search_job *search, probe_task *task) {
   uint32_t wanting[MAX_TASK_QUERIES / WORD_BITS] = {0};
   bool any_wanting = false;
@@ -138,13 +170,18 @@ static bool mark_rest(const sd_search_job *search, probe_task *task) {
     wanting[q / WORD_BITS] |= 1U << q % WORD_BITS;
     any_wanting = true;
   }
-  for (uint32_t at = 0; any_wanting && at < list_count(search) * task->words; at++)
-    task->nearest[at] = wanting[at % task->words] & ~(task->nearest[at] | task->probed[at]);
+  const uint32_t pitch = matrix_words(search, task);
+  for (uint32_t at = 0; any_wanting && at < pitch; at++) {
+    uint32_t *marks = task->marks + at;
+    *marks = wanting[at % task->words] &
+             ~(marks[NEAREST * pitch] | marks[NEAR * pitch] | marks[FAR * pitch]);
+  }
   return any_wanting;
 }
 
 static void end_stage(const sd_search_job *search, probe_task *task) {
-  task->stage = task->stage == PROBED && !mark_rest(search, task) ? FINISH : task->stage + 1;
+  const bool is_over = task->stage == REST || (task->stage == FAR && !mark_rest(search, task));
+  task->stage = is_over ? FINISH : (task->stage == RANK ? NEAREST : task->stage + 1);
   task->next = 0;
 }
 
@@ -161,7 +198,7 @@ static bool probe_step(sd_job *job, uint32_t number, uint32_t step, void *scratc
     } else if (!sd_walk_is_over(&task->points)) {
       task->waiting = (sd_members){.list = task->members, .count = task->member_count};
       work += sd_scanner_load(scanner, &task->points, task->member_count);
-    } else if (task->stage != RANK && task->stage != FINISH) {
+    } else if (task->stage <= REST) {
       if (!open_list(search, task)) end_stage(search, task);
     } else if (task->next < scanner->queries.count) {
       work +=
@@ -215,9 +252,10 @@ static void plan_probes(sd_search_job *search) {
   const uint64_t most =
       min64(TASK_STATE_BYTES / query_bytes, 8 * STEP_WORK / sd_pack_work(&search->metric));
   const uint64_t steps = (uint64_t)(probe_work(search) / STEP_WORK);
-  const uint32_t tasks =
-      round_up(ceil_div(request->query_count, clamp32(most, 1, MAX_TASK_QUERIES)),
-               clamp32(steps / 2, 1, request->threads));
+  const uint32_t tasks = round_up(
+      ceil_div(request->query_count,
+               clamp32(most, 1, is_self_search(search) ? SELF_TASK_QUERIES : MAX_TASK_QUERIES)),
+      clamp32(steps / 2, 1, request->threads));
   search->scan.queries = ceil_div(request->query_count, tasks);
   sd_arena measure = {0};
   carve_task(search, &(probe_task){0}, &measure);

@@ -1,20 +1,24 @@
 // Looking things up by a point's index.
 #include "partition/partitions.h"
 
-int32_t sd_label_of(const sd_labelling *points, int32_t index) {
+uint32_t sd_position_of(const int32_t *indices, uint32_t n, int32_t index) {
   // Indices ascend from 0 or more, so a point's position is near its index unless many are gone.
-  const uint32_t gaps = (uint32_t)points->indices[points->n - 1] + 1 - points->n;
+  const uint32_t gaps = (uint32_t)indices[n - 1] + 1 - n;
   uint32_t low = (uint32_t)index > gaps ? (uint32_t)index - gaps : 0;
-  uint32_t high = min32((uint32_t)index, points->n - 1);
+  uint32_t high = min32((uint32_t)index, n - 1);
   while (low < high) {
     const uint32_t middle = low + (high - low) / 2;
-    if (points->indices[middle] < index) {
+    if (indices[middle] < index) {
       low = middle + 1;
     } else {
       high = middle;
     }
   }
-  return points->labels[low];
+  return low;
+}
+
+int32_t sd_label_of(const sd_labelling *points, int32_t index) {
+  return points->labels[sd_position_of(points->indices, points->n, index)];
 }
 
 void sd_find_lists(sd_partitions *partitions, const sd_labelling *points, const int32_t *indices,

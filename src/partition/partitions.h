@@ -31,6 +31,8 @@ INLINE bool is_unchanged(const sd_calibration *calibration, uint32_t index) {
 
 // ---- indices.c ----
 
+// Where an index stands among n ascending ones.
+uint32_t sd_position_of(const int32_t *indices, uint32_t n, int32_t index);
 int32_t sd_label_of(const sd_labelling *points, int32_t index);
 
 // ---- finder.c ----

@@ -61,16 +61,9 @@ void sd_filter_codes(const sd_product_row *row, float limit, sd_survivors *survi
   for (; first < count && found < ENOUGH_SURVIVORS;
        first += CODE_ROWS, stats += group_bytes / sizeof(float)) {
     ALIGNED float lows[CODE_ROWS];
-    ivec above[CODE_ROWS / 4];
-    UNROLLED_FOR (uint32_t v = 0; v < CODE_ROWS / 4; v++) {
-      const vec low = lower_bounds(query, stats + 4 * v, products + first + 4 * v);
-      store(lows + 4 * v, low);
-      above[v] = low > limit;
-    }
-    const v128_t flags =
-        wasm_i8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4((v128_t)above[0], (v128_t)above[1]),
-                                wasm_i16x8_narrow_i32x4((v128_t)above[2], (v128_t)above[3]));
-    uint32_t bits = wasm_i8x16_bitmask(flags) ^ 0xffff;
+    UNROLLED_FOR (uint32_t i = 0; i < CODE_ROWS; i += 4)
+      store(lows + i, lower_bounds(query, stats + i, products + first + i));
+    uint32_t bits = bits_above(lows, limit) ^ 0xffff;
     if (!bits) continue;
     for (bits &= (1U << min32(count - first, CODE_ROWS)) - 1; bits; bits &= bits - 1) {
       const uint32_t lane = (uint32_t)__builtin_ctz(bits);

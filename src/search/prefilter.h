@@ -48,6 +48,14 @@ void sd_filter_codes(const sd_product_row *row, float limit, sd_survivors *survi
 void sd_all_lower_bounds(const sd_quantizer *quantizer, const sd_query_codes *const *queries,
                          uint32_t query_count, const sd_code_range *points, float *lows,
                          uint32_t pitch);
+// A bit for each of a group's bounds that is above `limit`.
+INLINE uint32_t bits_above(const float *lows, float limit) {
+  v128_t above[CODE_ROWS / 4];
+  UNROLLED_FOR (uint32_t v = 0; v < CODE_ROWS / 4; v++)
+    above[v] = wasm_f32x4_gt(wasm_v128_load(lows + 4 * v), wasm_f32x4_splat(limit));
+  return wasm_i8x16_bitmask(wasm_i8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(above[0], above[1]),
+                                                    wasm_i16x8_narrow_i32x4(above[2], above[3])));
+}
 // The upper bound that goes with one of those.
 float sd_code_upper_bound(const sd_quantizer *quantizer, const sd_query_codes *query,
                           const void *codes, uint32_t point, float low);

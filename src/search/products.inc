@@ -37,8 +37,11 @@ INLINE void multiply_chunk(tile_shape tile, const int32_t *const *queries, uint3
     int32_t *at = out + i / 2 * tile.out_step + i % 2 * 8;
     const i32x4 low = (i32x4)wasm_i32x4_extend_low_i16x8(sums[i / 2][i % 2]);
     const i32x4 high = (i32x4)wasm_i32x4_extend_high_i16x8(sums[i / 2][i % 2]);
-    store_i32(at, first ? low : low + load_i32(at));
-    store_i32(at + 4, first ? high : high + load_i32(at + 4));
+    // Volatile, or the compiler keeps all these totals in registers from chunk to chunk, and
+    // spills.
+    const volatile i32x4 *totals = (i32x4 *)at;
+    store_i32(at, first ? low : low + totals[0]);
+    store_i32(at + 4, first ? high : high + totals[1]);
   }
 }
 
