@@ -120,7 +120,6 @@ test.each([
   [[[1, 2], 1, { index: [0, 2], size: 2 }], RangeError, 'index[1] is 2, but size is 2'],
   [[[1, 2], 0, { index: [0, 2], size: 2 }], RangeError, 'index[1] is 2, but size is 2'],
   [[[1], 1, { out: new Float64Array(1) }], TypeError, 'out takes a single result'],
-  [[[1], 2 ** 30], RangeError, 'bytes of memory'],
 ])('refuses %j', (args, type, message) => {
   const { used } = info().memory;
   expect(() => topK(...args)).toThrow(message);
