@@ -5,7 +5,7 @@ import { runHere } from '../runtime/job.js';
 import { Handle } from '../runtime/store.js';
 import { viewOf } from '../runtime/transfer.js';
 import { int32 } from '../tensor/dtypes.js';
-import { operandAt, readReal } from '../tensor/operand.js';
+import { checkVector, operandAt, readReal } from '../tensor/operand.js';
 import { SD_MAX_INDEX, SD_OUTCOME, sd_job_get } from '../wasm/core.js';
 import { sd_group, sd_index } from '../wasm/index.js';
 
@@ -207,4 +207,27 @@ export function useGroups(call, handle, options) {
     throw call.typeError(`ignoreIndex is ${options.ignoreIndex}, but index is a Groups made without it`);
   }
   return grouping;
+}
+
+/**
+ * The segments that some rows go to: by the unchecked ids of an `index`, or by the `grouping` of a Groups.
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {number} rows
+ * @param {Options} options
+ * @returns {{ segments: number, index?: Operand, ignored?: number, grouping?: Grouping }}
+ */
+export function readGroups(call, input, rows, options) {
+  if (!(input instanceof Groups)) {
+    const index = checkVector(call, readIndex(call, 'index', input), rows, 'slices of x');
+    const ignored = ignoredId(call, options);
+    return { index, ignored, segments: segmentCount(call, index, options.size, ignored) };
+  }
+  const grouping = useGroups(call, input, options);
+  const { ids, size } = grouping;
+  checkVector(call, ids, rows, 'slices of x');
+  if (options.size !== undefined && wholeNumber(call, 'size', options.size, 0, SD_MAX_INDEX) !== size) {
+    throw call.typeError(`size is ${options.size}, but index is a Groups of size ${size}`);
+  }
+  return { grouping, segments: size };
 }

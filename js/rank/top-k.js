@@ -1,10 +1,10 @@
 // The k largest or smallest values along an axis, or within groups of rows.
 import { axisOf, flag, wholeNumber } from '../checks/arguments.js';
-import { checkIds, Groups, ignoredId, readIndex, segmentCount, useGroups } from '../ids/ids.js';
+import { checkIds, readGroups } from '../ids/ids.js';
 import { isWorthStreaming } from '../runtime/inputs.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
 import { int32, realOf, sizeOf } from '../tensor/dtypes.js';
-import { checkVector, readReal } from '../tensor/operand.js';
+import { readReal } from '../tensor/operand.js';
 import { deliverNamed, makeResult, refuseOut } from '../tensor/results.js';
 import { SD_MAX_INDEX } from '../wasm/core.js';
 import { sd_plan_top_k } from '../wasm/rank.js';
@@ -21,22 +21,14 @@ const OPTIONS = computeOptions('axis', 'index', 'size', 'ignoreIndex', 'smallest
  * @param {Options} options
  * @param {number} rows
  */
-function readGroups(call, options, rows) {
+function readIds(call, options, rows) {
   if (options.index === undefined) {
     const stray = ['size', 'ignoreIndex'].find((name) => options[name] !== undefined);
     if (stray) throw call.typeError(`${stray} goes with index, but there is none`);
     return { size: 1, ignored: NaN };
   }
-  if (options.index instanceof Groups) {
-    const { ids, size } = useGroups(call, options.index, options);
-    if (options.size !== undefined && wholeNumber(call, 'size', options.size, 0, SD_MAX_INDEX) !== size) {
-      throw call.typeError(`size is ${options.size}, but index is a Groups of size ${size}`);
-    }
-    return { ids: checkVector(call, ids, rows, 'slices of x'), size, ignored: -1 };
-  }
-  const ids = checkVector(call, readIndex(call, 'index', options.index), rows, 'slices of x');
-  const ignored = ignoredId(call, options);
-  return { ids, size: segmentCount(call, ids, options.size, ignored), ignored };
+  const { index, grouping, segments, ignored = -1 } = readGroups(call, options.index, rows, options);
+  return { ids: index ?? grouping?.ids, size: segments, ignored };
 }
 
 /**
@@ -59,7 +51,7 @@ export function* topK(call, input, count, given) {
       `x has ${rows} slices along axis ${axis}, but at most ${SD_MAX_INDEX} can be ranked`,
     );
   }
-  const { ids, size, ignored } = readGroups(call, options, rows);
+  const { ids, size, ignored } = readIds(call, options, rows);
 
   const shape = [...x.shape.slice(0, axis), ...(ids ? [size, k] : [k]), ...x.shape.slice(axis + 1)];
   const values = makeResult(call, shape, realOf(x.dtype));

@@ -47,7 +47,7 @@ function resultDtype(call, { name, traits }, { dtype, counts = int32 }) {
  * @param {number} i
  * @param {Dtype} dtype of its result
  */
-function emptyOption(call, { empty, names, reducers }, i, dtype) {
+export function emptyOption(call, { empty, names, reducers }, i, dtype) {
   const reducer = reducers[i];
   if (empty === undefined || reducer.traits.whole) return undefined;
   let value = empty;

@@ -1,6 +1,6 @@
 // Reductions by id and by offsets, and their kin.
-import { axisOf, wholeNumber } from '../checks/arguments.js';
-import { checkIds, Grouping, Groups, ignoredId, readIndex, segmentCount, useGroups } from '../ids/ids.js';
+import { axisOf } from '../checks/arguments.js';
+import { checkIds, Grouping, readGroups, readIndex } from '../ids/ids.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
 import { sizeOf } from '../tensor/dtypes.js';
 import { checkVector, readOperand, readReal } from '../tensor/operand.js';
@@ -39,32 +39,6 @@ export function foldAlong(call, x, axis, options) {
 }
 
 /**
- * Gives a fold its ids, from an index or a Groups.
- * @param {Call} call
- * @param {Fold} fold
- * @param {unknown} input
- * @param {Options} options
- */
-function groupBy(call, fold, input, options) {
-  if (!(input instanceof Groups)) {
-    fold.index = checkVector(call, readIndex(call, 'index', input), fold.rows, 'slices of x');
-    fold.ignored = ignoredId(call, options);
-    fold.segments = segmentCount(call, fold.index, options.size, fold.ignored);
-    return;
-  }
-  const grouping = useGroups(call, input, options);
-  checkVector(call, grouping.ids, fold.rows, 'slices of x');
-  if (
-    options.size !== undefined &&
-    wholeNumber(call, 'size', options.size, 0, SD_MAX_INDEX) !== grouping.size
-  ) {
-    throw call.typeError(`size is ${options.size}, but index is a Groups of size ${grouping.size}`);
-  }
-  fold.grouping = grouping;
-  fold.segments = grouping.size;
-}
-
-/**
  * @param {Call} call
  * @param {Fold} fold
  * @param {number} axis
@@ -90,7 +64,7 @@ export function scatter(call, input, index, op = 'sum', given) {
   const x = readOperand(call, 'x', input);
   const axis = axisOf(call, options.axis ?? 0, x.shape.length);
   const fold = foldAlong(call, x, axis, options);
-  groupBy(call, fold, index, options);
+  Object.assign(fold, readGroups(call, index, fold.rows, options));
   return reduceSegments(call, fold, axis, reduction);
 }
 
@@ -130,7 +104,7 @@ export function* scatterSoftmax(call, input, index, given) {
   const options = readOptions(call, given, SOFTMAX_OPTIONS);
   const x = readOperand(call, 'x', input);
   const fold = foldAlong(call, x, axisOf(call, options.axis ?? 0, x.shape.length), options);
-  groupBy(call, fold, index, options);
+  Object.assign(fold, readGroups(call, index, fold.rows, options));
   if (fold.index) fold.grouping = Grouping.of(call, fold.index, fold.segments, fold.ignored);
   fold.index = undefined;
   return (yield* softmax(call, fold))[0];

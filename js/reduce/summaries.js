@@ -31,7 +31,7 @@ function outputsOf({ reducers }) {
  * @param {Call} call
  * @param {Reduction} reduction
  */
-export function checkSummarised(call, { reducers }) {
+function checkSummarised(call, { reducers }) {
   const odd = reducers.find(({ traits }) => traits.selects || traits.gives === SD_GIVES_POSITION);
   if (odd) throw call.typeError(`${odd.name} needs all the values at once, so it cannot be accumulated`);
 }

@@ -1,0 +1,2 @@
+export { accumulate } from './accumulate.js';
+export { accumulator } from './accumulator.js';
