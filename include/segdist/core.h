@@ -102,6 +102,23 @@ bool SD_API(sd_job_advance)(sd_job *job);
 void SD_API(
     sd_convert)(sd_job *job, const sd_source *source, double count, void *out, sd_dtype dtype);
 
+// Strides are in bytes.
+typedef struct {
+  uint32_t length;
+  int32_t from_stride;
+  uint32_t to_stride;
+} sd_axis;
+
+enum { SD_BOX_AXES = 8 };
+typedef struct {
+  uint32_t element_bytes; // 1, 2, 4 or 8
+  uint32_t rank;
+  sd_axis axes[SD_BOX_AXES];
+} sd_box;
+
+// Copies a box of elements from one layout to another, given where its first lies in each.
+void SD_API(sd_copy_box)(const sd_box *box, const void *from, void *to);
+
 // Where the host writes the structs that it passes. One call's structs fit in SD_ARGUMENT_BYTES.
 enum { SD_ARGUMENT_BYTES = 4096 };
 void *SD_API(sd_arguments)(void);

@@ -37,6 +37,9 @@ export function readStream(buffer, stream, first, count, room) {
   return copyNear(buffer, new Uint8Array(data.buffer, data.byteOffset + first * size, count * size), room);
 }
 
+/** The room that `copyNear` needs beyond the bytes themselves. */
+export const COPY_SLACK = 64;
+
 /**
  * Copies bytes to `room` or up to 63 bytes after it, and returns where.
  * @param {ArrayBuffer} buffer the memory's

@@ -1,8 +1,9 @@
 // A growing table of distinct keys in wasm memory, fed a block at a time.
+import { COPY_SLACK } from '../engine/streams.js';
 import { commit } from '../runtime/heap.js';
 import { Store } from '../runtime/store.js';
 import { viewOf } from '../runtime/transfer.js';
-import { bitmapBytes, BLOCK_VALUES, COPY_SLACK } from '../tensor/arrow-decoder.js';
+import { bitmapBytes, BLOCK_VALUES } from '../tensor/arrow-decoder.js';
 import { int32 } from '../tensor/dtypes.js';
 import {
   SD_KEY_BYTES,

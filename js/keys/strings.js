@@ -28,6 +28,8 @@ const VIEW_BYTES = 16;
 const INLINE_BYTES = 12;
 /** A block of long strings has fewer rows, so as to have about this much text. */
 const BLOCK_TEXT_BYTES = 1 << 18;
+/** The engine joins longer strings lazily, as a tree of their parts. */
+const SHORT_BYTES = 12;
 /** Arguments take room on the stack. */
 const MAX_ARGUMENTS = 4096;
 
@@ -44,6 +46,12 @@ const viewedBuffersOf = ({ part }) => part.variadicBuffers ?? part.data ?? [];
  */
 function decodeUtf8(bytes, start, end) {
   let text = '';
+  // Most keys are short and ASCII, and a loop is faster for those.
+  if (end - start <= SHORT_BYTES) {
+    for (let i = start; i < end && bytes[i] < 0x80; i++) text += String.fromCharCode(bytes[i]);
+    if (text.length === end - start) return text;
+    text = '';
+  }
   for (let i = start; i < end; i += MAX_ARGUMENTS) {
     const codes = /** @type {any} */ (bytes.subarray(i, Math.min(end, i + MAX_ARGUMENTS)));
     text += String.fromCharCode.apply(null, codes);

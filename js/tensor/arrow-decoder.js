@@ -1,7 +1,7 @@
 // Bringing an Arrow column into wasm memory as dense numbers, a block at a time.
 import { BIG_INTEGER_RULE, elementName } from '../checks/errors.js';
 import { buffer } from '../engine/engine.js';
-import { copyNear } from '../engine/streams.js';
+import { COPY_SLACK, copyNear } from '../engine/streams.js';
 import { copyIn, copyOut } from '../runtime/transfer.js';
 import { SD_ARROW_BOOLEANS, SD_ARROW_NUMBERS, SD_BITMAP_SLACK, sd_decode_arrow } from '../wasm/arrow.js';
 import { Column } from './arrow.js';
@@ -17,8 +17,6 @@ import { Reader, roomToFlatten } from './reader.js';
 
 /** A block of this many values stays in the cache between its copy and its decoding. */
 export const BLOCK_VALUES = 8192;
-/** What `copyNear` may skip. */
-export const COPY_SLACK = 64;
 
 /**
  * The room for some flags of a bitmap, from any bit on.

@@ -85,6 +85,24 @@ function readData(reader, name, given, named, wanted) {
 }
 
 /**
+ * Where an input's elements lie in its data; undefined if they are simply row-major.
+ * @param {any} input
+ * @param {number[]} shape
+ */
+function readView(input, shape) {
+  const given = input.stride ?? input.strides;
+  if (isList(given)) {
+    // One stride too many is enough to refuse them.
+    const stride = Array.prototype.slice.call(given, 0, shape.length + 1);
+    // numpy-ts keeps the offset in its storage.
+    return { shape, stride, offset: input.offset ?? input.storage?.offset };
+  }
+  const { fortranOrder, fortran_order: fortran = fortranOrder, order } = input;
+  if (!fortran && order !== 'F' && order !== 'column-major') return undefined;
+  return { shape, stride: shape.map((_, axis) => sizeOf(shape, 0, axis)), offset: 0 };
+}
+
+/**
  * @param {Reader} reader
  * @param {string} name
  * @param {any} input anything that is no other form of input
@@ -98,41 +116,17 @@ export function readDescribed(reader, name, input, wanted) {
   const shape = readShape(reader, input.shape ? `${name}.shape` : `${name}.dims`, input.shape ?? input.dims);
   const stated = input.dtype ?? input.type;
   const named = statedDtype(reader, name, stated, dtypeOfArray(given));
-  const { data: stored, dtype, plain, booleans } = readData(reader, name, given, named, wanted);
-  let data = stored;
-  const stride = input.stride ?? input.strides;
-  if (isList(stride)) {
-    // numpy-ts keeps the offset in its storage.
-    const offset = input.offset ?? input.storage?.offset;
-    data = densify(reader, name, data, dtype, { shape, stride: readStride(stride, shape), offset });
-  } else if (data.length !== sizeOf(shape) * dtype.parts) {
+  const stored = readData(reader, name, given, named, wanted);
+  const { dtype, plain } = stored;
+  const view = readView(input, shape);
+  if (!isList(input.stride ?? input.strides) && stored.data.length !== sizeOf(shape) * dtype.parts) {
     throw reader.rangeError(
-      `${name}.data has ${data.length} numbers, but shape [${shape}] of ${dtype.name} needs ${sizeOf(shape) * dtype.parts}`,
+      `${name}.data has ${stored.data.length} numbers, but shape [${shape}] of ${dtype.name} needs ${sizeOf(shape) * dtype.parts}`,
     );
-  } else if (
-    input.fortranOrder ||
-    input.fortran_order ||
-    input.order === 'F' ||
-    input.order === 'column-major'
-  ) {
-    const columnMajor = shape.map((_, axis) => sizeOf(shape, 0, axis));
-    data = densify(reader, name, data, dtype, { shape, stride: columnMajor, offset: 0 });
   }
-  return {
-    data,
-    shape,
-    dtype,
-    plain,
-    booleans: booleans || stated === 'bool' || stated === 'b1',
-    originals: data === given || plain ? undefined : [given],
-  };
-}
-
-/**
- * The strides, or enough of them to show that there are too many.
- * @param {ArrayLike<unknown>} stride
- * @param {number[]} shape
- */
-function readStride(stride, shape) {
-  return /** @type {number[]} */ (Array.prototype.slice.call(stride, 0, shape.length + 1));
+  /** @type {ReturnType<typeof densify>} */
+  const { data, at, store } = view ? densify(reader, name, stored, view) : stored;
+  const booleans = stored.booleans || stated === 'bool' || stated === 'b1';
+  const originals = data === given || plain ? undefined : [given];
+  return { data, at, store, shape, dtype, plain, booleans, originals };
 }

@@ -114,9 +114,10 @@ function copyValues(row, first, data, start) {
   for (let i = first; i < row.length; i++) {
     const value = row[i];
     if (typeof value === 'bigint') {
-      if (BigInt.asIntN(54, value) !== value) return i;
       BIGINT[0] = value;
-      data[start + i] = HALVES[1] * 2 ** 32 + (HALVES[0] >>> 0);
+      const number = HALVES[1] * 2 ** 32 + (HALVES[0] >>> 0);
+      if (BIGINT[0] !== value || Math.abs(number) >= 2 ** 53) return i;
+      data[start + i] = number;
     } else if (typeof value === 'number') {
       data[start + i] = value;
     } else if (value === null || value === undefined) {
@@ -255,7 +256,8 @@ class Flattener {
     else if (isDate(value)) value = value.getTime();
     const isNumber = typeof value === 'number';
     // A bigint is rounded only where the user has named a dtype.
-    const isAllowed = typeof value === 'bigint' && (this.wanted || value === 2n ** 53n);
+    const isAllowed =
+      typeof value === 'bigint' && (this.wanted || value === 2n ** 53n || value === -(2n ** 53n));
     if ((isNumber || isAllowed) && store(data, dtype, position, /** @type {number} */ (value))) return;
     const { reader } = this;
     const name = elementName(this.name, this.shape, position);

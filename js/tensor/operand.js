@@ -22,6 +22,8 @@ import { Resident } from './resident.js';
  * @property {readonly number[]} shape
  * @property {Dtype} dtype
  * @property {TypedArray} [data]
+ * @property {number} [at]
+ * @property {Store} [store]
  * @property {Decoder & { origin: object, toArray(): TypedArray }} [decoder]
  * @property {boolean} [plain]
  * @property {boolean} [booleans]
@@ -90,8 +92,11 @@ export function operandAt(name, { at, shape, dtype, store }) {
  * @param {string} name
  * @param {Contents} contents
  */
-function operandOf(name, { data, shape, dtype, decoder, originals, plain = false, booleans = false }) {
+function operandOf(name, contents) {
+  const { data, shape, dtype, at = 0, store, decoder, originals, plain = false, booleans = false } = contents;
   const operand = new Operand(name, data, shape, dtype);
+  operand.at = at;
+  operand.store = store;
   operand.decoder = decoder;
   operand.originals = originals;
   operand.plain = plain;
@@ -132,7 +137,7 @@ export function readOperand(call, name, input) {
   const operand = isArrow(input)
     ? operandOf(name, decodeArrow(call, name, input))
     : readInput(call, name, input);
-  if (!operand.inWasm) call.inputs.operands.push(operand);
+  if (operand.originals || !operand.inWasm) call.inputs.operands.push(operand);
   else if (operand.store) call.memory.hold(operand.store);
   return operand;
 }

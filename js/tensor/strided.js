@@ -1,8 +1,11 @@
 // Making strided views dense.
+import { Call } from '../runtime/call.js';
 import { sizeOf } from './dtypes.js';
 import { checkExpansion, roomToFlatten } from './reader.js';
+import { copyInSlabs } from './slabs.js';
 
 /**
+ * @import { Contents } from './operand.js'
  * @import { Reader } from './reader.js'
  * @import { Dtype, TypedArray } from './dtypes.js'
  */
@@ -46,24 +49,29 @@ function checkView(reader, name, length, { shape, stride, offset }) {
 }
 
 /**
- * The elements of a strided view, in row-major order. It is `data` itself, in part, if they already are.
+ * The elements of a strided view, in row-major order. They are `data` itself, in part, if they already are;
+ * or else a copy, in JS or in wasm memory.
  * @param {Reader} reader
  * @param {string} name
- * @param {TypedArray} data
- * @param {Dtype} dtype
+ * @param {{ data: TypedArray, dtype: Dtype, plain: boolean }} stored
  * @param {{ shape: number[], stride: number[], offset: number | undefined }} view
+ * @returns {Pick<Contents, 'data' | 'at' | 'store'>}
  */
-export function densify(reader, name, data, dtype, view) {
+export function densify(reader, name, { data, dtype, plain }, view) {
   const { parts } = dtype;
   const size = sizeOf(view.shape);
   const offset = checkView(reader, name, data.length / parts, view);
-  if (size === 0) return data.subarray(0, 0);
+  if (size === 0) return { data: data.subarray(0, 0) };
   const shape = view.shape.filter((length) => length > 1);
   const stride = view.stride.filter((_, axis) => view.shape[axis] > 1);
   if (size * parts > data.length) checkExpansion(reader, name, view.shape, size);
   if (stride.every((step, axis) => step === sizeOf(shape, axis + 1))) {
-    return data.subarray(offset * parts, (offset + size) * parts);
+    return { data: data.subarray(offset * parts, (offset + size) * parts) };
   }
+  // Plain numbers stay in JS, where a verb may yet convert them.
+  const placed =
+    reader instanceof Call && !plain && copyInSlabs(reader, data, dtype, { shape, stride, offset });
+  if (placed) return placed;
   const dense = roomToFlatten(reader, name, dtype, size * parts);
   // The engine slows a loop tenfold once it has met more than four kinds of array, so all go as those.
   const View = dtype.Array === Float64Array ? Float64Array : (WORDS_BY_SIZE[dtype.bytes] ?? Int32Array);
@@ -76,7 +84,7 @@ export function densify(reader, name, data, dtype, view) {
   const words = (parts * dtype.bytes) / View.BYTES_PER_ELEMENT;
   const steps = stride.map((step) => step * words);
   copyStrided(wordsOf(data), offset * words, wordsOf(dense), 0, [1, ...shape], [0, ...steps], words);
-  return dense;
+  return { data: dense };
 }
 
 /**

@@ -113,6 +113,7 @@ static int32_t append(sd_key_table *table, sd_key key) {
     key.word = (uint64_t)string.length << 32 | table->text_bytes;
     table->text_bytes += string.length;
   }
+  if (key.kind == SD_KEY_NULL) table->null_id = (int32_t)table->size;
   table->words[table->size] = key.word;
   table->kinds[table->size] = (uint8_t)key.kind;
   return (int32_t)table->size++;
@@ -154,46 +155,70 @@ NOINLINE uint32_t *number_batch(sd_key_table *table, const sd_key_block *block, 
   return new_rows;
 }
 
-INLINE int64_t integer_at(const void *values, sd_dtype dtype, uint32_t i) {
+// Says whether a value is an integer that is quick to read.
+INLINE bool read_integer(const void *values, sd_dtype dtype, uint32_t i, int64_t *out) {
   switch (dtype) {
-  case SD_INT8: return ((const int8_t *)values)[i];
-  case SD_UINT8: return ((const uint8_t *)values)[i];
-  case SD_INT16: return ((const int16_t *)values)[i];
-  case SD_UINT16: return ((const uint16_t *)values)[i];
-  case SD_INT32: return ((const int32_t *)values)[i];
-  case SD_UINT32: return ((const uint32_t *)values)[i];
-  default: return ((const int64_t *)values)[i];
+  case SD_INT8: *out = ((const int8_t *)values)[i]; return true;
+  case SD_UINT8: *out = ((const uint8_t *)values)[i]; return true;
+  case SD_INT16: *out = ((const int16_t *)values)[i]; return true;
+  case SD_INT32: *out = ((const int32_t *)values)[i]; return true;
+  case SD_UINT32: *out = ((const uint32_t *)values)[i]; return true;
+  case SD_INT64: *out = ((const int64_t *)values)[i]; return true;
+  default: break;
   }
+  // Adding 1.5 × 2^52 rounds to a whole number, and leaves that in the low bits.
+  const double x = ((const double *)values)[i];
+  const double shifted = x + 0x1.8p52;
+  *out = (int32_t)word_at(&shifted);
+  return (int32_t)*out == x;
 }
 
-INLINE uint32_t look_up_as(const sd_key_table *table, const sd_key_block *block, sd_dtype dtype,
-                           uint32_t i, int32_t *ids) {
+INLINE uint32_t look_up_as(sd_dtype dtype, const sd_key_table *table, const void *values,
+                           uint32_t i, uint32_t end, int32_t *ids) {
   const int32_t *direct = table->direct;
   const uint64_t first = table->direct_first;
   const uint64_t size = table->direct_size;
-  const void *values = block->values;
-  for (const uint32_t count = block->count; i < count; i++) {
-    const uint64_t offset = (uint64_t)integer_at(values, dtype, i) - first;
+  for (int64_t key; i < end && read_integer(values, dtype, i, &key); i++) {
+    const uint64_t offset = (uint64_t)key - first;
     if (offset >= size || direct[offset] == NO_ID) break;
     ids[i] = direct[offset];
   }
   return i;
 }
 
-// The common case: numbers the integers from `i` on for as long as the direct table knows them,
-// and gives the next row.
-NOINLINE uint32_t look_up_integers(const sd_key_table *table, const sd_key_block *block, uint32_t i,
-                                   int32_t *ids) {
-  if (block->validity.bits || table->direct_kind != SD_KEY_INT64) return i;
+// Numbers the rows from `i` to `end` for as long as the direct table knows them, and gives the
+// next.
+NOINLINE uint32_t look_up_run(const sd_key_table *table, const sd_key_block *block, uint32_t i,
+                              uint32_t end, int32_t *ids) {
   switch (block->dtype) {
-  case SD_INT8: return look_up_as(table, block, SD_INT8, i, ids);
-  case SD_UINT8: return look_up_as(table, block, SD_UINT8, i, ids);
-  case SD_INT16: return look_up_as(table, block, SD_INT16, i, ids);
-  case SD_UINT16: return look_up_as(table, block, SD_UINT16, i, ids);
-  case SD_INT32: return look_up_as(table, block, SD_INT32, i, ids);
-  case SD_UINT32: return look_up_as(table, block, SD_UINT32, i, ids);
-  case SD_INT64: return look_up_as(table, block, SD_INT64, i, ids);
+  case SD_INT8: return look_up_as(SD_INT8, table, block->values, i, end, ids);
+  case SD_UINT8: return look_up_as(SD_UINT8, table, block->values, i, end, ids);
+  case SD_INT16: return look_up_as(SD_INT16, table, block->values, i, end, ids);
+  case SD_INT32: return look_up_as(SD_INT32, table, block->values, i, end, ids);
+  case SD_UINT32: return look_up_as(SD_UINT32, table, block->values, i, end, ids);
+  case SD_INT64: return look_up_as(SD_INT64, table, block->values, i, end, ids);
+  case SD_FLOAT64: return look_up_as(SD_FLOAT64, table, block->values, i, end, ids);
   default: return i;
+  }
+}
+
+static uint32_t next_null(sd_bitmap validity, uint32_t i, uint32_t count) {
+  for (; validity.bits && i < count; i += FLAGS_PER_WORD) {
+    const uint64_t nulls = nulls_from(validity, i, count);
+    if (nulls) return i + __builtin_ctzll(nulls);
+  }
+  return count;
+}
+
+// The common case: known integers, and nulls between them. Gives the first row that is neither.
+static uint32_t look_up_integers(const sd_key_table *table, const sd_key_block *block, uint32_t i,
+                                 int32_t *ids) {
+  if (block->kinds || block->strings || table->direct_kind != SD_KEY_INT64) return i;
+  for (;;) {
+    const uint32_t end = next_null(block->validity, i, block->count);
+    i = look_up_run(table, block, i, end, ids);
+    if (i < end || i == block->count || table->null_id == NO_ID) return i;
+    ids[i++] = table->null_id;
   }
 }
 

@@ -9,7 +9,8 @@ enum { SPARSE_DIRECT_SIZE = NEAR_BYTES / sizeof(int32_t) };
 
 static sd_key_table lay_out(const sd_key_table_request *request, sd_arena *arena) {
   const uint32_t capacity = request->capacity;
-  sd_key_table table = {.slot_count = capacity + capacity / 2 + 1, .direct_kind = NOT_PLACED};
+  sd_key_table table = {
+      .slot_count = capacity + capacity / 2 + 1, .direct_kind = NOT_PLACED, .null_id = NO_ID};
   table.direct_size = max32(table.slot_count, min32(request->rows, SPARSE_DIRECT_SIZE));
   sd_carve(arena, sizeof table);
   table.words = sd_carve(arena, (uint64_t)capacity * sizeof(uint64_t));
@@ -28,6 +29,7 @@ double sd_key_table_bytes(const sd_key_table_request *request) {
 
 static void copy_keys(sd_key_table *table, const sd_key_table *smaller) {
   table->size = smaller->size;
+  table->null_id = smaller->null_id;
   table->text_bytes = smaller->text_bytes;
   table->multipliers[0] = smaller->multipliers[0];
   table->multipliers[1] = smaller->multipliers[1];

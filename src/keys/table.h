@@ -25,6 +25,7 @@ typedef struct {
 
 struct sd_key_table {
   uint32_t size;
+  int32_t null_id;
   uint64_t *words; // by id
   uint8_t *kinds;
   char *text; // the long strings. The word of each is its offset here and its length
