@@ -23,6 +23,9 @@ const FETCH_BYTES = 2048;
 const BLOCK_BYTES = 1 << 18;
 /** On several, a block must also be worth waking the workers for. */
 const SHARED_BLOCK_BYTES = 16 << 20;
+/** That block leaves the cache, which only a gather that reads this much makes up for. A row is at least a cache line. */
+const SHARED_READ_BYTES = 32 << 20;
+const LINE_BYTES = 64;
 
 /**
  * The slices to pick from: a source, its shape and dtype as read, and the axis of the slices.
@@ -65,7 +68,8 @@ export function* pick(call, table, ids, idShape) {
   const shape = [...table.shape.slice(0, axis), ...idShape, ...table.shape.slice(axis + 1)];
   const count = sizeOf(idShape);
   const width = sizeOf(table.shape, axis + 1) * dtype.parts;
-  const blockBytes = threadCount() > 1 ? SHARED_BLOCK_BYTES : BLOCK_BYTES;
+  const shared = threadCount() > 1 && count * Math.max(width * dtype.bytes, LINE_BYTES) >= SHARED_READ_BYTES;
+  const blockBytes = shared ? SHARED_BLOCK_BYTES : BLOCK_BYTES;
   const blockRows = Math.floor(blockBytes / (width * dtype.bytes));
   const fitsBlocks = sizeOf(shape, 0, axis) === 1 && blockRows > 0 && count > blockRows;
   // A stream must be read before the call first waits, and an abort must leave `out` untouched.

@@ -40,7 +40,8 @@ static void copy_box(sd_box *box, const char *from, char *to) {
   if (fits && rank <= 2) {
     // Scattered reads cost less than scattered writes, and a short inner loop more than either.
     const bool across = second->length >= SHORTEST_LOOP && second->to_stride < longest->to_stride;
-    copy_tile(box->element_bytes, from, to, across ? *longest : *second, across ? *second : *longest);
+    copy_tile(box->element_bytes, from, to, across ? *longest : *second,
+              across ? *second : *longest);
     return;
   }
   // Once those two make a tile, they stay whole.
