@@ -28,7 +28,7 @@ LINK := env wasm-ld --no-entry --import-memory --export-memory --shared-memory -
 # Nothing lies below 1024, which lets Binaryen fold constant offsets into loads and stores.
 # Its other passes make the kernels gzip worse.
 SHRINK := env wasm-opt --low-memory-unused --simplify-locals-nostructure --optimize-added-constants-propagate \
-	--vacuum --debuginfo --strip-producers
+	--vacuum --debuginfo --strip-dwarf --strip-producers --strip-target-features
 
 .DELETE_ON_ERROR:
 .PHONY: all toolchain lint format clean

@@ -4,6 +4,12 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
+// With reference types too, wasm-split would make a table for each module, and a trampoline for each
+// function pointer.
+const FEATURES = ['simd', 'relaxed-simd', 'threads', 'bulk-memory', 'nontrapping-float-to-int'].map(
+  (name) => `--enable-${name}`,
+);
+
 /** @type {(program: string, ...args: string[]) => string} */
 const run = (program, ...args) => execFileSync(program, args, { encoding: 'utf8', maxBuffer: 1 << 28 });
 
@@ -21,7 +27,7 @@ export function functionsByModule(linked, map) {
   const code = readFileSync(map, 'utf8').split(/ (?:CODE|DATA)\n/)[1];
   const owners = [...code.matchAll(/(\S+):\(/g)].map(([, object]) => moduleOf(object));
   // Imported functions come first.
-  const names = run('wasm-opt', '--quiet', '--print-function-map', linked)
+  const names = run('wasm-opt', '--quiet', ...FEATURES, '--print-function-map', linked)
     .trim()
     .split('\n')
     .slice(-owners.length);
@@ -43,8 +49,7 @@ export function split(linked, functions, { scratch, names }) {
   const manifest = join(scratch, 'manifest.txt');
   writeFileSync(manifest, [...functions].map((entry) => `${entry.flat().join('\n')}\n`).join('\n'));
   const outputs = ['--out-prefix', `${scratch}/`, '--output', join(scratch, 'core.wasm')];
-  // With reference types it would make a second table, and a trampoline for each function pointer.
-  const flags = ['--multi-split', '--disable-reference-types', ...(names ? ['--debuginfo'] : [])];
+  const flags = ['--multi-split', ...FEATURES, ...(names ? ['--debuginfo'] : [])];
   run('wasm-split', linked, '--manifest', manifest, ...flags, ...outputs);
   return new Map(
     ['core', ...functions.keys()].map((name) => [name, readFileSync(join(scratch, `${name}.wasm`))]),
