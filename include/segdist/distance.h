@@ -76,8 +76,10 @@ typedef enum {
   SD_EXPANDED_TILES, // a quicker form of the sum, such as |x|^2 + |y|^2 - 2 x.y, where it is
                      // accurate
   SD_DIRECT_TILES,   // the sum as it is defined
+  SD_SKINNY_TILES,   // the same with x unpacked, for few rows on one side; only the sums are tested
   // One pair at a time, from the rows as they are:
   SD_SUM_PAIRS,       // the sum as it is defined, in the rows' dtype
+  SD_NARROW_PAIRS,    // the same bits; rows that follow each other are read as one array
   SD_COSINE_PAIRS,    // the product of the rows, over their lengths
   SD_CENTRED_PAIRS,   // the same, once each row's mean is subtracted
   SD_BIT_PAIRS,       // population counts
@@ -89,6 +91,7 @@ typedef enum {
 enum {
   SD_MAX_PAIRS = 256,           // in one call of the pair kernel
   SD_PAIR_CHAIN_VECTORS = 32,   // that it adds up before they join a compensated sum
+  SD_MAX_NARROW_WIDTH = 2,      // for SD_NARROW_PAIRS
   SD_MAX_CENTRED_WIDTH = 8192,  // for SD_CENTRED_PAIRS
   SD_LEAST_EXPANDED_DEPTH = 12, // for SD_EXPANDED_TILES, if they sum products
 };

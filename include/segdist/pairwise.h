@@ -17,7 +17,7 @@ typedef struct {
   const sd_row_reader *reader;
   uint32_t count;
   // For SD_PAIRED: NULL, or the row of each pair, in a source that is in memory as the rows' dtype.
-  // Without it, pair i takes row i, or the only row.
+  // Both sides have a list or neither. Without them, pair i takes row i, or a side's only row.
   const int32_t *list;
 } sd_pairwise_rows;
 

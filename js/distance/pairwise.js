@@ -2,6 +2,7 @@
 import { isWorthStreaming } from '../runtime/inputs.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
 import { deliver, makeResult } from '../tensor/results.js';
+import { SD_MAX_INDEX } from '../wasm/core.js';
 import { SD_NO_DISTANCE_KERNEL } from '../wasm/distance.js';
 import { SD_CONDENSED, SD_FULL, SD_PAIRED, SD_SYMMETRIC, sd_plan_pairwise } from '../wasm/pairwise.js';
 import { METRIC_OPTIONS } from './metrics.js';
@@ -16,13 +17,13 @@ import { readSides } from './sides.js';
 const OPTIONS = computeOptions(...METRIC_OPTIONS);
 
 /**
- * Describes a side as an sd_pairwise_rows.
+ * Describes a side as an sd_pairwise_rows. Its rows stream if measuring them takes about one pass.
  * @param {Call} call
  * @param {MetricSpace} space
  * @param {Side} side
- * @param {boolean} mayStream
+ * @param {number} meets how many rows each of its own is measured against
  */
-function bringIn(call, space, { name, rows, set, count }, mayStream) {
+function bringIn(call, space, { name, rows, set, count }, meets) {
   if (!rows) {
     if (set?.space && set.space.stored !== space.stored) {
       throw call.typeError(
@@ -31,7 +32,7 @@ function bringIn(call, space, { name, rows, set, count }, mayStream) {
     }
     return { source: 0, reader: set && count ? set.reader(call) : 0, count, list: 0 };
   }
-  const streams = mayStream && isWorthStreaming(rows);
+  const streams = isWorthStreaming(rows) && space.canStream(meets);
   call.inputs.streaming ||= streams;
   const source = streams ? call.inputs.streamed(rows) : call.inputs.resident(rows, space.stored);
   return { source, reader: 0, count, list: 0 };
@@ -47,14 +48,17 @@ function bringIn(call, space, { name, rows, set, count }, mayStream) {
  * @returns {Steps<number>} the kernel that ran
  */
 export function* measure(call, { space, x, y }, form, out, forced = SD_NO_DISTANCE_KERNEL) {
-  // Rows stream if measuring them takes about one pass.
   const paired = form === SD_PAIRED || y.count === 1;
-  const streams = x !== y && space.canStream(paired ? 1 : x.count);
-  const ofY = bringIn(call, space, y, streams);
-  const ofX = x === y ? ofY : bringIn(call, space, x, streams && paired && x.count > 1);
-  if (x.rows) yield* space.check(call, ofX.source, x.count);
-  if (y.rows && y !== x) yield* space.check(call, ofY.source, y.count);
-  yield* space.prepare(call, { sample: ofY.source ? ofY : undefined, pairs: paired ? 0 : x.count * y.count });
+  const ofY = bringIn(call, space, y, x === y ? SD_MAX_INDEX : paired ? 1 : x.count);
+  const ofX = x === y ? ofY : bringIn(call, space, x, paired && x.count > 1 ? 1 : SD_MAX_INDEX);
+  if (space.hasDomain) {
+    if (x.rows) yield* space.check(call, ofX.source, x.count);
+    if (y.rows && y !== x) yield* space.check(call, ofY.source, y.count);
+  }
+  if (!space.prepared) {
+    const sample = ofY.source ? ofY : undefined;
+    yield* space.prepare(call, { sample, pairs: paired ? 0 : x.count * y.count });
+  }
   const job = call.memory.job();
   const pairs = x.lone ? y.count : x.count;
   const kernel = sd_plan_pairwise(job, { space: space.request, form, x: ofX, y: ofY, pairs, out, forced });

@@ -54,15 +54,13 @@ function describeFault(metric, { kind, operand: { name, shape }, position, is })
 }
 
 export class MetricSpace {
-  #prepared = false;
-
   /**
    * @param {Metric} metric
    * @param {Dtype} dtype of the distances
    * @param {number} width
    */
   constructor(metric, dtype, width) {
-    const { p = 0, degrees = '', unit = '' } = metric.options;
+    const { p = 0, V, VI, degrees, unit } = metric.options;
     this.metric = metric;
     this.dtype = dtype;
     this.width = width;
@@ -71,6 +69,8 @@ export class MetricSpace {
     this.rowBytes = width * this.stored.bytes;
     /** Whether `check` has anything to do. */
     this.hasDomain = Boolean(metric.flags & SD_METRIC_HAS_DOMAIN);
+    /** Whether `prepare` has nothing to do. */
+    this.prepared = !V && !VI;
     /** Its sd_metric_space, which is whole after `prepare`. */
     this.request = {
       kind: metric.code,
@@ -79,8 +79,8 @@ export class MetricSpace {
       p,
       parameter: 0,
       tables: 0,
-      angles: ANGLES.get(degrees) ?? SD_RADIANS_LAT_LNG,
-      sphere_radius: EARTH_RADII.get(unit) ?? 0,
+      angles: (degrees && ANGLES.get(degrees)) || SD_RADIANS_LAT_LNG,
+      sphere_radius: (unit && EARTH_RADII.get(unit)) || 0,
     };
   }
 
@@ -103,7 +103,7 @@ export class MetricSpace {
    */
   *prepare(call, { store, sample, pairs = Infinity } = {}) {
     const parameter = this.metric.options.V ?? this.metric.options.VI;
-    if (!parameter || this.#prepared) return;
+    if (!parameter || this.prepared) return;
     const bytes = sd_metric_tables_bytes(this.request);
     const space = {
       ...this.request,
@@ -120,7 +120,7 @@ export class MetricSpace {
     call.progress.share = PROGRESS_SHARE;
     yield job;
     this.request = space;
-    this.#prepared = true;
+    this.prepared = true;
   }
 
   /**

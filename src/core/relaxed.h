@@ -14,4 +14,8 @@ void sd_relaxed_product_f64(const struct sd_tile_operands *operands);
 void sd_relaxed_tile_f32(uint32_t term, const struct sd_tile_operands *operands);
 void sd_relaxed_tile_f64(uint32_t term, const struct sd_tile_operands *operands);
 
+// As raise_by_logarithm.
+void sd_relaxed_powers_f32(void *values, uint32_t count, double p);
+void sd_relaxed_powers_f64(void *values, uint32_t count, double p);
+
 #endif

@@ -87,34 +87,6 @@ INLINE vec vexp(vec x) {
   return polynomial(r, series, LANES == 4 ? 8 : 13) * power;
 }
 
-// asin x for x in 0...1, to 1e-8 in float32 and 1e-14 in float64, relatively.
-INLINE vec vasin(vec x) {
-  static const double series[] = {1,
-                                  0.16666666666666666,
-                                  0.075,
-                                  0.044642857142857144,
-                                  0.030381944444444444,
-                                  0.022372159090909092,
-                                  0.017352764423076924,
-                                  0.01396484375,
-                                  0.011551800896139705,
-                                  0.009761609529194078,
-                                  0.008390335809616815,
-                                  0.0073125258735988454,
-                                  0.006447210311889649,
-                                  0.005740037670841924,
-                                  0.005153309682319905,
-                                  0.004660143486915096,
-                                  0.004240907093679363,
-                                  0.003880964558837669,
-                                  0.0035692053938259347,
-                                  0.003297059503473485};
-  const ivec upper = x > constant(0.5);
-  const vec t = pick(upper, vsqrt((constant(1) - x) * constant(0.5)), x);
-  const vec angle = t * polynomial(t * t, series, LANES == 4 ? 10 : 20);
-  return pick(upper, constant(PI / 2) - (angle + angle), angle);
-}
-
 // 2^-e, where 2^e is the power of two at or below x >= 0, kept within the normal range.
 // Multiplying by it is exact, and brings x near 1.
 INLINE vec inverse_scale(vec x) {

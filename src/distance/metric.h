@@ -9,8 +9,8 @@
 // What is done to each row first. reference/prepare.c has the arithmetic.
 typedef enum {
   AS_GIVEN,
-  STANDARDISED,        // over the roots of V
-  WHITENED,            // times the Cholesky factor of VI
+  STANDARDISED,        // over the roots of V; only for SQUARED_DIFFERENCE
+  WHITENED,            // times the Cholesky factor of VI; likewise
   UNIT_LENGTH,         // over its length
   CENTRED_UNIT_LENGTH, // the same, once its mean is subtracted
   ROOT_SHARES,         // the roots of its shares, which are its values over their sum
@@ -18,8 +18,8 @@ typedef enum {
   SHARES_AND_LOGS,     // its shares, and their logarithms
   VALUES_AND_LOGS,     // its values, and their logarithms
   ON_SPHERE,           // the point of the unit sphere at its latitude and longitude
-  NONZERO_BITS,        // a bit for each value
-  PACKED_BITS,         // its bytes, as bits
+  NONZERO_BITS,        // a bit for each value; only for COMMON_BITS
+  PACKED_BITS,         // its bytes, as bits; only for DIFFERING_BITS
 } sd_preparation;
 
 // What is summed over the elements a and b of two prepared rows. terms.h has the arithmetic, and
@@ -31,8 +31,6 @@ typedef enum {
   X(SQUARED_DIFFERENCE)  /* (a - b)^2 */                                                           \
   X(ABSOLUTE_DIFFERENCE) /* |a - b| */                                                             \
   X(LARGEST_DIFFERENCE)  /* |a - b|, with a maximum in place of the sum */                         \
-  X(POWERED_DIFFERENCE)  /* |a - b|^p */                                                           \
-  X(HALF_INTEGER_POWER)  /* the same by multiplication, for a small whole 2p */                    \
   X(RELATIVE_DIFFERENCE) /* |a - b| / (|a| + |b|) */                                               \
   X(ABSOLUTE_SUM)        /* |a + b| */                                                             \
   X(UNEQUAL)             /* 1 where a is not b */
@@ -53,6 +51,7 @@ typedef enum {
 typedef enum {
   NO_TERM,
   EACH_PLAIN_TERM(NAME) EACH_PREPARED_TERM(NAME) EACH_FLOAT32_TERM(NAME)
+      POWERED_DIFFERENCE, // |a - b|^p, whose kernels are written out in kernels/powers.inc
   // For the pair kernels' own use:
   SCALED_SQUARED_DIFFERENCE,   // (s a - t b)^2
   WEIGHTED_SQUARED_DIFFERENCE, // (w (a - b))^2

@@ -12,7 +12,7 @@ NOINLINE void measure_in_float64(const sd_metric *metric, sd_pairs pairs, bool a
   uint32_t positions[MAX_PAIRS];
   ALIGNED double distances[MAX_PAIRS];
   // A sum of 0 may have underflowed, but far more often the rows are equal.
-  const bool may_be_equal = metric->pair_kernel == SD_SUM_PAIRS && metric->term != PRODUCT;
+  const bool may_be_equal = sums_stored_rows(metric) && metric->term != PRODUCT;
   uint32_t count = 0;
   for (uint32_t i = 0; i < pairs.count; i++) {
     if (!all && !isnan(value_at(metric->dtype, out, i))) continue;
@@ -41,14 +41,19 @@ void sd_pair_distances(const sd_metric *metric, const void *const *x, const void
   }
 }
 
-// `out` has room for 3 more.
-INLINE void point_at_rows(const sd_metric *metric, sd_row_range rows, uint32_t first,
-                          uint32_t count, const void **out) {
-  if (rows.list || rows.pointers) {
-    for (uint32_t i = 0; i < count; i++) out[i] = row_at(metric, rows, first + i);
-  } else {
-    space_pointers(out, row_at(metric, rows, first), metric->row_bytes, count);
-  }
+void sd_dense_distances(const sd_metric *metric, const sd_dense_pairs *pairs, void *out,
+                        void *scratch) {
+  sd_dense_pairs whole = *pairs; // those that the narrow kernel takes
+  whole.count = metric->pair_kernel == SD_NARROW_PAIRS ? pairs->count / 4 * 4 : 0;
+  const bool failed = whole.count && metric->kernels->narrow_pairs(metric, &whole, out);
+  if (!failed && whole.count == pairs->count) return;
+  const void *x[MAX_PAIRS + 3];
+  const void *y[MAX_PAIRS + 3];
+  space_pointers(x, pairs->x, pairs->x_pitch, pairs->count);
+  space_pointers(y, pairs->y, pairs->y_pitch, pairs->count);
+  if (failed) measure_in_float64(metric, (sd_pairs){x, y, whole.count}, false, out, scratch);
+  sd_pair_distances(metric, x + whole.count, y + whole.count, pairs->count - whole.count,
+                    (char *)out + whole.count * dtype_bytes(metric->dtype), scratch);
 }
 
 void sd_pair_grid(const sd_metric *metric, sd_row_range x, sd_row_range y, void *out,
@@ -56,18 +61,26 @@ void sd_pair_grid(const sd_metric *metric, sd_row_range x, sd_row_range y, void 
   const void *xs[MAX_PAIRS + 3];
   const void *ys[MAX_PAIRS + 3];
   if (y.count == 0) return;
+  const uint32_t size = dtype_bytes(metric->dtype);
   // Short rows of results that follow each other share a call.
-  const uint32_t together = pitch == y.count ? max32(1, MAX_PAIRS / y.count) : 1;
-  for (uint32_t i = 0; i < x.count; i += together) {
-    const uint32_t rows = part_size(x.count, i, together);
-    for (uint32_t j = 0; j < y.count; j += MAX_PAIRS) {
-      const uint32_t columns = part_size(y.count, j, MAX_PAIRS);
-      for (uint32_t r = 0; r < rows; r++) {
-        space_pointers(xs + r * columns, row_at(metric, x, i + r), 0, columns);
-        point_at_rows(metric, y, j, columns, ys + r * columns);
+  const uint32_t together = pitch == y.count ? clamp32(MAX_PAIRS / y.count, 1, x.count) : 1;
+  const bool is_dense = together == 1 && !y.list && !y.pointers;
+  for (uint32_t j = 0; j < y.count; j += MAX_PAIRS) {
+    const uint32_t columns = min32(y.count - j, MAX_PAIRS);
+    for (uint32_t i = 0; i < (is_dense ? 1 : columns); i++) ys[i] = row_at(metric, y, j + i);
+    for (uint32_t i = columns; i < together * columns; i++) ys[i] = ys[i - columns];
+    for (uint32_t i = 0; i < x.count; i += together) {
+      const uint32_t rows = min32(x.count - i, together);
+      char *to = (char *)out + (i * pitch + j) * size;
+      if (is_dense) {
+        const sd_dense_pairs pairs = {
+            .x = row_at(metric, x, i), .y = ys[0], .y_pitch = metric->row_bytes, .count = columns};
+        sd_dense_distances(metric, &pairs, to, scratch);
+        continue;
       }
-      sd_pair_distances(metric, xs, ys, rows * columns,
-                        (char *)out + (i * pitch + j) * dtype_bytes(metric->dtype), scratch);
+      for (uint32_t r = 0; r < rows; r++)
+        space_pointers(xs + r * columns, row_at(metric, x, i + r), 0, columns);
+      sd_pair_distances(metric, xs, ys, rows * columns, to, scratch);
     }
   }
 }

@@ -38,14 +38,10 @@ static bool needs_float64(const sd_metric *metric) {
 }
 
 static sd_term choose_term(const sd_metric *metric) {
-  const sd_term term = metric->traits->term;
-  if (term == POWERED_DIFFERENCE && metric->p < MAX_HALF_INTEGER_POWER &&
-      2 * metric->p == floor(2 * metric->p))
-    return HALF_INTEGER_POWER;
   // A float32 coordinate of the unit sphere tells places on Earth apart only to about a metre.
   if (metric->traits->preparation == ON_SPHERE && metric->dtype == SD_FLOAT32)
     return SPLIT_SQUARED_DIFFERENCE;
-  return term;
+  return metric->traits->term;
 }
 
 static sd_distance_kernel choose_pair_kernel(const sd_metric *metric) {
@@ -53,8 +49,8 @@ static sd_distance_kernel choose_pair_kernel(const sd_metric *metric) {
   const bool is_cosine = traits->finish == AT_MOST_TWO;
   if (needs_float64(metric)) return SD_REFERENCE_PAIRS;
   switch (traits->preparation) {
-  case AS_GIVEN: return SD_SUM_PAIRS;
-  case STANDARDISED: return traits->term == SQUARED_DIFFERENCE ? SD_SUM_PAIRS : SD_REFERENCE_PAIRS;
+  case AS_GIVEN:
+  case STANDARDISED: return metric->width <= SD_MAX_NARROW_WIDTH ? SD_NARROW_PAIRS : SD_SUM_PAIRS;
   case UNIT_LENGTH: return is_cosine ? SD_COSINE_PAIRS : SD_REFERENCE_PAIRS;
   case CENTRED_UNIT_LENGTH:
     return is_cosine && metric->width <= SD_MAX_CENTRED_WIDTH ? SD_CENTRED_PAIRS
@@ -114,9 +110,9 @@ sd_metric sd_metric_of(const sd_metric_space *space) {
 
 static uint64_t term_work(const sd_metric *metric) {
   switch (metric->term) {
-  case POWERED_DIFFERENCE: return 24;
+  case POWERED_DIFFERENCE: return is_simple_power(metric->p) ? 8 : 24;
   case MIXTURE_DIVERGENCE: return 16;
-  case HALF_INTEGER_POWER:
+
   case RELATIVE_DIFFERENCE:
   case COMMON_BITS:
   case DIFFERING_BITS: return 6;
@@ -145,7 +141,8 @@ uint64_t sd_pack_work(const sd_metric *metric) {
 
 bool sd_has_cheap_pairs(const sd_metric *metric) {
   switch (metric->pair_kernel) {
-  case SD_SUM_PAIRS: return metric->traits->term != POWERED_DIFFERENCE;
+  case SD_SUM_PAIRS:
+  case SD_NARROW_PAIRS: return metric->term != POWERED_DIFFERENCE;
   case SD_COSINE_PAIRS: return true;
   case SD_BIT_PAIRS: return metric->stored == SD_UINT8;
   default: return false;
@@ -153,8 +150,7 @@ bool sd_has_cheap_pairs(const sd_metric *metric) {
 }
 
 uint64_t sd_pair_work(const sd_metric *metric) {
-  if (sd_has_cheap_pairs(metric) || metric->pair_kernel == SD_SUM_PAIRS)
-    return 16 + 2 * sd_tile_work(metric);
+  if (sd_has_cheap_pairs(metric) || sums_stored_rows(metric)) return 16 + 2 * sd_tile_work(metric);
   if (metric->pair_kernel == SD_BIT_PAIRS) return 128 + 8ULL * metric->width;
   return reference_work(metric) + 4 * sd_tile_work(metric);
 }

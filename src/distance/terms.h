@@ -15,38 +15,28 @@
 #define LEAST_SHARE 0x1p-90
 #define INFINITE_DIVERGENCE 0x1p20
 
-enum { MAX_HALF_INTEGER_POWER = 8 }; // exclusive
-
 // What a term may take besides the two elements.
 typedef struct {
   vec beside_a; // the logarithm of a, its low part, its factor, the column's weight, or a limit
   vec beside_b; // the low part of b, or its factor
-  real p;
-  // In a tile, rows that are not finite, or are huge or tiny, are marked as such and measured
-  // again, so the term need not be right for them.
-  bool in_tile;
+
+  bool is_finite; // as in a tile, which does not trust rows that are not
 } term_extras;
 
 INLINE bool is_maximum(sd_term term) {
   return term == LARGEST_DIFFERENCE || term == LARGEST_MAGNITUDE;
 }
 
-INLINE bool is_power(sd_term term) {
-  return term == POWERED_DIFFERENCE || term == HALF_INTEGER_POWER;
-}
-
 INLINE bool counts_bits(sd_term term) { return term == COMMON_BITS || term == DIFFERING_BITS; }
-
-// Whether a term is so long that one accumulator keeps the CPU busy.
-INLINE bool is_long(sd_term term) {
-  return term == POWERED_DIFFERENCE || term == MIXTURE_ENTROPY || term == MIXTURE_DIVERGENCE;
-}
 
 // Whether a term can underflow although its elements differ.
 INLINE bool can_underflow(sd_term term) {
   return term == PRODUCT || term == SQUARED_DIFFERENCE || term == WEIGHTED_SQUARED_DIFFERENCE ||
-         is_power(term);
+         term == POWERED_DIFFERENCE;
 }
+
+// Whether x^p is found by a few multiplications and a root, rather than from a logarithm.
+INLINE bool is_simple_power(double p) { return p < 8 && 2 * p == floor(2 * p); }
 
 // How many terms one accumulator may take.
 INLINE uint32_t chain_length(sd_term term) {
@@ -60,16 +50,6 @@ INLINE vec larger_magnitude(vec a, vec b) {
   // As integers they keep their order, with NaN on top. There is no such maximum for 64 bits.
   if (LANES == 4) return (vec)wasm_i32x4_max((v128_t)a, (v128_t)b);
   return nan_where(opaque(is_nan(b)), vmax(a, b));
-}
-
-INLINE vec half_integer_power(vec x, real p) {
-  const int halves = (int)(2 * p);
-  const vec square = x * x;
-  vec power = halves & 2 ? x : splat(1);
-  if (halves & 1) power *= vsqrt(x);
-  if (halves & 4) power *= square;
-  if (halves & 8) power *= square * square;
-  return power;
 }
 
 INLINE vec x_log_x(vec x) { return x * log_normal(x); }
@@ -94,16 +74,13 @@ INLINE vec accumulate(sd_term term, vec sum, vec a, vec b, term_extras with) {
   const vec magnitude = vabs(difference);
   switch (term) {
   case NO_TERM:
+  case POWERED_DIFFERENCE:
   case TERM_COUNT: return sum;
   case PRODUCT: return multiply_add(a, b, sum);
   case SQUARED_DIFFERENCE: return add_square(sum, difference);
   case ABSOLUTE_DIFFERENCE: return sum + magnitude;
   case LARGEST_DIFFERENCE:
-    return with.in_tile ? vmax(sum, magnitude) : larger_magnitude(sum, magnitude);
-  case POWERED_DIFFERENCE:
-    return sum + (with.in_tile ? only(difference != 0, vexp(with.p * log_normal(magnitude)))
-                               : vexp(with.p * vlog(magnitude, -INFINITY)));
-  case HALF_INTEGER_POWER: return sum + half_integer_power(magnitude, with.p);
+    return with.is_finite ? vmax(sum, magnitude) : larger_magnitude(sum, magnitude);
   case RELATIVE_DIFFERENCE: {
     const vec size = vabs(a) + vabs(b);
     return sum + nan_where(size == constant(INFINITY), only(size != 0, magnitude / size));

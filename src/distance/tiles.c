@@ -1,4 +1,4 @@
-// How far a tile's values may be from the pair kernel's.
+// Running tiles, and how far their values may be from the pair kernel's.
 #include "distance/kernels/kernels.h"
 
 bool sd_tile_distances(const sd_metric *metric, const sd_tile *tile, uint32_t *direct_turns) {
@@ -27,8 +27,9 @@ double sd_panels_slack(const sd_metric *metric, const void *panels, uint32_t cou
 // A count or a maximum has no rounding error that depends on the order of its terms.
 static bool has_exact_tiles(const sd_metric *metric) {
   if (metric->term == COMMON_BITS) return metric->width <= 4096; // its products then fit float32
-  const bool is_exact = metric->term == UNEQUAL || metric->term == DIFFERING_BITS ||
-                        (metric->term == LARGEST_DIFFERENCE && metric->pair_kernel == SD_SUM_PAIRS);
+  const bool is_exact =
+      metric->term == UNEQUAL || metric->term == DIFFERING_BITS ||
+      (metric->term == LARGEST_DIFFERENCE && metric->traits->preparation == AS_GIVEN);
   return is_exact && !is_rooted(metric);
 }
 

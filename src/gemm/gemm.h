@@ -44,9 +44,11 @@ sd_microkernel sd_product_microkernel_f32, sd_product_microkernel_f64;
 enum { CHAIN_TERMS = 128, PLAIN_CHAINS = 8 };
 
 // Runs a microkernel along any number of terms, `chain_terms` at a time, for at most
-// MAX_TILE_COLUMNS columns. It uses up `operands`.
-void sd_sum_tile_f32(sd_microkernel *kernel, sd_tile_operands *operands, uint32_t chain_terms);
-void sd_sum_tile_f64(sd_microkernel *kernel, sd_tile_operands *operands, uint32_t chain_terms);
+// MAX_TILE_COLUMNS columns.
+void sd_sum_tile_f32(sd_microkernel *kernel, const sd_tile_operands *operands,
+                     uint32_t chain_terms);
+void sd_sum_tile_f64(sd_microkernel *kernel, const sd_tile_operands *operands,
+                     uint32_t chain_terms);
 
 // out[k * pitch + r] = rows[r][k], for the four float32 rows or two float64 rows that fill a
 // vector.

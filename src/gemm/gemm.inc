@@ -27,7 +27,7 @@ void TYPED(sd_product_microkernel)(const sd_tile_operands *operands) {
   if (sd_has_relaxed_simd) {
     TYPED(sd_relaxed_product)(operands);
   } else {
-    run_microkernel((microkernel_hooks){.add_terms = add_products}, operands);
+    run_product_microkernel(operands);
   }
 }
 
@@ -47,19 +47,21 @@ static uint32_t sum_chains(sd_microkernel *kernel, sd_tile_operands *in, uint32_
   return left;
 }
 
-NOINLINE void sum_many_chains(sd_microkernel *kernel, sd_tile_operands *in, uint32_t chain_terms) {
+NOINLINE void sum_many_chains(sd_microkernel *kernel, const sd_tile_operands *whole,
+                              uint32_t chain_terms) {
+  sd_tile_operands chain = *whole;
   ALIGNED real part[STRIP_ROWS * MAX_TILE_COLUMNS];
   ALIGNED real errors[STRIP_ROWS * MAX_TILE_COLUMNS];
-  real *sums = in->out;
-  const uint32_t pitch = in->out_pitch;
-  const uint32_t columns = in->panel_count * PANEL_LANES;
-  uint32_t left = sum_chains(kernel, in, chain_terms, in->terms);
-  in->out = part;
-  in->out_pitch = columns;
+  real *sums = chain.out;
+  const uint32_t pitch = chain.out_pitch;
+  const uint32_t columns = chain.panel_count * PANEL_LANES;
+  uint32_t left = sum_chains(kernel, &chain, chain_terms, chain.terms);
+  chain.out = part;
+  chain.out_pitch = columns;
   for (bool first = true; left; first = false) {
-    in->addend = NULL;
-    left = sum_chains(kernel, in, chain_terms, left);
-    for (uint32_t r = 0; r < in->rows; r++) {
+    chain.addend = NULL;
+    left = sum_chains(kernel, &chain, chain_terms, left);
+    for (uint32_t r = 0; r < chain.rows; r++) {
       for (uint32_t j = 0; j < columns; j += LANES) {
         vec high = load(sums + r * pitch + j);
         vec low = first ? splat(0) : load(errors + r * columns + j);
@@ -71,34 +73,13 @@ NOINLINE void sum_many_chains(sd_microkernel *kernel, sd_tile_operands *in, uint
   }
 }
 
-void TYPED(sd_sum_tile)(sd_microkernel *kernel, sd_tile_operands *operands, uint32_t chain_terms) {
+void TYPED(
+    sd_sum_tile)(sd_microkernel *kernel, const sd_tile_operands *operands, uint32_t chain_terms) {
   if (operands->terms <= chain_terms) {
     kernel(operands);
   } else {
     sum_many_chains(kernel, operands, chain_terms);
   }
-}
-
-// The strip at `row` against `count` columns from `column` on. `out` has room for whole panels.
-static void multiply_strip(const sd_gemm_block *block, uint32_t row, uint32_t column,
-                           uint32_t count, const real *bias, real *out, uint32_t pitch) {
-  sd_tile_operands operands = {
-      .x_step = 1,
-      .rows = part_size(block->rows, row, STRIP_ROWS),
-      .panels = (const real *)block->panels + column * block->depth,
-      .panel_count = (count + PANEL_LANES - 1) / PANEL_LANES,
-      .panel_pitch = block->depth * PANEL_LANES,
-      .terms = block->depth,
-      .addend = bias,
-      .out = out,
-      .out_pitch = pitch,
-  };
-  UNROLLED_FOR (uint32_t r = 0; r < STRIP_ROWS; r++) {
-    const uint32_t i = min32(row + r, block->rows - 1);
-    operands.x[r] = block->x_rows ? block->x_rows[i] : (const real *)block->x + i * block->depth;
-  }
-  TYPED(
-      sd_sum_tile)(block->kernel ? block->kernel : TYPED(sd_product_microkernel), &operands, CHAIN_TERMS);
 }
 
 // Every row against `count` columns from `column` on, which are whole panels or less than one.
@@ -111,15 +92,30 @@ static void multiply_columns(const sd_gemm_block *block, uint32_t column, uint32
     copy_bytes(padded_bias, bias, count * sizeof(real));
     bias = padded_bias;
   }
-  const uint32_t staged_pitch = max32(count, PANEL_LANES);
+  const uint32_t depth = block->depth;
+  const uint32_t padded = max32(count, PANEL_LANES);
+  sd_microkernel *kernel = block->kernel ? block->kernel : TYPED(sd_product_microkernel);
+  sd_tile_operands operands = {
+      .x_step = 1,
+      .panels = (const real *)block->panels + column * depth,
+      .panel_count = padded / PANEL_LANES,
+      .panel_pitch = depth * PANEL_LANES,
+      .terms = depth,
+      .addend = bias,
+  };
   for (uint32_t row = 0; row < block->rows; row += STRIP_ROWS) {
-    const uint32_t rows = part_size(block->rows, row, STRIP_ROWS);
+    const uint32_t rows = operands.rows = min32(block->rows - row, STRIP_ROWS);
+    UNROLLED_FOR (uint32_t r = 0; r < STRIP_ROWS; r++) {
+      const uint32_t i = row + min32(r, rows - 1);
+      operands.x[r] = block->x_rows ? block->x_rows[i] : (const real *)block->x + i * depth;
+    }
     const bool stages = rows < STRIP_ROWS || count < PANEL_LANES;
     real *out = (real *)block->out + row * block->pitch + column;
-    multiply_strip(block, row, column, count, bias, stages ? staged : out,
-                   stages ? staged_pitch : block->pitch);
+    operands.out = stages ? staged : out;
+    operands.out_pitch = stages ? padded : block->pitch;
+    TYPED(sd_sum_tile)(kernel, &operands, CHAIN_TERMS);
     for (uint32_t r = 0; stages && r < rows; r++)
-      copy_bytes(out + r * block->pitch, staged + r * staged_pitch, count * sizeof(real));
+      copy_bytes(out + r * block->pitch, staged + r * padded, count * sizeof(real));
   }
 }
 

@@ -4,8 +4,8 @@
 #include "core/simd.h"
 #include "pairwise/pairwise.h"
 
-// A triangle's distances are staged, this many at a time.
-enum { STAGED_VALUES = STRIP_ROWS * MAX_TILE_COLUMNS };
+// So many distances are computed at a time. A triangle's are staged.
+enum { STAGED_VALUES = MAX_SKINNY_VALUES };
 // A triangle is cut only at multiples of this, where a panel of either dtype starts.
 enum { PANEL_MULTIPLE = 8 };
 
@@ -40,8 +40,9 @@ static matrix_task *carve_task(const sd_pairwise_job *self, sd_arena *arena) {
   matrix_task carved = {.metric_scratch = sd_carve(arena, sd_metric_scratch_bytes(metric))};
   carved.x_buffer = sd_carve(arena, row_buffer_bytes(metric, &self->request.x, self->task_rows));
   carved.y_buffer = sd_carve(arena, row_buffer_bytes(metric, &self->request.y, self->block_rows));
-  if (self->tiles) carved.strips = sd_carve(arena, panels_bytes(metric, X_SIDE, self->task_rows));
-  if (self->tiles && !self->shares_panels)
+  if (packs_both_sides(self->kernel))
+    carved.strips = sd_carve(arena, panels_bytes(metric, X_SIDE, self->task_rows));
+  if (!is_pair_kernel(self->kernel) && !self->shares_panels)
     carved.panels = sd_carve(arena, panels_bytes(metric, Y_SIDE, self->block_rows));
   if (task) *task = carved;
   return task;
@@ -136,6 +137,43 @@ static void write_triangle(const sd_pairwise_job *self, const patch *staged) {
 
 // ---- Tasks ----
 
+static uint32_t rows_at_once(const sd_pairwise_job *self, uint32_t columns) {
+  if (packs_both_sides(self->kernel)) return STRIP_ROWS;
+  const uint32_t rows =
+      clamp32(STEP_WORK / (columns * self->work_per_pair), 1, STAGED_VALUES / columns);
+  return is_pair_kernel(self->kernel) ? rows : max32(STRIP_ROWS, rows / STRIP_ROWS * STRIP_ROWS);
+}
+
+// Returns whether it left NaN for distances that it does not trust.
+static bool run_kernel(const sd_pairwise_job *self, matrix_task *task, const patch *part) {
+  const sd_metric *metric = &self->metric;
+  if (is_pair_kernel(self->kernel)) {
+    sd_pair_grid(metric, part->x, part->y, part->out, part->pitch, task->metric_scratch);
+    return false;
+  }
+  if (self->kernel == SD_SKINNY_TILES) {
+    const sd_skinny_tile tile = {
+        .x = row_at(metric, part->x, 0),
+        .rows = part->x.count,
+        .panels = task->panels,
+        .columns = part->y.count,
+        .out = part->out,
+        .pitch = part->pitch,
+    };
+    return sd_skinny_distances(metric, &tile);
+  }
+  const sd_tile tile = {
+      .strip = task->strips + panels_bytes(metric, X_SIDE, part->x.first),
+      .rows = part->x.count,
+      .panels = self->shares_panels ? self->panels + panels_bytes(metric, Y_SIDE, part->column)
+                                    : task->panels + panels_bytes(metric, Y_SIDE, part->y.first),
+      .columns = part->y.count,
+      .out = part->out,
+      .pitch = part->pitch,
+  };
+  return sd_tile_distances(metric, &tile, &task->direct_turns);
+}
+
 // Runs the task's next few rows past its block. Returns the work done.
 static uint64_t measure_rows(const sd_pairwise_job *self, matrix_task *task) {
   ALIGNED double staged[STAGED_VALUES];
@@ -147,11 +185,8 @@ static uint64_t measure_rows(const sd_pairwise_job *self, matrix_task *task) {
     task->next = task->x.count; // the rest lie below the diagonal
     return 0;
   }
-  const uint32_t most = self->tiles ? STRIP_ROWS
-                                    : clamp32(STEP_WORK / (part.y.count * self->work_per_pair), 1,
-                                              STAGED_VALUES / part.y.count);
   part.x.first = task->next;
-  part.x.count = min32(task->x.count - task->next, most);
+  part.x.count = min32(task->x.count - task->next, rows_at_once(self, part.y.count));
   task->next += part.x.count;
   if (is_triangle) {
     part.y.first = (max32(part.row, part.column) - part.column) / PANEL_MULTIPLE * PANEL_MULTIPLE;
@@ -165,21 +200,8 @@ static uint64_t measure_rows(const sd_pairwise_job *self, matrix_task *task) {
                (part.row * part.pitch + part.column) * dtype_bytes(metric->dtype);
   }
   uint64_t work = part.x.count * part.y.count * self->work_per_pair;
-  if (self->tiles) {
-    const sd_tile tile = {
-        .strip = task->strips + panels_bytes(metric, X_SIDE, part.x.first),
-        .rows = part.x.count,
-        .panels = self->shares_panels ? self->panels + panels_bytes(metric, Y_SIDE, part.column)
-                                      : task->panels + panels_bytes(metric, Y_SIDE, part.y.first),
-        .columns = part.y.count,
-        .out = part.out,
-        .pitch = part.pitch,
-    };
-    if (sd_tile_distances(metric, &tile, &task->direct_turns))
-      work += repair(metric, &part, task->metric_scratch) * sd_pair_work(metric);
-  } else {
-    sd_pair_grid(metric, part.x, part.y, part.out, part.pitch, task->metric_scratch);
-  }
+  if (run_kernel(self, task, &part))
+    work += repair(metric, &part, task->metric_scratch) * sd_pair_work(metric);
   if (is_triangle) write_triangle(self, &part);
   return work;
 }
@@ -195,18 +217,24 @@ static void begin_task(sd_pairwise_job *self, uint32_t number, void *scratch) {
   if (task->column >= task->end_column) return;
   const uint32_t rows = part_size(request->x.count, task->first_row, self->task_rows);
   task->x = read_rows(self, &request->x, task->first_row, rows, task->x_buffer);
-  if (self->tiles) sd_pack(&self->metric, X_SIDE, task->x, task->strips, task->metric_scratch);
+  if (task->strips) sd_pack(&self->metric, X_SIDE, task->x, task->strips, task->metric_scratch);
 }
 
 // Returns the work done.
 static uint64_t begin_block(sd_pairwise_job *self, matrix_task *task) {
-  const uint32_t most = self->tiles ? self->block_rows
-                                    : clamp32(STEP_WORK / self->work_per_pair, 1, self->block_rows);
+  const sd_metric *metric = &self->metric;
+  const uint32_t most = is_pair_kernel(self->kernel)
+                            ? clamp32(STEP_WORK / self->work_per_pair, 1, self->block_rows)
+                            : self->block_rows;
   const uint32_t count = part_size(task->end_column, task->column, most);
   task->y = read_rows(self, &self->request.y, task->column, count, task->y_buffer);
   if (!task->panels) return 0;
-  sd_pack(&self->metric, Y_SIDE, task->y, task->panels, task->metric_scratch);
-  return count * sd_pack_work(&self->metric);
+  if (self->kernel == SD_SKINNY_TILES) {
+    sd_gemm_pack(metric->dtype, task->y.matrix, count, metric->depth, task->panels);
+    return (uint64_t)count * metric->row_bytes;
+  }
+  sd_pack(metric, Y_SIDE, task->y, task->panels, task->metric_scratch);
+  return count * sd_pack_work(metric);
 }
 
 static bool matrix_step(sd_job *job, uint32_t number, uint32_t step, void *scratch) {

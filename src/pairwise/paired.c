@@ -1,5 +1,5 @@
 // The driver for SD_PAIRED: row against row, in order or as two lists say.
-#include "core/simd.h"
+
 #include "pairwise/pairwise.h"
 
 typedef struct {
@@ -16,64 +16,74 @@ static paired_scratch carve_scratch(const sd_pairwise_job *self, sd_arena *arena
   return carved;
 }
 
-// One side of a block of pairs.
-typedef struct {
-  const char *matrix;
-  const int32_t *list;
-  uint32_t pitch; // in bytes; 0 if one row is in every pair
-} block_side;
-
-static block_side read_side(sd_pairwise_job *self, const sd_pairwise_rows *rows, uint32_t first,
-                            uint32_t count, void *buffer) {
+// Points at the rows for `count` distances, from `first` on.
+static void pick_rows(const sd_pairwise_job *self, const sd_pairwise_rows *rows, uint32_t first,
+                      uint32_t count, const void **out) {
+  const char *matrix = sd_in_place(rows->source, self->metric.stored);
   const uint32_t row_bytes = self->metric.row_bytes;
-  if (rows->list) {
-    return (block_side){.matrix = sd_in_place(rows->source, self->metric.stored),
-                        .list = rows->list + first,
-                        .pitch = row_bytes};
-  }
-  if (rows->count == 1) return (block_side){.matrix = read_rows(self, rows, 0, 1, buffer).matrix};
-  return (block_side){.matrix = read_rows(self, rows, first, count, buffer).matrix,
-                      .pitch = row_bytes};
-}
-
-// Points at the rows for `count` of a block's distances, from `first` on. `out` has room for 3
-// more.
-static void point_at(block_side side, uint32_t heads, uint32_t first, uint32_t count,
-                     const void **out) {
-  if (!side.list) {
-    space_pointers(out, side.matrix + first * side.pitch, side.pitch, count);
-    return;
-  }
-  const int32_t *row = side.list + first / heads;
+  const uint32_t heads = self->request.heads;
+  const int32_t *row = rows->list + first / heads;
   for (uint32_t i = 0, head = first % heads; i < count; i++) {
-    out[i] = side.matrix + ((uint32_t)*row * heads + head) * side.pitch;
+    out[i] = matrix + ((uint32_t)*row * heads + head) * row_bytes;
     if (++head < heads) continue;
     head = 0;
     row++;
   }
 }
 
+static void measure_listed(const sd_pairwise_job *self, uint32_t first, uint32_t count,
+                           const paired_scratch *scratch) {
+  const sd_pairwise_request *request = &self->request;
+  const void *x[MAX_PAIRS];
+  const void *y[MAX_PAIRS];
+  const uint32_t end = (first + count) * request->heads;
+  for (uint32_t at = first * request->heads; at < end; at += MAX_PAIRS) {
+    const uint32_t pairs = min32(end - at, MAX_PAIRS);
+    pick_rows(self, &request->x, at, pairs, x);
+    pick_rows(self, &request->y, at, pairs, y);
+    sd_pair_distances(&self->metric, x, y, pairs,
+                      (char *)request->out + at * dtype_bytes(self->metric.dtype),
+                      scratch->metric_scratch);
+  }
+}
+
+// A side's rows for `count` pairs from `first` on, or its only row.
+static const char *read_side(sd_pairwise_job *self, const sd_pairwise_rows *rows, uint32_t first,
+                             uint32_t count, void *buffer) {
+  const bool is_lone = rows->count == 1;
+  return read_rows(self, rows, is_lone ? 0 : first, is_lone ? 1 : count, buffer).matrix;
+}
+
+static void measure_in_order(sd_pairwise_job *self, uint32_t first, uint32_t count,
+                             const paired_scratch *scratch) {
+  const sd_pairwise_request *request = &self->request;
+  const char *x = read_side(self, &request->x, first, count, scratch->x_buffer);
+  const char *y = read_side(self, &request->y, first, count, scratch->y_buffer);
+  sd_dense_pairs pairs = {
+      .x_pitch = request->x.count == 1 ? 0 : self->metric.row_bytes,
+      .y_pitch = request->y.count == 1 ? 0 : self->metric.row_bytes,
+  };
+  for (uint32_t done = 0; done < count; done += MAX_PAIRS) {
+    pairs.x = x + done * pairs.x_pitch;
+    pairs.y = y + done * pairs.y_pitch;
+    pairs.count = min32(count - done, MAX_PAIRS);
+    sd_dense_distances(&self->metric, &pairs,
+                       (char *)request->out + (first + done) * dtype_bytes(self->metric.dtype),
+                       scratch->metric_scratch);
+  }
+}
+
 static bool paired_step(sd_job *job, uint32_t task, uint32_t step, void *memory) {
   sd_pairwise_job *self = (sd_pairwise_job *)job;
-  const sd_pairwise_request *request = &self->request;
   const paired_scratch scratch = carve_scratch(self, &(sd_arena){memory, 0});
   const uint32_t begin = task * self->task_rows;
-  const uint32_t end = begin + part_size(request->pairs, begin, self->task_rows);
-  const uint32_t size = dtype_bytes(self->metric.dtype);
-  for (uint32_t first = begin; first < end; first += self->block_rows) {
-    const uint32_t pairs = part_size(end, first, self->block_rows);
-    const block_side x = read_side(self, &request->x, first, pairs, scratch.x_buffer);
-    const block_side y = read_side(self, &request->y, first, pairs, scratch.y_buffer);
-    char *out = (char *)request->out + first * request->heads * size;
-    for (uint32_t done = 0; done < pairs * request->heads; done += MAX_PAIRS) {
-      const void *xs[MAX_PAIRS + 3];
-      const void *ys[MAX_PAIRS + 3];
-      const uint32_t count = min32(pairs * request->heads - done, MAX_PAIRS);
-      point_at(x, request->heads, done, count, xs);
-      point_at(y, request->heads, done, count, ys);
-      sd_pair_distances(&self->metric, xs, ys, count, out + done * size, scratch.metric_scratch);
-    }
+  const uint32_t end = begin + part_size(self->request.pairs, begin, self->task_rows);
+  if (self->request.x.list) {
+    measure_listed(self, begin, end - begin, &scratch);
+    return true;
   }
+  for (uint32_t first = begin; first < end; first += self->block_rows)
+    measure_in_order(self, first, part_size(end, first, self->block_rows), &scratch);
   return true;
 }
 

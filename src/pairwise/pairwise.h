@@ -4,6 +4,7 @@
 
 #include "distance/pairs.h"
 #include "distance/tiles.h"
+#include "pairwise/skinny.h"
 #include "segdist/pairwise.h"
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
   sd_metric metric;
 
   // The plan.
-  bool tiles;
+  sd_distance_kernel kernel;
   uint64_t work_per_pair;
   uint32_t task_rows;  // of x, or pairs
   uint32_t block_rows; // of y, or pairs: so many are read at once, and stay in the cache
@@ -23,6 +24,15 @@ typedef struct {
 } sd_pairwise_job;
 
 _Static_assert(sizeof(sd_pairwise_job) <= SD_JOB_BYTES, "the host allocates SD_JOB_BYTES");
+
+// Whether a kernel packs both sides, with their stats.
+INLINE bool packs_both_sides(sd_distance_kernel kernel) {
+  return kernel == SD_EXPANDED_TILES || kernel == SD_DIRECT_TILES;
+}
+
+INLINE bool is_pair_kernel(sd_distance_kernel kernel) {
+  return !packs_both_sides(kernel) && kernel != SD_SKINNY_TILES;
+}
 
 // The size of the buffer that reading `count` rows needs.
 INLINE uint64_t row_buffer_bytes(const sd_metric *metric, const sd_pairwise_rows *rows,

@@ -7,28 +7,36 @@ enum {
   TASK_STEPS = 4, // about how many a task of the matrix driver has
 };
 
-static bool is_tile_kernel(sd_distance_kernel kernel) {
-  return kernel == SD_EXPANDED_TILES || kernel == SD_DIRECT_TILES;
-}
-
 static bool has_kernel(const sd_pairwise_job *self, sd_distance_kernel kernel) {
   const sd_metric *metric = &self->metric;
-  if (is_tile_kernel(kernel)) {
-    return self->request.form != SD_PAIRED && sd_has_tiles(metric) &&
-           (kernel == SD_DIRECT_TILES || metric->traits->expanded_term);
-  }
+  const sd_pairwise_form form = self->request.form;
+  const bool has_tiles = form != SD_PAIRED && sd_has_tiles(metric);
+  switch (kernel) {
+  case SD_EXPANDED_TILES: return has_tiles && metric->traits->expanded_term;
+  case SD_DIRECT_TILES: return has_tiles;
+  case SD_SKINNY_TILES: return form == SD_FULL && sd_has_skinny_tiles(metric);
   // The kernels for bits and for the sphere are in float64 already.
-  return kernel == metric->pair_kernel ||
-         (kernel == SD_REFERENCE_PAIRS && metric->pair_kernel != SD_BIT_PAIRS &&
-          metric->pair_kernel != SD_SPHERE_PAIRS);
+  case SD_REFERENCE_PAIRS:
+    return metric->pair_kernel != SD_BIT_PAIRS && metric->pair_kernel != SD_SPHERE_PAIRS;
+  default: return kernel == metric->pair_kernel;
+  }
+}
+
+static bool skinny_tiles_pay(const sd_metric *metric, uint32_t m, uint32_t n) {
+  // The expanded form soon makes up for the stats that it needs.
+  const uint32_t most = metric->tile_kernel == SD_EXPANDED_TILES ? 16 : 128;
+  return m >= STRIP_ROWS && n >= 4 && min32(m, n) <= most;
 }
 
 static sd_distance_kernel choose_kernel(const sd_pairwise_job *self) {
-  const sd_pairwise_request *request = &self->request;
-  if (has_kernel(self, request->forced)) return request->forced;
-  const bool tiles = request->form != SD_PAIRED &&
-                     sd_tiles_pay(&self->metric, request->x.count, request->y.count, false);
-  return tiles ? self->metric.tile_kernel : self->metric.pair_kernel;
+  const sd_metric *metric = &self->metric;
+  const uint32_t m = self->request.x.count;
+  const uint32_t n = self->request.y.count;
+  if (has_kernel(self, self->request.forced)) return self->request.forced;
+  if (has_kernel(self, SD_SKINNY_TILES) && skinny_tiles_pay(metric, m, n)) return SD_SKINNY_TILES;
+  if (self->request.form != SD_PAIRED && sd_tiles_pay(metric, m, n, false))
+    return metric->tile_kernel;
+  return metric->pair_kernel;
 }
 
 static void plan_paired(sd_pairwise_job *self) {
@@ -43,13 +51,14 @@ static uint32_t rows_per_task(const sd_pairwise_job *self) {
   const sd_metric *metric = &self->metric;
   const uint32_t m = max32(self->request.x.count, 1);
   const uint32_t n = max32(self->request.y.count, 1);
+  const bool packs = packs_both_sides(self->kernel);
   uint64_t rows = LEAST_TASK_ROWS;
   // The more rows pass a block of y, the less it counts that the block comes from main memory.
-  if (self->tiles && (uint64_t)n * metric->row_bytes > NEAR_BYTES)
+  if (packs && (uint64_t)n * metric->row_bytes > NEAR_BYTES)
     rows = clamp32(3 * BLOCK_BYTES / metric->row_bytes, LEAST_TASK_ROWS, 4 * LEAST_TASK_ROWS);
   // Against few columns a task takes more still, but no more than it can pack in a step or two.
   rows = max64(rows, STEP_WORK / (self->work_per_pair * n));
-  if (self->tiles) rows = min64(rows, 2 * STEP_WORK / sd_pack_work(metric));
+  if (packs) rows = min64(rows, 2 * STEP_WORK / sd_pack_work(metric));
   const uint32_t tasks = ceil_div(m, clamp32(rows, 1, m));
   return round_up(ceil_div(m, tasks), STRIP_ROWS);
 }
@@ -59,15 +68,16 @@ static void plan_matrix(sd_pairwise_job *self) {
   const uint32_t m = self->request.x.count;
   const uint32_t n = self->request.y.count;
   const uint64_t each = self->work_per_pair;
-  self->block_rows = sd_block_columns(metric);
+  const bool packs = packs_both_sides(self->kernel);
+  self->block_rows = min32(sd_block_columns(metric), round_up(max32(n, 1), 16));
   self->task_rows = rows_per_task(self);
   // Each task packs its own rows of x, which must be a small part of its work.
-  const uint64_t least_columns = self->tiles ? 64 * sd_pack_work(metric) / each : 1;
+  const uint64_t least_columns = packs ? 64 * sd_pack_work(metric) / each : 1;
   const uint64_t columns = TASK_STEPS * STEP_WORK / (each * clamp32(m, 1, self->task_rows));
   self->task_columns =
       round_up(clamp32(max64(columns, least_columns), 1, INT32_MAX), self->block_rows);
   self->column_tasks = ceil_div(n, self->task_columns);
-  self->shares_panels = self->tiles && m > self->task_rows;
+  self->shares_panels = packs && m > self->task_rows;
   sd_add_matrix_phases(self);
 }
 
@@ -77,12 +87,12 @@ sd_distance_kernel sd_plan_pairwise(sd_job *job, const sd_pairwise_request *requ
   self->request = *request;
   self->request.heads = max32(request->heads, 1);
   self->metric = sd_metric_of(&request->space);
-  const sd_distance_kernel kernel = choose_kernel(self);
-  self->tiles = is_tile_kernel(kernel);
-  *(self->tiles ? &self->metric.tile_kernel : &self->metric.pair_kernel) = kernel;
-  self->work_per_pair = self->tiles ? sd_tile_work(&self->metric) : sd_pair_work(&self->metric);
+  const sd_distance_kernel kernel = self->kernel = choose_kernel(self);
+  if (packs_both_sides(kernel)) self->metric.tile_kernel = kernel;
+  if (is_pair_kernel(kernel)) self->metric.pair_kernel = kernel;
+  self->work_per_pair = (is_pair_kernel(kernel) ? sd_pair_work : sd_tile_work)(&self->metric);
   // A matrix of one column is a list of pairs.
-  if (request->form == SD_FULL && request->y.count == 1 && !self->tiles) {
+  if (request->form == SD_FULL && request->y.count == 1 && is_pair_kernel(kernel)) {
     self->request.form = SD_PAIRED;
     self->request.pairs = request->x.count;
   }

@@ -3,9 +3,7 @@
 #include "core/relaxed.h"
 #include "distance/kernels/microkernels.h"
 
-void TYPED(sd_relaxed_product)(const sd_tile_operands *operands) {
-  run_microkernel((microkernel_hooks){.add_terms = add_products}, operands);
-}
+void TYPED(sd_relaxed_product)(const sd_tile_operands *operands) { run_product_microkernel(operands); }
 
 EACH_FUSED_TERM(DEFINE_MICROKERNEL)
 
@@ -17,4 +15,8 @@ void TYPED(sd_relaxed_tile)(uint32_t term, const sd_tile_operands *operands) {
   default: __builtin_trap();
   }
 #undef CASE
+}
+
+void TYPED(sd_relaxed_powers)(void *values, uint32_t count, double p) {
+  raise_by_logarithm(values, count, p);
 }

@@ -51,33 +51,46 @@ INLINE int differing_bits(const uint8_t *x, const uint8_t *y, uint32_t width) {
   return count;
 }
 
-void sd_bit_pairs(const sd_metric *metric, sd_pairs pairs, void *out) {
-  ALIGNED double sums[MAX_PAIRS + 1];
-  ALIGNED double x_bits[MAX_PAIRS + 1];
-  ALIGNED double y_bits[MAX_PAIRS + 1];
-  const bool differing = metric->term == DIFFERING_BITS;
+typedef struct {
+  ALIGNED double sums[MAX_PAIRS + LANES];
+  double x_bits[MAX_PAIRS + LANES];
+  double y_bits[MAX_PAIRS + LANES];
+} bit_counts;
+
+INLINE void count_flags(sd_dtype dtype, const sd_metric *metric, sd_pairs pairs, bit_counts *out) {
   for (uint32_t i = 0; i < pairs.count; i++) {
-    if (differing && metric->stored == SD_UINT8) {
-      sums[i] = metric->gain * differing_bits(pairs.x[i], pairs.y[i], metric->width);
-      continue;
-    }
     int both = 0;
     int in_x = 0;
     int in_y = 0;
     for (uint32_t word = 0; word < metric->depth; word++) {
-      const uint32_t a = sd_word_of_bits(metric, pairs.x[i], word);
-      const uint32_t b = sd_word_of_bits(metric, pairs.y[i], word);
+      const uint32_t a = word_of_flags(dtype, pairs.x[i], metric->width, word);
+      const uint32_t b = word_of_flags(dtype, pairs.y[i], metric->width, word);
       both += __builtin_popcount(a & b);
       in_x += __builtin_popcount(a);
       in_y += __builtin_popcount(b);
     }
-    sums[i] = metric->gain * both;
-    x_bits[i] = in_x;
-    y_bits[i] = in_y;
+    out->sums[i] = both;
+    out->x_bits[i] = in_x;
+    out->y_bits[i] = in_y;
   }
-  sums[pairs.count] = x_bits[pairs.count] = y_bits[pairs.count] = 0;
+}
+
+void sd_bit_pairs(const sd_metric *metric, sd_pairs pairs, void *out) {
+  bit_counts counts;
+  switch (metric->stored) {
+  case SD_FLOAT32: count_flags(SD_FLOAT32, metric, pairs, &counts); break;
+  case SD_FLOAT64: count_flags(SD_FLOAT64, metric, pairs, &counts); break;
+  default:
+    for (uint32_t i = 0; i < pairs.count; i++)
+      counts.sums[i] = metric->gain * differing_bits(pairs.x[i], pairs.y[i], metric->width);
+  }
   // Finishing in float64 rounds a float32 ratio correctly.
-  const sd_sums counts = {.sums = sums, .count = pairs.count, .x_bits = x_bits, .y_bits = y_bits};
-  sd_distance_kernels_f64.finish(metric, &counts, sums);
-  sd_narrow_block(sums, pairs.count, out, metric->dtype);
+  const sd_sums sums = {
+      .sums = counts.sums,
+      .count = pairs.count,
+      .x_bits = counts.x_bits,
+      .y_bits = counts.y_bits,
+  };
+  sd_distance_kernels_f64.finish(metric, &sums, counts.sums);
+  sd_narrow_block(counts.sums, pairs.count, out, metric->dtype);
 }

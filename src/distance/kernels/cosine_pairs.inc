@@ -1,9 +1,12 @@
 // SD_COSINE_PAIRS and SD_CENTRED_PAIRS, for one dtype. They build on sum_pairs.inc.
 
-// The squared length of each x, or NaN if it is out of range.
-static vec x_squares_of(uint32_t width, const void *const *x, uint32_t count) {
+// Whether a sum of squares has neither overflowed nor lost terms to underflow.
+INLINE ivec is_in_range(vec sum) { return (sum >= constant(TINY_SUM)) & is_finite(sum); }
+
+// The squared lengths of up to a vector's lanes of rows.
+INLINE vec squares_of(const sd_metric *metric, const void *const *rows, uint32_t count) {
   ALIGNED real squares[LANES];
-  pair_sums_of[PRODUCT](&(sd_metric){.width = width}, &(sd_pairs){x, x, count}, 1, squares);
+  pair_sums_of[PRODUCT](metric, &(sd_pairs){rows, rows, count}, squares);
   return load(squares);
 }
 
@@ -23,19 +26,21 @@ INLINE vec cosine_distances(const pair_group *group, uint32_t width, vec x_squar
     scaled.extras = (term_extras){.beside_a = 1 / x_length, .beside_b = 1 / y_length};
     distance = pick(near, sum_scaled_differences(&scaled, width) * (real)0.5, distance);
   }
-  return nan_where(~is_in_range(sums.y_squares), vmin(distance, splat(2)));
+  return nan_where(~(is_in_range(x_squares) & is_in_range(sums.y_squares)),
+                   vmin(distance, splat(2)));
 }
 
-NOINLINE bool cosine_pairs(uint32_t width, sd_pairs pairs, real *out) {
+NOINLINE bool cosine_pairs(const sd_metric *metric, sd_pairs pairs, real *out) {
   ivec failed = mask_of(false);
   vec x_squares = splat(0);
   const real *squared = NULL; // the row whose squared length is in every lane of x_squares
   for (uint32_t first = 0; first < pairs.count; first += LANES) {
     const pair_group group = group_at(pairs, first);
     if (!group.same_x || squared != group.x[0])
-      x_squares = x_squares_of(width, pairs.x + first, min32(LANES, pairs.count - first));
+      x_squares = squares_of(metric, pairs.x + first, min32(LANES, pairs.count - first));
     squared = group.same_x ? group.x[0] : NULL;
-    failed |= store_before(out, first, pairs.count, cosine_distances(&group, width, x_squares));
+    failed |=
+        store_before(out, first, pairs.count, cosine_distances(&group, metric->width, x_squares));
   }
   return any(failed);
 }
@@ -66,7 +71,8 @@ static void centre(const real *row, uint32_t width, real *out) {
 }
 
 // Centres the rows in their own dtype. docs/internals/distances.md says when that is good enough.
-static bool centred_pairs(uint32_t width, sd_pairs pairs, real *out, real *scratch) {
+static bool centred_pairs(const sd_metric *metric, sd_pairs pairs, real *out, real *scratch) {
+  const uint32_t width = metric->width;
   const uint32_t pitch = round_up(width, LANES);
   const void *x[LANES] = {0};
   const void *y[LANES];
@@ -83,7 +89,7 @@ static bool centred_pairs(uint32_t width, sd_pairs pairs, real *out, real *scrat
       centre(pairs.y[at], width, own + pitch);
       y[i] = own + pitch;
     }
-    cosine_pairs(width, (sd_pairs){x, y, count}, out + first);
+    cosine_pairs(metric, (sd_pairs){x, y, count}, out + first);
   }
   // What is left of the means would matter beside a smaller distance.
   bool failed = false;

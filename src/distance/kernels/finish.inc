@@ -6,6 +6,43 @@ INLINE vec ratio(vec numerator, vec denominator) {
   return only(numerator != 0, numerator / denominator);
 }
 
+// 2 asin sqrt(s), the angle whose haversine is s, to 1e-8 in float32 and 1e-14 in float64,
+// relatively.
+INLINE vec inverse_haversine(vec s) {
+  // The Taylor series of asin(t) / t, in t^2.
+  static const double series[] = {
+      1,
+      0.16666666666666666,
+      0.075,
+      0.044642857142857144,
+      0.030381944444444444,
+      0.022372159090909092,
+      0.017352764423076924,
+      0.01396484375,
+      0.011551800896139705,
+      0.009761609529194078,
+      0.008390335809616815,
+      0.0073125258735988454,
+      0.006447210311889649,
+      0.005740037670841924,
+      0.005153309682319905,
+      0.004660143486915096,
+      0.004240907093679363,
+      0.003880964558837669,
+      0.0035692053938259347,
+      0.003297059503473485,
+  };
+  // Each third of the range has an identity that keeps t within 1/2.
+  const ivec upper = s > constant(0.75);
+  const ivec middle = (s > constant(0.25)) & ~upper;
+  const vec sine = s + s - constant(1); // of the angle less pi / 2
+  const vec square = pick(middle, sine * sine, vmax(vmin(s, constant(1) - s), splat(0)));
+  const vec root = vsqrt(square);
+  const vec factor = pick(middle, sine, pick(upper, -root, root) * constant(2));
+  const vec start = only(middle, constant(PI / 2)) + only(upper, constant(PI));
+  return start + factor * polynomial(square, series, LANES == 4 ? 10 : 20);
+}
+
 // How many columns are true in both of two rows, in x alone, in y alone, and in neither.
 typedef struct {
   vec both;
@@ -46,7 +83,7 @@ INLINE vec finish_at(sd_finish finish, const sd_metric *metric, const sd_metric_
   case DIVERGENCE:
     return pick(sum > constant(INFINITE_DIVERGENCE), constant(INFINITY),
                 vabs(only(~(sum < 0), sum)));
-  case ARC: return (real)(2 * metric->sphere_radius) * vasin(vsqrt(vmin(sum, splat(1))));
+  case ARC: return (real)metric->sphere_radius * inverse_haversine(sum);
   case COUNT_RATIO: {
     const contingency_table counts = contingency_at(metric, in, i);
     return ratio(weigh_counts(traits->numerator, counts),
@@ -96,4 +133,34 @@ static bool finish_sums(const sd_metric *metric, const sd_sums *sums, void *out)
     CASE(YULE_RATIO)
   }
 #undef CASE
+}
+
+// The least sum over stored rows that underflow cannot have spoiled.
+static real least_trusted_sum(const sd_metric *metric) {
+  // A product that underflows is off by at most half the least subnormal number. A few of those
+  // stay within the bound of a plain sum, and spare sparse rows the reference path.
+  const bool is_harmless =
+      metric->term == PRODUCT && metric->traits->finish == AS_SUMMED && metric->width <= 64;
+  return can_underflow(metric->term) && !is_harmless ? TINY_SUM : 0;
+}
+
+INLINE bool test_raw_sums(bool takes_root, const sd_metric *metric, const real *sums,
+                          uint32_t count, real *out) {
+  const vec gain = splat((real)metric->gain);
+  const vec least = splat(least_trusted_sum(metric));
+  ivec failed = mask_of(false);
+  for (uint32_t i = 0; i < count; i += LANES) {
+    const vec sum = load(sums + i) * gain;
+    const ivec trusted = (vabs(sum) >= least) & is_finite(sum);
+    failed |= store_before(out, i, count, nan_where(~trusted, takes_root ? vsqrt(sum) : sum));
+  }
+  return any(failed);
+}
+
+static bool finish_raw_sums(const sd_metric *metric, const sd_sums *in, void *out) {
+  if (is_rooted(metric)) return test_raw_sums(true, metric, in->sums, in->count, out);
+  const bool is_finished = metric->traits->finish == AS_SUMMED;
+  const bool failed =
+      test_raw_sums(false, metric, in->sums, in->count, is_finished ? out : in->sums);
+  return is_finished ? failed : finish_sums(metric, in, out);
 }

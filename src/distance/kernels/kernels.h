@@ -15,7 +15,7 @@ typedef struct {
 
 // The sums of some pairs, with what their finish needs. Each array can be read in whole vectors.
 typedef struct {
-  const void *sums; // times the gain
+  void *sums; // times the gain
   uint32_t count;
   const void *absolute_sums; // for OVER_ABSOLUTE_SUM
   const void *x_bits;        // how many each row has set, beside COMMON_BITS
@@ -31,12 +31,17 @@ typedef struct {
 struct sd_distance_kernels {
   // As sd_tile_distances.
   bool (*tile)(const sd_metric *metric, const sd_tile *tile, uint32_t *direct_turns);
-  // SD_SUM_PAIRS, SD_COSINE_PAIRS and SD_CENTRED_PAIRS. They write NaN for what only float64 can
-  // get right, and return whether they did.
+  // The pair kernels that work in the dtype. They write NaN for what only float64 can get right,
+  // and return whether they did.
   bool (*pairs)(const sd_metric *metric, sd_pairs pairs, void *out, void *scratch);
+  // Likewise, for a multiple of four pairs.
+  bool (*narrow_pairs)(const sd_metric *metric, const sd_dense_pairs *pairs, void *out);
   // Applies the metric's finish. Returns whether any distance is NaN, as it is where the finish
   // overflows.
   bool (*finish)(const sd_metric *metric, const sd_sums *sums, void *out);
+  // The same for sums over stored rows, which it overwrites: it applies the gain too, and gives NaN
+  // for a sum that has overflowed, or may have lost terms to underflow.
+  bool (*finish_raw)(const sd_metric *metric, const sd_sums *sums, void *out);
   // Whether two rows are finite and equal.
   bool (*are_equal)(const void *x, const void *y, uint32_t width);
   // The first element of `count` dense rows that is outside the metric's domain.
@@ -44,6 +49,10 @@ struct sd_distance_kernels {
 };
 
 extern const sd_distance_kernels sd_distance_kernels_f32, sd_distance_kernels_f64;
+
+INLINE bool sums_stored_rows(const sd_metric *metric) {
+  return metric->pair_kernel == SD_SUM_PAIRS || metric->pair_kernel == SD_NARROW_PAIRS;
+}
 
 // Whether a tile applies this finish as it tests its sums. The others take a pass of their own.
 INLINE bool finishes_in_tile(sd_finish finish) {

@@ -94,66 +94,44 @@ INLINE group_sums sum_group(sd_term term, const pair_group *group, uint32_t widt
   }
 }
 
-// A power is too long to be written out for every lane and tail, so each pair goes alone.
-INLINE vec sum_powers(sd_term term, const pair_group *group, uint32_t width, real p) {
-  ALIGNED real sums[LANES];
-  _Pragma("clang loop unroll(disable)") for (uint32_t i = 0; i < LANES; i++) {
-    vec high = splat(0);
-    vec low = splat(0);
-    for (uint32_t at = 0; at < width; at += LANES) {
-      const uint32_t count = min32(LANES, width - at);
-      const vec a = load_lanes(group->x[i] + at, count);
-      const vec b = load_lanes(group->y[i] + at, count);
-      add_compensated(&high, &low, accumulate(term, splat(-(real)0), a, b, (term_extras){.p = p}));
-    }
-    sums[i] = sum_lanes(high + low);
-  }
-  return load(sums);
-}
-
-// Whether a sum has neither overflowed nor lost terms to underflow.
-INLINE ivec is_in_range(vec sum) { return (vabs(sum) >= constant(TINY_SUM)) & is_finite(sum); }
-
-// Writes whole vectors of sums, times the gain, with NaN for those that are out of range.
-INLINE void sum_each_pair(sd_term term, const sd_metric *metric, sd_pairs pairs, real gain,
-                          real *sums) {
+// Writes whole vectors of sums.
+INLINE void sum_each_pair(sd_term term, const sd_metric *metric, sd_pairs pairs, real *sums) {
   const uint32_t width = metric->width;
   for (uint32_t first = 0; first < pairs.count; first += LANES) {
     pair_group group = group_at(pairs, first);
     group.weights = metric->tables.weights;
-    const vec sum = gain * (is_power(term) ? sum_powers(term, &group, width, (real)metric->p)
-                                           : sum_group(term, &group, width).terms);
-    store(sums + first, nan_where(~(can_underflow(term) ? is_in_range(sum) : is_finite(sum)), sum));
+    store(sums + first, sum_group(term, &group, width).terms);
   }
 }
-
-typedef void pair_sums_fn(const sd_metric *metric, const sd_pairs *pairs, real gain, real *sums);
 
 #define EACH_PAIR_TERM(X)                                                                          \
   EACH_PLAIN_TERM(X)                                                                               \
   X(WEIGHTED_SQUARED_DIFFERENCE)
 
 #define SPECIALISE(term)                                                                           \
-  NOINLINE void TYPED(pairs_##term)(const sd_metric *metric, const sd_pairs *pairs, real gain,     \
-                                    real *sums) {                                                  \
-    sum_each_pair(term, metric, *pairs, gain, sums);                                               \
+  NOINLINE void TYPED(pairs_##term)(const sd_metric *metric, const sd_pairs *pairs, real *sums) {  \
+    sum_each_pair(term, metric, *pairs, sums);                                                     \
   }
 EACH_PAIR_TERM(SPECIALISE)
 #undef SPECIALISE
 
 #define ENTRY(term) [term] = TYPED(pairs_##term),
-static pair_sums_fn *const pair_sums_of[] = {EACH_PAIR_TERM(ENTRY)};
+static void (*const pair_sums_of[])(const sd_metric *, const sd_pairs *, real *) = {
+    [POWERED_DIFFERENCE] = power_pairs, EACH_PAIR_TERM(ENTRY)};
 #undef ENTRY
+
+// The metric's term, for rows that have not been prepared.
+INLINE sd_term stored_term(const sd_metric *metric) {
+  return metric->traits->preparation == STANDARDISED ? WEIGHTED_SQUARED_DIFFERENCE : metric->term;
+}
 
 static bool sum_pairs(const sd_metric *metric, sd_pairs pairs, real *out) {
   ALIGNED real sums[MAX_PAIRS];
   ALIGNED real absolute_sums[MAX_PAIRS];
-  const bool weighted = metric->traits->preparation == STANDARDISED;
-  pair_sums_of[weighted ? WEIGHTED_SQUARED_DIFFERENCE : metric->term](metric, &pairs,
-                                                                      (real)metric->gain, sums);
+  pair_sums_of[stored_term(metric)](metric, &pairs, sums);
   if (metric->traits->finish == OVER_ABSOLUTE_SUM)
-    pair_sums_of[ABSOLUTE_SUM](metric, &pairs, 1, absolute_sums);
-  return finish_sums(
+    pair_sums_of[ABSOLUTE_SUM](metric, &pairs, absolute_sums);
+  return finish_raw_sums(
       metric, &(sd_sums){.sums = sums, .count = pairs.count, .absolute_sums = absolute_sums}, out);
 }
 

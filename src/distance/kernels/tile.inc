@@ -26,7 +26,10 @@ EACH_FUSED_TERM(SPECIALISE)
 
 sd_microkernel *TYPED(sd_microkernel_of)(sd_term term) {
 #define ENTRY(term) [term] = (term) == PRODUCT ? TYPED(sd_product_microkernel) : TYPED(tile_##term),
-  static sd_microkernel *const plain[TERM_COUNT] = { EACH_TILE_TERM(ENTRY) };
+  static sd_microkernel *const plain[TERM_COUNT] = {
+    [POWERED_DIFFERENCE] = power_microkernel,
+    EACH_TILE_TERM(ENTRY)
+  };
 #undef ENTRY
 #define ENTRY(term) [term] = fused_##term,
   static sd_microkernel *const fused[TERM_COUNT] = { EACH_FUSED_TERM(ENTRY) };
@@ -86,12 +89,13 @@ typedef struct {
   vec x_threshold;
   vec ceiling; // of the sums that are trusted
   vec cap;     // of the values that are written
-  bool takes_root;
+
 } row_test;
 
-// Writes a vector of sums times the gain, or NaN where they are not trusted. Gives those lanes.
-INLINE ivec test_vector(sum_form form, row_test row, const real *sums, const real *y_stats,
-                        real *out) {
+// Writes a vector of sums times the gain, or NaN where they are not trusted. Gives the lanes that
+// are.
+INLINE ivec test_vector(sum_form form, bool takes_root, row_test row, const real *sums,
+                        const real *y_stats, real *out) {
   const bool expanded = form == EXPANDED_FORM;
   const vec y_threshold =
       load(y_stats + (expanded ? EXPANDED_THRESHOLD : DIRECT_THRESHOLD) * PANEL_LANES);
@@ -102,14 +106,14 @@ INLINE ivec test_vector(sum_form form, row_test row, const real *sums, const rea
     sum = pick(one_is_zero & ~is_nan(sum), constant(1), sum);
   }
   const vec size = vabs(sum);
-  const ivec doubtful = ~((size >= row.x_threshold + y_threshold) & (size < row.ceiling));
-  store(out, nan_where(doubtful, row.takes_root ? vsqrt(sum) : vmin(sum, row.cap)));
-  return doubtful;
+  const ivec trusted = opaque((size >= row.x_threshold + y_threshold) & (size < row.ceiling));
+  store(out, nan_where(~trusted, takes_root ? vsqrt(sum) : vmin(sum, row.cap)));
+  return trusted;
 }
 
-// Tests a tile's sums, and applies a finish that it can. Returns how many are not trusted.
-INLINE uint32_t test_sums_as(sum_form form, const sd_metric *metric, const sd_tile *tile,
-                             const real *sums) {
+// Tests whole panels of sums, and applies a finish that it can. Returns how many are not trusted.
+INLINE uint32_t test_sums_as(sum_form form, bool takes_root, const sd_metric *metric,
+                             const sd_tile *tile, const real *sums, uint32_t sums_pitch) {
   const sd_finish finish = metric->traits->finish;
   const bool expanded = form == EXPANDED_FORM;
   const uint32_t columns = tile->columns;
@@ -121,37 +125,58 @@ INLINE uint32_t test_sums_as(sum_form form, const sd_metric *metric, const sd_ti
       // The arc sine is too steep near the antipode.
       .ceiling = splat(finish == ARC ? (real)0.997 : INFINITY),
       .cap = splat(finish == AT_MOST_TWO ? 2 : INFINITY),
-      .takes_root = finish == ROOT && !tile->for_search,
   };
-  ALIGNED real last[PANEL_LANES]; // for a panel that is not full
-  ivec doubtful = splat_int(0);
-  uint32_t doubtful_in_last = 0;
-  for (uint32_t r = 0; r < tile->rows; r++, sums += padded_columns(tile)) {
+  ivec trusted = splat_int(0);
+  for (uint32_t r = 0; r < tile->rows; r++) {
     row.x_bias = splat(x_stats[BIAS * STRIP_ROWS + r]);
     row.x_threshold =
         splat(x_stats[(expanded ? EXPANDED_THRESHOLD : DIRECT_THRESHOLD) * STRIP_ROWS + r]);
     const real *y_stats = first_y_stats;
     real *out = (real *)tile->out + r * tile->pitch;
-    for (uint32_t j = 0; j < columns; j += PANEL_LANES, y_stats += pitch) {
-      real *to = RARELY(j + PANEL_LANES > columns) ? last : out + j;
-      const ivec left = test_vector(form, row, sums + j, y_stats, to);
-      const ivec right = test_vector(form, row, sums + j + LANES, y_stats + LANES, to + LANES);
-      if (to != last) doubtful -= left + right;
-    }
-    for (uint32_t j = columns / PANEL_LANES * PANEL_LANES; j < columns; j++) {
-      out[j] = last[j % PANEL_LANES];
-      doubtful_in_last += isnan(out[j]);
+    const real *at = sums + r * sums_pitch;
+    for (const real *end = at + columns; at != end; at += PANEL_LANES) {
+      trusted -= test_vector(form, takes_root, row, at, y_stats, out) +
+                 test_vector(form, takes_root, row, at + LANES, y_stats + LANES, out + LANES);
+      y_stats += pitch;
+      out += PANEL_LANES;
     }
   }
-  return (uint32_t)sum_lanes(ints_to_reals(doubtful)) + doubtful_in_last;
+  return tile->rows * columns - (uint32_t)sum_lanes(ints_to_reals(trusted));
 }
 
+NOINLINE uint32_t test_panels(bool expanded, const sd_metric *metric, const sd_tile *tile,
+                              const real *sums, uint32_t pitch) {
+  if (is_rooted(metric) && !tile->for_search) {
+    return expanded ? test_sums_as(EXPANDED_FORM, true, metric, tile, sums, pitch)
+                    : test_sums_as(DIRECT_FORM, true, metric, tile, sums, pitch);
+  }
+  if (expanded) return test_sums_as(EXPANDED_FORM, false, metric, tile, sums, pitch);
+  return metric->traits->finish == AT_MOST_TWO
+             ? test_sums_as(DIRECT_COSINE_FORM, false, metric, tile, sums, pitch)
+             : test_sums_as(DIRECT_FORM, false, metric, tile, sums, pitch);
+}
+
+// The same for any number of columns.
 NOINLINE uint32_t test_sums(bool expanded, const sd_metric *metric, const sd_tile *tile,
                             const real *sums) {
-  if (expanded) return test_sums_as(EXPANDED_FORM, metric, tile, sums);
-  return metric->traits->finish == AT_MOST_TWO
-             ? test_sums_as(DIRECT_COSINE_FORM, metric, tile, sums)
-             : test_sums_as(DIRECT_FORM, metric, tile, sums);
+  const uint32_t whole = tile->columns / PANEL_LANES * PANEL_LANES;
+  sd_tile part = *tile;
+  part.columns = whole;
+  uint32_t doubtful = test_panels(expanded, metric, &part, sums, padded_columns(tile));
+  if (whole == tile->columns) return doubtful;
+  ALIGNED real last[STRIP_ROWS][PANEL_LANES];
+  part.panels = (const real *)tile->panels + whole / PANEL_LANES * panel_pitch(metric);
+  part.columns = part.pitch = PANEL_LANES;
+  part.out = last;
+  test_panels(expanded, metric, &part, sums + whole, padded_columns(tile));
+  for (uint32_t r = 0; r < tile->rows; r++) {
+    real *out = (real *)tile->out + r * tile->pitch + whole;
+    for (uint32_t j = 0; j < tile->columns - whole; j++) {
+      out[j] = last[r][j];
+      doubtful += isnan(last[r][j]);
+    }
+  }
+  return doubtful;
 }
 
 // Writes a tile's tested sums. Returns whether any is not trusted.
@@ -176,7 +201,7 @@ static bool sum_and_test(const sd_metric *metric, const sd_tile *tile, real *sum
 }
 
 // Applies a finish that takes a pass of its own. Returns whether any distance is NaN.
-NOINLINE bool finish_tile(const sd_metric *metric, const sd_tile *tile, const real *sums) {
+NOINLINE bool finish_tile(const sd_metric *metric, const sd_tile *tile, real *sums) {
   ALIGNED tile_sums absolute_sums;
   ALIGNED real x_bits[MAX_TILE_COLUMNS];
   ALIGNED real y_bits[MAX_TILE_COLUMNS];
@@ -206,9 +231,13 @@ static bool measure_tile(const sd_metric *metric, const sd_tile *tile, uint32_t 
   ALIGNED tile_sums sums;
   if (finishes_in_tile(metric->traits->finish))
     return sum_and_test(metric, tile, sums, direct_turns);
-  sd_tile in_place = *tile;
-  in_place.out = sums;
-  in_place.pitch = padded_columns(tile);
-  sum_and_test(metric, &in_place, sums, direct_turns);
+  if (metric->term == COMMON_BITS) {
+    sum_tile(metric, COMMON_BITS, tile, sums); // counts need no test
+  } else {
+    sd_tile in_place = *tile;
+    in_place.out = sums;
+    in_place.pitch = padded_columns(tile);
+    sum_and_test(metric, &in_place, sums, direct_turns);
+  }
   return finish_tile(metric, tile, sums);
 }

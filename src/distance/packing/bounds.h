@@ -7,25 +7,22 @@
 #include "distance/reference/reference.h"
 
 typedef struct {
-  double unit;         // the dtype's unit roundoff
-  double tolerance;    // the relative error allowed, with a margin
-  double sum_error;    // of an expanded sum, relative to the sum of its terms' magnitudes
-  double tiny_value;   // one below this may square to less than the normal range
-  double tiny_sum;     // one below this may have lost such squares
-  double huge_squares; // rows whose squares sum to less have finite differences
+  double unit;       // the dtype's unit roundoff
+  double tolerance;  // the relative error allowed, with a margin
+  double sum_error;  // of an expanded sum, relative to the sum of its terms' magnitudes
+  double tiny_value; // one below this may square to less than the normal range
+  double tiny_sum;   // one below this may have lost such squares
 } precision;
 
 static precision precision_of(const sd_metric *metric) {
   precision of = metric->dtype == SD_FLOAT32 ? (precision){.unit = 0x1p-24,
                                                            .tolerance = 0.9e-4,
                                                            .tiny_value = 0x1p-36,
-                                                           .tiny_sum = 0x1p-90,
-                                                           .huge_squares = 0x1p250}
+                                                           .tiny_sum = 0x1p-90}
                                              : (precision){.unit = 0x1p-53,
                                                            .tolerance = 0.9e-10,
                                                            .tiny_value = 0x1p-450,
-                                                           .tiny_sum = 0x1p-950,
-                                                           .huge_squares = INFINITY};
+                                                           .tiny_sum = 0x1p-950};
   const uint32_t chain = min32(metric->depth, chain_length(metric->traits->expanded_term));
   // Of the preparation and the finish. Logarithms that are taken in float32 add some.
   const uint32_t roundings = metric->term == LOG_RATIO && packs_in_float32(metric) ? 11 : 7;
@@ -43,11 +40,13 @@ INLINE bool depends_on_sizes(const sd_metric *metric) {
 // From each row's sum of squares, and whether it has a tiny value that is not 0.
 INLINE void bound_by_sizes(const sd_metric *metric, const precision *of, vec squares, ivec tiny,
                            vec *stats) {
-  if (is_maximum(metric->term) || is_power(metric->term)) {
-    // These microkernels need finite differences, and under a small p normal ones too.
-    const ivec unfit = ~(squares < of->huge_squares) |
-                       (tiny & mask_of(metric->term == POWERED_DIFFERENCE && metric->p < 1));
-    stats[DIRECT_THRESHOLD] = nan_where(unfit, splat(is_power(metric->term) ? of->tiny_sum : 0));
+  if (is_maximum(metric->term)) {
+    // Its microkernel would drop a NaN, so only finite rows are trusted.
+    stats[DIRECT_THRESHOLD] = nan_where(~is_finite(squares), splat(0));
+    return;
+  }
+  if (metric->term == POWERED_DIFFERENCE) {
+    stats[DIRECT_THRESHOLD] = splat(of->tiny_sum);
     return;
   }
   vec guard = only(tiny, splat(of->tiny_sum));

@@ -110,7 +110,7 @@ vec sd_norms_of_difference(const sd_metric *metric, const vec *x, const vec *y, 
   const vec largest = sum_of_row(LARGEST_MAGNITUDE, difference, width);
   if (!any(largest != 0)) return largest;
   vec norm;
-  if (is_power(metric->term)) {
+  if (metric->term == POWERED_DIFFERENCE) {
     norm = power_norms(metric, difference, largest);
   } else {
     const vec scale = inverse_scale(largest);

@@ -4,7 +4,7 @@
 static vec finished_sums(const sd_metric *metric, const vec *x, const vec *y) {
   const sd_metric_traits *traits = metric->traits;
   const uint32_t depth = metric->depth;
-  vec sum = sd_reference_sum(metric->term, x, y, depth, metric->p) * metric->gain;
+  vec sum = sd_reference_sum(metric->term, x, y, depth, 0) * metric->gain;
   if (has_unit_rows(traits) && traits->expanded_term == PRODUCT && any(sum > 0.2)) {
     // Far apart, the product is as good, and gives exactly 1 for orthogonal rows and for zeros.
     sum = pick(sum > 0.2, 1 - sd_reference_sum(PRODUCT, x, y, depth, 0), sum);

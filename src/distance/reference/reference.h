@@ -10,8 +10,8 @@
 // ---- sums.c ----
 
 // The sum of a term along `count` vectors. For LOG_RATIO, the logarithms of `a` follow it.
-// `parameter` is p, or the limit of TINY_VALUES.
-vec sd_reference_sum(sd_term term, const vec *a, const vec *b, uint32_t count, double parameter);
+// `limit` is that of TINY_VALUES.
+vec sd_reference_sum(sd_term term, const vec *a, const vec *b, uint32_t count, double limit);
 
 // The same for a term that takes one row, or a row with itself.
 INLINE vec sum_of_row(sd_term term, const vec *rows, uint32_t count) {
@@ -37,8 +37,9 @@ vec sd_prepare_rows(const sd_metric *metric, sd_side side, const void *const sto
 // Whether the metric is one that sd_norms_of_difference measures.
 INLINE bool is_norm_of_difference(const sd_metric *metric) {
   const sd_metric_traits *traits = metric->traits;
-  return has_linear_map(traits) || (traits->preparation == AS_GIVEN &&
-                                    (is_power(traits->term) || traits->term == SQUARED_DIFFERENCE));
+  return has_linear_map(traits) ||
+         (traits->preparation == AS_GIVEN &&
+          (traits->term == POWERED_DIFFERENCE || traits->term == SQUARED_DIFFERENCE));
 }
 
 // The distances between x and y. `spare` has room for as many vectors as they do.

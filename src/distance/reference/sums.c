@@ -16,11 +16,11 @@ INLINE bool is_interleaved(sd_term term) {
          term == LARGEST_MAGNITUDE || term == TINY_VALUES;
 }
 
-INLINE vec sum_along(sd_term term, const vec *a, const vec *b, uint32_t count, double parameter) {
+INLINE vec sum_along(sd_term term, const vec *a, const vec *b, uint32_t count, double limit) {
   enum { CHAINS = 4 };
   const uint32_t chains = is_interleaved(term) ? CHAINS : 1;
   const uint32_t block = min32(chain_length(term), 32) * chains;
-  const term_extras with = {.beside_a = splat(parameter), .p = parameter};
+  const term_extras with = {.beside_a = splat(limit)};
   vec high = splat(0);
   vec low = splat(0);
   for (uint32_t i = 0; i < count;) {
@@ -52,19 +52,19 @@ INLINE vec sum_along(sd_term term, const vec *a, const vec *b, uint32_t count, d
   X(TINY_VALUES)
 
 #define SPECIALISE(term)                                                                           \
-  NOINLINE vec reference_##term(const vec *a, const vec *b, uint32_t count, double parameter) {    \
-    return sum_along(term, a, b, count, parameter);                                                \
+  NOINLINE vec reference_##term(const vec *a, const vec *b, uint32_t count, double limit) {        \
+    return sum_along(term, a, b, count, limit);                                                    \
   }
 EACH_REFERENCE_TERM(SPECIALISE)
 #undef SPECIALISE
 
-vec sd_reference_sum(sd_term term, const vec *a, const vec *b, uint32_t count, double parameter) {
+vec sd_reference_sum(sd_term term, const vec *a, const vec *b, uint32_t count, double limit) {
 #define ENTRY(term) [term] = reference_##term,
   static vec (*const sums[])(const vec *, const vec *, uint32_t, double) = {
     EACH_REFERENCE_TERM(ENTRY)
   };
 #undef ENTRY
-  return sums[term](a, b, count, parameter);
+  return sums[term](a, b, count, limit);
 }
 
 vec sd_weighted_sum(const vec *rows, const double *weights, uint32_t count) {
