@@ -22,16 +22,16 @@ static void insertion_sort(sd_hit *hits, uint32_t count) {
 }
 
 // Puts each hit after as many others as have a lesser key, with no branch on the data. The keys are
-// compared roughly, so insertion sort must follow for those that are nearly equal.
-static void rank_sort(sd_hit *hits, uint32_t count) {
+// compared as float32. Returns false if some are then equal, and so may be left out of order.
+static bool rank_sort(sd_hit *hits, uint32_t count) {
   vec copies[MAX_RANKED_HITS];
   ALIGNED int32_t rough[MAX_RANKED_HITS + 4];
   ALIGNED uint32_t ranks[MAX_RANKED_HITS];
   for (uint32_t i = 0; i < count; i++) {
     copies[i] = load(hits + i);
-    // A float32's bits, made to order as integers. The position in the lowest keeps them distinct.
-    const int32_t bits = ((i32x4)demote_low(splat(hits[i].key)))[0];
-    rough[i] = ((bits ^ (bits >> 31 & INT32_MAX)) & -MAX_RANKED_HITS) | (int32_t)i;
+    // A float32's bits, made to order as integers. Adding 0 turns -0 into 0.
+    const int32_t bits = ((i32x4)demote_low(splat(hits[i].key + 0.0)))[0];
+    rough[i] = bits ^ (bits >> 31 & INT32_MAX);
   }
   store_i32(rough + count, (i32x4)wasm_i32x4_splat(INT32_MAX));
   for (uint32_t i = 0; i < count; i += 4) {
@@ -43,7 +43,14 @@ static void rank_sort(sd_hit *hits, uint32_t count) {
     }
     store_i32(ranks + i, rank);
   }
-  for (uint32_t i = 0; i < count; i++) store(hits + ranks[i], copies[i]);
+  uint8_t taken[MAX_RANKED_HITS];
+  UNROLLED_FOR (uint32_t i = 0; i < MAX_RANKED_HITS; i += 16) store(taken + i, splat(0));
+  uint32_t ties = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    ties |= taken[ranks[i]];
+    store(hits + ranks[i] + taken[ranks[i]]++, copies[i]);
+  }
+  return ties == 0;
 }
 
 // Spreads the hits over twice as many buckets, evenly by key, or by index if all keys are equal.
@@ -128,6 +135,6 @@ void sd_sort_hits(sd_hit *hits, uint32_t count) {
     }
     count = max32(before, after);
   }
-  if (count > MAX_INSERTION_HITS && count <= MAX_RANKED_HITS) rank_sort(hits, count);
+  if (count > MAX_INSERTION_HITS && count <= MAX_RANKED_HITS && rank_sort(hits, count)) return;
   insertion_sort(hits, count);
 }

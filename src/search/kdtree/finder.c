@@ -76,8 +76,9 @@ typedef struct {
   uint32_t next; // positions in the order of queries
   uint32_t end;
   bool answering; // whether the query before `next` is unfinished
-  int32_t numbers[QUERY_BLOCK];
+  uint32_t numbers[QUERY_BLOCK];
   double embedded[QUERY_BLOCK * MAX_AXES];
+  float narrowed[QUERY_BLOCK * MAX_AXES];
   // Oldest first: it is the largest, and its neighbours prune the others best.
   sd_lasting_tree *trees[SD_KD_MAX_TREES];
   uint32_t tree_count;
@@ -108,20 +109,29 @@ static void begin_task(sd_search_job *search, uint32_t number, query_task *task)
   sd_init_walk(&task->walk, &task->scorer);
 }
 
-// Queries are embedded a block at a time, so that their cache misses overlap.
+// The next block of queries. Those that a tree orders are embedded already, and lie together there.
 static void load_queries(sd_search_job *search, query_task *task) {
   const kd_build *order = plan_of(search)->order;
-  const sd_span listed = {.list = search->request.filter.query_order, .first = task->next};
+  const uint32_t axes = task->walk.gauge.embedding.axes;
+  const uint32_t count = part_size(task->end, task->next, QUERY_BLOCK);
   const sd_row_range rows = {.matrix = search->request.queries,
-                             .list = task->numbers,
-                             .count = part_size(task->end, task->next, QUERY_BLOCK)};
-  for (uint32_t i = 0; i < rows.count; i++) {
-    const uint32_t number =
-        order ? slot_of(order, order->tree.tags[task->next + i].entry) : slot_at(listed, i);
-    task->numbers[i] = (int32_t)number;
-    touch(query_row(search, number));
+                             .list = search->request.filter.query_order,
+                             .first = task->next,
+                             .count = count};
+  if (!order) {
+    for (uint32_t i = 0; i < count; i++) task->numbers[i] = row_number(rows, i);
+    sd_embed_rows(&search->metric, rows, task->embedded);
   }
-  sd_embed_rows(&search->metric, rows, task->embedded);
+  for (uint32_t i = 0; order && i < count; i++) {
+    const kd_tag tag = order->tree.tags[task->next + i];
+    task->numbers[i] = slot_of(order, tag.entry);
+    for (uint32_t axis = 0; axis < axes; axis++) {
+      task->embedded[i * axes + axis] =
+          tag.index == NAN_ROW ? NAN : column_of(&order->tree, axis)[task->next + i];
+    }
+  }
+  for (uint32_t i = 0; task->walk.gauge.narrows && i < count * axes; i++)
+    task->narrowed[i] = (float)task->embedded[i];
 }
 
 // A query that is its own first neighbour goes before its equals, which no tree knows.
@@ -140,9 +150,11 @@ static void begin_query(sd_search_job *search, query_task *task) {
   task->next++;
   task->answering = true;
   task->trees_entered = 0;
-  sd_begin_candidates(search, &walk->found, (uint32_t)task->numbers[place], task->room);
+  sd_begin_candidates(search, &walk->found, task->numbers[place], task->room);
   if (search->request.self == SD_SELF_FIRST) offer_own_point(search, walk);
-  sd_begin_walk(walk, task->embedded + place * walk->gauge.embedding.axes);
+  const uint32_t first = place * walk->gauge.embedding.axes;
+  sd_begin_walk(walk, task->embedded + first,
+                walk->gauge.narrows ? (void *)(task->narrowed + first) : task->embedded + first);
   if (plan->forest) {
     task->newcomers = sd_walk_list(&search->request.points, 0);
   } else {

@@ -35,6 +35,7 @@ kd_gauge sd_kd_gauge_of(const sd_metric *metric) {
   return (kd_gauge){.embedding = embedding,
                     .norm = norm,
                     .single = single,
+.narrows = single && !embedding.sphere_radius,
                     // A maximum of differences is rounded once, as the tree's own is.
                     .least_share = embedding.p == INFINITY ? 1 : least,
                     .spread = is_squared(norm) ? spread * spread : spread,

@@ -12,6 +12,7 @@ typedef struct {
   sd_embedding embedding;
   kd_norm norm;
   bool single; // whether the pair kernel's results are float32
+  bool narrows; // whether it takes embedded points as float32
   // The pair kernel's norm is at least this share of the tree's.
   double least_share;
   // A point is no nearer than another if its reduced distance is over `spread` times as great.

@@ -97,14 +97,14 @@ static void count_around_pivot(kd_split *split, uint32_t first, uint32_t count) 
   const double *values = split->values + first;
   const vec pivot = splat(split->pivot);
   const double odd = count % LANES ? values[count - 1] : split->pivot;
-  ivec below = {odd < split->pivot, 0};
-  ivec above = {odd > split->pivot, 0};
+  i32x4 below = {odd < split->pivot};
+  i32x4 above = {odd > split->pivot};
   for (uint32_t i = 0; i + LANES <= count; i += LANES) {
-    below -= load(values + i) < pivot;
-    above -= load(values + i) > pivot;
+    below -= (i32x4)opaque(load(values + i) < pivot);
+    above -= (i32x4)opaque(load(values + i) > pivot);
   }
-  split->below += (uint32_t)(below[0] + below[1]);
-  split->above += (uint32_t)(above[0] + above[1]);
+  split->below += (uint32_t)(below[0] + below[2]);
+  split->above += (uint32_t)(above[0] + above[2]);
 }
 
 static void keep_medians_side(kd_split *split, uint32_t first, uint32_t count) {
@@ -131,9 +131,7 @@ static void list_misplaced(kd_split *split, uint32_t first, uint32_t count) {
   uint32_t written = split->written;
   int32_t ties = (int32_t)split->rank;
   for (uint32_t i = first; i < first + count; i++) {
-    const bool tied = values[i] == median;
-    const bool goes_left = (values[i] < median) | (tied & (ties > 0));
-    ties -= tied;
+    const bool goes_left = RARELY(values[i] == median) ? ties-- > 0 : values[i] < median;
     misplaced[written] = i;
     written += goes_left != (i < left);
   }

@@ -82,15 +82,9 @@ static void drop_beyond_limit(kd_walk *walk) {
   walk->listed = kept;
 }
 
-// The query as kd_pairs has it.
-INLINE const void *paired_query(const kd_walk *walk) {
-  return walk->gauge.embedding.sphere_radius ? walk->query
-                                             : query_row(walk->scorer->search, walk->found.query);
-}
-
 static void score(kd_walk *walk, const uint32_t *positions, uint32_t count, sd_hit *hits) {
   const void *queries[MAX_SHORTLISTED + 3];
-  space_pointers(queries, paired_query(walk), 0, count);
+  space_pointers(queries, walk->paired, 0, count);
   const kd_pairs pairs = {
       .tree = walk->tree, .queries = queries, .positions = positions, .count = count};
   sd_score_kd_pairs(walk->scorer, pairs, hits);
@@ -158,25 +152,34 @@ NOINLINE void visit_exactly(kd_walk *walk, kd_visit visit) {
 // ---- The usual walk ----
 
 // Goes down the nearer children, and leaves the others on the stack.
-INLINE void descend(kd_walk *walk, kd_norm norm, kd_node node) {
+INLINE void descend(kd_walk *walk, kd_norm norm, uint32_t axes, kd_node node) {
   const double limit = walk->limit;
-  kd_visit *top = walk->stack + walk->depth;
-  bool reached = true;
-  while (reached && !is_leaf(node)) {
-    const vec reduced = reduce_boxes(&walk->gauge, norm, walk->tree, node, walk->query);
+  const kd_tree tree = {.axes = axes, .boxes = walk->tree->boxes};
+  const double *query = walk->query;
+  uint32_t depth = walk->depth;
+  double nearer = 0;
+  while (!is_leaf(node) && nearer <= limit) {
+    const vec reduced = reduce_boxes(&walk->gauge, norm, &tree, node, query);
+    kd_visit *other = &walk->stack[depth];
+    // A branch lets the CPU run ahead down the way that the last query went.
     if (reduced[1] < reduced[0]) {
-      if (reduced[0] <= limit) *top++ = (kd_visit){child_of(node, false), reduced[0], {-INFINITY}};
+      other->node = child_of(node, false);
+      other->reduced = reduced[0];
       node = child_of(node, true);
-      reached = reduced[1] <= limit;
+      nearer = reduced[1];
+      depth += reduced[0] <= limit;
     } else {
-      if (reduced[1] <= limit) *top++ = (kd_visit){child_of(node, true), reduced[1], {-INFINITY}};
+      other->node = child_of(node, true);
+      other->reduced = reduced[1];
       node = child_of(node, false);
-      reached = reduced[0] <= limit;
+      nearer = reduced[0];
+      depth += reduced[1] <= limit;
     }
+    other->least.key = -INFINITY;
   }
-  walk->depth = (uint32_t)(top - walk->stack);
+  walk->depth = depth;
   walk->work += 4 * NODE_WORK;
-  if (!reached) return;
+  if (nearer > limit) return;
   shortlist_leaf(walk, node);
   if (walk->listed > walk->most_listed) make_room(walk);
 }
@@ -187,10 +190,12 @@ void sd_continue_walk(kd_walk *walk, uint64_t until) {
     if (visit->reduced > walk->limit) continue;
     if (RARELY(walk->exact)) {
       visit_exactly(walk, *visit);
-    } else if (walk->gauge.norm == SQUARES) {
-      descend(walk, SQUARES, visit->node);
+    } else if (walk->gauge.norm == SQUARES && walk->tree->axes == 2) {
+      descend(walk, SQUARES, 2, visit->node);
+    } else if (walk->gauge.norm == SQUARES && walk->tree->axes == 3) {
+      descend(walk, SQUARES, 3, visit->node);
     } else {
-      descend(walk, walk->gauge.norm, visit->node);
+      descend(walk, walk->gauge.norm, walk->tree->axes, visit->node);
     }
   }
   if (walk->depth == 0 && walk->ranked) drop_beyond_limit(walk);
@@ -209,8 +214,9 @@ void sd_init_walk(kd_walk *walk, sd_scorer *scorer) {
   walk->finished.count = walk->finished.pairs = 0;
 }
 
-void sd_begin_walk(kd_walk *walk, const double *query) {
+void sd_begin_walk(kd_walk *walk, const double *query, const void *paired) {
   walk->query = query;
+  walk->paired = paired;
   walk->limit = sd_limit_of_distance(&walk->gauge, walk->found.bound);
   walk->scored = walk->depth = walk->listed = 0;
   // From an infinite query, every distance is infinite or NaN.
@@ -245,7 +251,7 @@ void sd_finish_walk(kd_walk *walk) {
   finished->lists[finished->count++] =
       (sd_query_hits){.query = walk->found.query, .count = count, .hits = finished->hits + first};
   finished->pairs += count;
-  const u32x4 query = (u32x4)wasm_u32x4_splat((uint32_t)(uintptr_t)paired_query(walk));
+  const u32x4 query = (u32x4)wasm_u32x4_splat((uint32_t)(uintptr_t)walk->paired);
   for (uint32_t i = 0; i < count; i += 4) {
     store_i32((void *)(finished->queries + first + i), (i32x4)query);
     store_i32(finished->positions + first + i, load_i32(walk->positions + i));
