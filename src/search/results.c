@@ -138,7 +138,7 @@ static bool count_hits(sd_job *job, uint32_t task, uint32_t step, void *scratch)
 }
 
 typedef struct {
-  uint32_t query;
+  uint32_t next;
   ALIGNED sd_hit hits[];
 } collect_task;
 
@@ -160,30 +160,20 @@ static uint32_t collect_query(const sd_search_job *search, uint32_t query, sd_hi
   return count;
 }
 
-// A tree answers queries in an order of its own, so their runs lie scattered.
-static void prefetch_runs(const sd_hit_pool *pool, uint32_t first, uint32_t end) {
-  for (uint32_t query = first; query < end; query++) {
-    const sd_query_runs runs = pool->runs[query];
-    if (runs.hits == 0) continue;
-    // The whole of a short run. Clamping keeps within the pool if there are several runs.
-    const uint32_t last = min32(runs.latest + runs.hits, (uint32_t)pool->needed) - 1;
-    UNROLLED_FOR (uint32_t line = 0; line < 5; line++)
-      touch(pool->records + min32(runs.latest - 1 + 4 * line, last));
-  }
-}
-
 static bool collect_step(sd_job *job, uint32_t number, uint32_t step, void *scratch) {
   const sd_search_job *search = (sd_search_job *)job;
   collect_task *task = scratch;
   const uint32_t first = number * COLLECT_QUERIES;
   const uint32_t end = first + part_size(search->request.query_count, first, COLLECT_QUERIES);
-  if (step == 0) {
-    task->query = first;
-    prefetch_runs(&search->pool, first, end);
+  const uint32_t *order = search->pool.order;
+  if (step == 0) task->next = first;
+  for (uint32_t i = first; step == 0 && order && i < end; i++) {
+    touch(search->pool.runs + order[i]);
+    touch(search->request.offsets + order[i]);
   }
-  for (uint32_t hits = 0; task->query < end && hits < COLLECT_STEP_HITS; task->query++)
-    hits += collect_query(search, task->query, task->hits);
-  return task->query == end;
+  for (uint32_t hits = 0; task->next < end && hits < COLLECT_STEP_HITS; task->next++)
+    hits += collect_query(search, order ? order[task->next] : task->next, task->hits);
+  return task->next == end;
 }
 
 static void add_collect_phase(sd_search_job *search, uint64_t most_found, uint64_t hits) {

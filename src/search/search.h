@@ -45,6 +45,8 @@ typedef struct {
   uint64_t capacity;
   _Atomic uint64_t needed;
   struct sd_query_runs *runs; // for each query
+  // NULL, or the queries in the order that the finder answers them, and so of their runs.
+  uint32_t *order;
   uint32_t most_found;
   int32_t *targets;
 } sd_hit_pool;

@@ -29,6 +29,8 @@ const LAYOUTS = {
   huge: (random, count, width, exponent) => () => random.uniform(-1, 1) * 2 ** exponent * 1.9,
   'partly not finite': (random) => () =>
     random.chance(0.1) ? random.pick([NaN, Infinity, -Infinity]) : random.uniform(-1, 1),
+  'first infinite, then finite': (random, count) => (i) => (i < count / 2 ? Infinity : random.uniform(-1, 1)),
+  'nearly all NaN': (random, count) => (i) => (i < count - 3 ? NaN : random.uniform(-1, 1)),
   'mostly not finite': (random) => () =>
     random.chance(0.8) ? random.pick([NaN, Infinity, Infinity, -Infinity]) : random.uniform(-1, 1),
 };

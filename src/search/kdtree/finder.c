@@ -125,6 +125,7 @@ static void load_queries(sd_search_job *search, query_task *task) {
   for (uint32_t i = 0; order && i < count; i++) {
     const kd_tag tag = order->tree.tags[task->next + i];
     task->numbers[i] = slot_of(order, tag.entry);
+ if (search->pool.order) search->pool.order[task->next + i] = task->numbers[i];
     for (uint32_t axis = 0; axis < axes; axis++) {
       task->embedded[i * axes + axis] =
           tag.index == NAN_ROW ? NAN : column_of(&order->tree, axis)[task->next + i];
@@ -152,9 +153,10 @@ static void begin_query(sd_search_job *search, query_task *task) {
   task->trees_entered = 0;
   sd_begin_candidates(search, &walk->found, task->numbers[place], task->room);
   if (search->request.self == SD_SELF_FIRST) offer_own_point(search, walk);
-  const uint32_t first = place * walk->gauge.embedding.axes;
-  sd_begin_walk(walk, task->embedded + first,
-                walk->gauge.narrows ? (void *)(task->narrowed + first) : task->embedded + first);
+  const double *embedded = task->embedded + place * walk->gauge.embedding.axes;
+  const void *narrowed = task->narrowed + place * walk->gauge.embedding.axes;
+  sd_begin_walk(walk, (kd_query){.embedded = embedded,
+                                 .paired = walk->gauge.narrows ? narrowed : embedded});
   if (plan->forest) {
     task->newcomers = sd_walk_list(&search->request.points, 0);
   } else {
@@ -294,6 +296,7 @@ static void carve_trees(sd_search_job *search, sd_arena *workspace) {
   kd_plan *plan = plan_of(search);
   if (!plan->forest) carve_tree(&plan->points.tree, workspace);
   if (plan->order == &plan->queries) carve_tree(&plan->queries.tree, workspace);
+  if (plan->order && search->request.offsets) search->pool.order = sd_carve(workspace, search->request.query_count * 4ULL);
   // The two are built one after the other.
   const uint64_t most = max32(plan->points.tree.count, plan->queries.tree.count);
   plan->points.spare = plan->queries.spare = sd_carve(workspace, most * sizeof(double));

@@ -1,11 +1,7 @@
 // docs/internals/kd-tree.md derives each margin.
 #include "search/kdtree/reduced.h"
 
-#include <float.h>
-
 #include "core/vmath.h"
-
-INLINE bool is_squared(kd_norm norm) { return norm <= WEIGHTED_SQUARES; }
 
 uint32_t sd_kd_axes(const sd_metric *metric) {
   const sd_embedding embedding = sd_embedding_of(metric);
@@ -32,16 +28,17 @@ kd_gauge sd_kd_gauge_of(const sd_metric *metric) {
   const double error = excess != 0 ? power_error : sum_error;
   const double least = (excess < 0 ? 1 / mismatch : 1) * (1 - error);
   const double spread = mismatch * (1 + 3 * error);
+  const bool squares_distances = is_squared(norm) && !embedding.squared;
+  const double range = single ? (squares_distances ? 0x1p240 : 0x1p120) : 0x1p1000;
   return (kd_gauge){.embedding = embedding,
                     .norm = norm,
                     .single = single,
 .narrows = single && !embedding.sphere_radius,
-                    // A maximum of differences is rounded once, as the tree's own is.
-                    .least_share = embedding.p == INFINITY ? 1 : least,
+                    .least_share = least,
                     .spread = is_squared(norm) ? spread * spread : spread,
                     .per_distance = 1 / (is_squared(norm) ? least * least : least),
-                    .underflow = single ? 0x1p-140 : 0x1p-1000,
-                    .overflow = single ? 0x1p120 : 0x1p1000};
+                    .underflow = 1 / range,
+                    .overflow = range};
 }
 
 double sd_limit_of_distance(const kd_gauge *gauge, double distance) {
@@ -57,37 +54,6 @@ double sd_limit_of_distance(const kd_gauge *gauge, double distance) {
   }
   const double reduced = is_squared(gauge->norm) && !embedding->squared ? length * length : length;
   return with_range_margins(gauge, reduced * gauge->per_distance);
-}
-
-double sd_least_distance(const kd_gauge *gauge, const kd_tree *tree, uint32_t node,
-                         const double *query) {
-  const sd_embedding *embedding = &gauge->embedding;
-  const kd_bounds *box = boxes_of(tree, node);
-  double gaps[MAX_AXES];
-  double largest = 0;
-  for (uint32_t axis = 0; axis < tree->axes; axis++) {
-    const vec at = splat(query[axis]);
-    const double nearest = vmin(vmax(at, box[axis].low), box[axis].high)[node % 2];
-    if (isinf(nearest) || isinf(at[0])) return INFINITY;
-    const double gap = vmin(splat(fabs(nearest - at[0])), splat(DBL_MAX))[0];
-    gaps[axis] = embedding->weights ? gap * embedding->weights[axis] : gap;
-    if (gaps[axis] > largest) largest = gaps[axis];
-  }
-  const double scale = inverse_scale(splat(largest))[0];
-  double sum = 0;
-  for (uint32_t axis = 0; axis < tree->axes; axis++) {
-    const double gap = gaps[axis] * scale;
-    sum += is_squared(gauge->norm) ? gap * gap : gap;
-  }
-  const double scaled = is_squared(gauge->norm) ? sqrt(sum) : sum;
-  double least =
-      gauge->norm == LARGEST ? largest * gauge->least_share : scaled * gauge->least_share / scale;
-  if (embedding->squared) least *= least;
-  // An arc is no shorter than its chord, unless the chord's square underflowed.
-  if (embedding->sphere_radius) least = (least - 0x1p-500) * embedding->sphere_radius;
-  if (embedding->p != INFINITY) least -= gauge->single ? 0x1p-147 : 0x1p-1070;
-  if (!(least > 0)) return 0;
-  return gauge->single ? (float)least : least;
 }
 
 INLINE void reduce_leaf(const kd_gauge *gauge, kd_norm norm, const kd_tree *tree, uint32_t first,

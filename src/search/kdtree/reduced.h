@@ -8,6 +8,8 @@
 
 typedef enum { SQUARES, WEIGHTED_SQUARES, MAGNITUDES, LARGEST } kd_norm;
 
+INLINE bool is_squared(kd_norm norm) { return norm <= WEIGHTED_SQUARES; }
+
 typedef struct {
   sd_embedding embedding;
   kd_norm norm;
@@ -37,11 +39,6 @@ INLINE double limit_of_reduced(const kd_gauge *gauge, double reduced) {
 
 // A point whose reduced distance exceeds this is farther than `distance`.
 double sd_limit_of_distance(const kd_gauge *gauge, double distance);
-
-// The pair kernel gives at least this, or NaN, for every point of a node. Unlike reduced distances
-// it holds over the whole range.
-double sd_least_distance(const kd_gauge *gauge, const kd_tree *tree, uint32_t node,
-                         const double *query);
 
 INLINE vec add_gap(const kd_gauge *gauge, kd_norm norm, uint32_t axis, vec sum, vec gap) {
   if (norm == WEIGHTED_SQUARES) gap *= gauge->embedding.weights[axis];

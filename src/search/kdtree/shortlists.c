@@ -11,25 +11,29 @@ INLINE void gather_points(kd_pairs pairs, sd_dtype dtype, void *rows) {
   }
 }
 
+void sd_measure_embedded(sd_scorer *scorer, const void *const *queries, const void *points,
+                         uint32_t count, void *out) {
+  const sd_metric *metric = &scorer->search->metric;
+  scorer->scored += count;
+  if (sd_embedding_of(metric).sphere_radius) {
+    sd_arcs(metric, queries, points, count, out);
+    return;
+  }
+  const void *rows[MAX_SHORTLISTED + 3];
+  space_pointers(rows, points, metric->row_bytes, count);
+  sd_pair_distances(metric, queries, rows, count, out, scorer->scratch);
+}
+
 void sd_score_kd_pairs(sd_scorer *scorer, kd_pairs pairs, sd_hit *hits) {
   const sd_metric *metric = &scorer->search->metric;
-  const bool on_sphere = sd_embedding_of(metric).sphere_radius != 0;
-  const sd_dtype dtype = on_sphere ? SD_FLOAT64 : metric->dtype;
-  ALIGNED double rows[MAX_SHORTLISTED * MAX_AXES];
+  ALIGNED double points[MAX_SHORTLISTED * MAX_AXES];
   ALIGNED double distances[MAX_SHORTLISTED];
-  const void *points[MAX_SHORTLISTED + 3];
-  if (dtype == SD_FLOAT32) {
-    gather_points(pairs, SD_FLOAT32, rows);
+  if (metric->dtype == SD_FLOAT32 && !sd_embedding_of(metric).sphere_radius) {
+    gather_points(pairs, SD_FLOAT32, points);
   } else {
-    gather_points(pairs, SD_FLOAT64, rows);
+    gather_points(pairs, SD_FLOAT64, points);
   }
-  if (on_sphere) {
-    sd_arcs(metric, pairs.queries, rows, pairs.count, distances);
-  } else {
-    space_pointers(points, rows, metric->row_bytes, pairs.count);
-    sd_pair_distances(metric, pairs.queries, points, pairs.count, distances, scorer->scratch);
-  }
-  scorer->scored += pairs.count;
+  sd_measure_embedded(scorer, pairs.queries, points, pairs.count, distances);
   const kd_tag *tags = pairs.tree->tags;
   const sd_dtype result = metric->dtype;
   for (uint32_t i = 0; i < pairs.count; i++) {

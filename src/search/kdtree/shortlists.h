@@ -10,7 +10,12 @@
 
 enum { MAX_SHORTLISTS = 32, MAX_SHORTLISTED = MAX_PAIRS };
 
-// Pairs of a query and a point of a tree. A query is its row; on the sphere, its embedded point.
+// The pair kernel, from queries[i] to row i of `points`. Both are embedded: as float64 on the
+// sphere, else in the metric's dtype.
+void sd_measure_embedded(sd_scorer *scorer, const void *const *queries, const void *points,
+                         uint32_t count, void *out);
+
+// Pairs of such a query and a point of a tree.
 typedef struct {
   const kd_tree *tree;
   const void *const *queries;

@@ -41,7 +41,7 @@ INLINE double bound_of_leaf(const double *reduced, uint32_t count) {
 
 INLINE void shortlist_leaf(kd_walk *walk, kd_node leaf) {
   ALIGNED double reduced[LEAF_POINTS];
-  sd_reduce_leaf(&walk->gauge, walk->tree, leaf.first, walk->query, reduced);
+  sd_reduce_leaf(&walk->gauge, walk->tree, leaf.first, walk->query.embedded, reduced);
   const int32_t own_index = walk->found.own_index;
   const kd_removals removals = walk->removals;
   const uint32_t needed = walk->ranked + (own_index >= 0);
@@ -55,7 +55,11 @@ INLINE void shortlist_leaf(kd_walk *walk, kd_node leaf) {
   for (uint32_t bits = within_limits(leaf, reduced, (const double *)&limit, 0); bits;
        bits &= bits - 1) {
     const uint32_t i = (uint32_t)__builtin_ctz(bits);
-    if (RARELY(tags[i].index == NAN_ROW || tags[i].index == own_index)) continue;
+    if (RARELY(tags[i].index == NAN_ROW || tags[i].index == own_index)) {
+      // Only an exact walk can skip whole nodes of NaN rows while the limit is infinite.
+      walk->exact |= tags[i].index == NAN_ROW;
+      continue;
+    }
     if (RARELY(is_removed(removals, tags[i]))) {
       walk->removed++;
       continue;
@@ -82,20 +86,16 @@ static void drop_beyond_limit(kd_walk *walk) {
   walk->listed = kept;
 }
 
-static void score(kd_walk *walk, const uint32_t *positions, uint32_t count, sd_hit *hits) {
-  const void *queries[MAX_SHORTLISTED + 3];
-  space_pointers(queries, walk->paired, 0, count);
-  const kd_pairs pairs = {
-      .tree = walk->tree, .queries = queries, .positions = positions, .count = count};
-  sd_score_kd_pairs(walk->scorer, pairs, hits);
-}
-
 static void offer_shortlist(kd_walk *walk) {
   if (walk->listed == 0) return;
+  const void *queries[MAX_SHORTLISTED + 3];
   sd_hit hits[MAX_SHORTLISTED];
-  score(walk, walk->positions, walk->listed, hits);
-  sd_offer_scored(walk->scorer, &walk->found, hits, walk->listed);
-  walk->scored += walk->listed;
+  space_pointers(queries, walk->query.paired, 0, walk->listed);
+  const kd_pairs pairs = {
+      .tree = walk->tree, .queries = queries, .positions = walk->positions, .count = walk->listed};
+  sd_score_kd_pairs(walk->scorer, pairs, hits);
+  sd_offer_scored(walk->scorer, &walk->found, hits, pairs.count);
+  walk->scored += pairs.count;
   walk->listed = 0;
 }
 
@@ -114,21 +114,6 @@ NOINLINE void make_room(kd_walk *walk) {
 
 // ---- The exact walk, which prunes by distance and index ----
 
-static bool is_one_point(const kd_tree *tree, kd_node node) {
-  const kd_bounds *box = boxes_of(tree, node.number);
-  ivec flat = mask_of(true);
-  for (uint32_t axis = 0; axis < tree->axes; axis++) flat &= box[axis].low == box[axis].high;
-  return flat[node.number % 2];
-}
-
-static sd_hit least_hit(kd_walk *walk, kd_node node) {
-  const kd_tree *tree = walk->tree;
-  sd_hit least = {.key = sd_least_distance(&walk->gauge, tree, node.number, walk->query)};
-  if (least.key < INFINITY && is_one_point(tree, node)) score(walk, &node.first, 1, &least);
-  least.index = (int32_t)min32(tree->least_indices[node.number], INT32_MAX);
-  return least;
-}
-
 NOINLINE void visit_exactly(kd_walk *walk, kd_visit visit) {
   if (visit.least.key > walk->found.bound || !sd_precedes(visit.least, walk->found.last)) return;
   if (is_leaf(visit.node)) {
@@ -137,11 +122,11 @@ NOINLINE void visit_exactly(kd_walk *walk, kd_visit visit) {
     return;
   }
   const vec reduced =
-      reduce_boxes(&walk->gauge, walk->gauge.norm, walk->tree, visit.node, walk->query);
+      reduce_boxes(&walk->gauge, walk->gauge.norm, walk->tree, visit.node, walk->query.embedded);
   kd_visit children[2];
   for (uint32_t side = 0; side < 2; side++) {
     const kd_node child = child_of(visit.node, side);
-    children[side] = (kd_visit){child, reduced[side], least_hit(walk, child)};
+    children[side] = (kd_visit){.node = child, .reduced = reduced[side], .least = sd_least_hit(walk->scorer, &walk->gauge, walk->tree, child.number, walk->query)};
   }
   const bool first = sd_precedes(children[1].least, children[0].least);
   walk->stack[walk->depth++] = children[!first];
@@ -155,7 +140,7 @@ NOINLINE void visit_exactly(kd_walk *walk, kd_visit visit) {
 INLINE void descend(kd_walk *walk, kd_norm norm, uint32_t axes, kd_node node) {
   const double limit = walk->limit;
   const kd_tree tree = {.axes = axes, .boxes = walk->tree->boxes};
-  const double *query = walk->query;
+  const double *query = walk->query.embedded;
   uint32_t depth = walk->depth;
   double nearer = 0;
   while (!is_leaf(node) && nearer <= limit) {
@@ -214,16 +199,15 @@ void sd_init_walk(kd_walk *walk, sd_scorer *scorer) {
   walk->finished.count = walk->finished.pairs = 0;
 }
 
-void sd_begin_walk(kd_walk *walk, const double *query, const void *paired) {
+void sd_begin_walk(kd_walk *walk, kd_query query) {
   walk->query = query;
-  walk->paired = paired;
   walk->limit = sd_limit_of_distance(&walk->gauge, walk->found.bound);
   walk->scored = walk->depth = walk->listed = 0;
   // From an infinite query, every distance is infinite or NaN.
   walk->exact = walk->is_nan = false;
   for (uint32_t axis = 0; axis < walk->gauge.embedding.axes; axis++) {
-    walk->exact |= isinf(query[axis]);
-    walk->is_nan |= isnan(query[axis]);
+    walk->exact |= isinf(query.embedded[axis]);
+    walk->is_nan |= isnan(query.embedded[axis]);
   }
   for (uint32_t i = 0; i < walk->ranked; i += LANES) walk->least[i / LANES] = splat(INFINITY);
 }
@@ -251,7 +235,7 @@ void sd_finish_walk(kd_walk *walk) {
   finished->lists[finished->count++] =
       (sd_query_hits){.query = walk->found.query, .count = count, .hits = finished->hits + first};
   finished->pairs += count;
-  const u32x4 query = (u32x4)wasm_u32x4_splat((uint32_t)(uintptr_t)walk->paired);
+  const u32x4 query = (u32x4)wasm_u32x4_splat((uint32_t)(uintptr_t)walk->query.paired);
   for (uint32_t i = 0; i < count; i += 4) {
     store_i32((void *)(finished->queries + first + i), (i32x4)query);
     store_i32(finished->positions + first + i, load_i32(walk->positions + i));

@@ -3,7 +3,7 @@
 #ifndef SD_KD_WALK_H
 #define SD_KD_WALK_H
 
-#include "search/kdtree/reduced.h"
+#include "search/kdtree/least_hit.h"
 #include "search/kdtree/shortlists.h"
 
 // Up to this k, the walk ranks reduced distances itself.
@@ -33,8 +33,7 @@ typedef struct {
 
   // Of the query.
   sd_candidates found;
-  const double *query; // embedded
-  const void *paired; // the same, as kd_pairs has it
+  kd_query query;
   double limit;        // on the reduced distance of a neighbour
   bool exact;          // whether reduced distances have failed to tell the points apart
   bool is_nan;
@@ -53,7 +52,7 @@ typedef struct {
 
 void sd_init_walk(kd_walk *walk, sd_scorer *scorer);
 // Call it after sd_begin_candidates. The walk passes over the query's own point.
-void sd_begin_walk(kd_walk *walk, const double *query, const void *paired);
+void sd_begin_walk(kd_walk *walk, kd_query query);
 void sd_enter_tree(kd_walk *walk, const kd_tree *tree, kd_node root, kd_removals removals);
 // Goes on until `walk->work` reaches `until`, or until the tree is done and `walk->depth` is 0.
 void sd_continue_walk(kd_walk *walk, uint64_t until);
