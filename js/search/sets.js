@@ -64,7 +64,7 @@ import { RowSet } from '../distance/row-set.js';
  * @property {(index: SetIndex | undefined, lists: number) => void} setIndex moves all rows to list 0, and
  *   makes this many empty lists after it
  * @property {(index: SetIndex) => void} replaceIndex keeps the lists
- * @property {(from: number[], to: number) => void} mergeLists moves no row
+ * @property {(call: Call, from: number[], to: number) => void} mergeLists cannot fail
  * @property {(sizes: ArrayLike<number>) => void} reserve says how many rows each list, from 0, will have
  * @property {(call: Call, indices: ArrayLike<number>, lists: ArrayLike<number>) => void} moveRows skips
  *   absent points. In the order of `selectBlocks` it frees memory as fast as it takes it

@@ -155,7 +155,7 @@ class Forest {
  * @returns {Tree | undefined} for the search to build
  */
 export function planTree(search, set) {
-  const { space, k, m } = search;
+  const { call, space, k, m } = search;
   if (m === 0 || set.width > SD_KD_MAX_WIDTH || (set.index && !(set.index instanceof Forest)))
     return undefined;
   const forest = /** @type {Forest | undefined} */ (set.index);
@@ -177,6 +177,6 @@ export function planTree(search, set) {
   const grown = new Forest(set, [...trees.slice(0, kept), tree]);
   if (forest) set.replaceIndex(grown);
   else set.setIndex(grown, SD_KD_MAX_TREES);
-  set.mergeLists([0, ...trees.slice(kept).map(({ list }) => list)], tree.list);
+  set.mergeLists(call, [...trees.slice(kept).map(({ list }) => list), 0], tree.list);
   return tree;
 }

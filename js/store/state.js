@@ -16,6 +16,9 @@ import { Snapshot } from './snapshot.js';
  * @import { Run } from './blocks.js'
  */
 
+/** A list of no more rows joins another by copying them. */
+const MAX_COPIED_ROWS = 1024;
+
 /** A store that also lets go of things that come and go. */
 class Owner extends Store {
   #onFree;
@@ -222,11 +225,23 @@ export class PointStore {
   }
 
   /**
+   * @param {Call} call
    * @param {number[]} from
    * @param {number} to
    */
-  mergeLists(from, to) {
+  mergeLists(call, from, to) {
     this.beginChange();
+    const { lists } = this.blocks;
+    try {
+      // Every snapshot pays for each block, so short lists must not leave many small ones.
+      for (const number of from) {
+        if (number === to || lists[to].size === 0 || lists[number].size > MAX_COPIED_ROWS) continue;
+        const indices = lists[number].blocks.flatMap((block) => Array.from(block.indices)).reverse();
+        this.moveRows(call, indices, new Int32Array(indices.length).fill(to));
+      }
+    } catch {
+      // With no memory to copy them, the rows stay in their blocks.
+    }
     this.blocks.merge(from, to);
   }
 

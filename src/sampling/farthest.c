@@ -1,9 +1,9 @@
 // Farthest-point sampling. Each point keeps its distance from the nearest pick, and each node of a
 // k-d tree its farthest point, so a new pick need only visit the nodes that it may come nearer to.
 // Where a tree cannot prune, it has no axes: nothing is split, and each pick visits every leaf.
-#include "distance/pairs.h"
 #include "search/kdtree/build.h"
 #include "search/kdtree/reduced.h"
+#include "search/kdtree/scoring.h"
 #include "search/search.h"
 #include "segdist/sampling.h"
 
@@ -62,10 +62,9 @@ INLINE farthest_point *farthest_of(cloud_task *task, kd_node node) {
   return node.number == ROOT_NODE ? &task->next : &task->sampling->farthest[node.number];
 }
 
-INLINE sd_row_range row_of(const farthest_job *sampling, uint32_t entry) {
-  return (sd_row_range){.matrix = sampling->request.rows->data,
-                        .first = slot_of(&sampling->build, entry),
-                        .count = 1};
+INLINE const void *row_of(const farthest_job *sampling, uint32_t entry) {
+  return sampling->request.rows->data +
+         (size_t)slot_of(&sampling->build, entry) * sampling->metric.row_bytes;
 }
 
 static bool row_has_nan(const sd_metric *metric, const void *row) {
@@ -80,29 +79,46 @@ INLINE double limit_of_key(const cloud_task *task, double key) {
   return sampling->build.tree.axes ? sd_limit_of_distance(&task->gauge, key) : INFINITY;
 }
 
+// The distances from the pick to the points at some positions of one leaf.
+static void measure(cloud_task *task, const uint32_t *positions, uint32_t count, void *out) {
+  const farthest_job *sampling = task->sampling;
+  const sd_metric *metric = &sampling->metric;
+  const kd_tree *tree = &sampling->build.tree;
+  const void *pick = row_of(sampling, task->pick.entry);
+  const void *picks[LEAF_POINTS + 3];
+  const bool on_sphere = tree->axes && task->gauge.embedding.sphere_radius;
+  space_pointers(picks, on_sphere ? task->embedded_pick : pick, 0, count);
+  task->scored += count;
+  if (tree->axes) {
+    const kd_pairs pairs = {.tree = tree, .queries = picks, .positions = positions, .count = count};
+    sd_measure_in_tree(metric, pairs, out, task->metric_scratch);
+    return;
+  }
+  const void *rows[LEAF_POINTS];
+  for (uint32_t i = 0; i < count; i++) rows[i] = row_of(sampling, positions[i]);
+  sd_pair_distances(metric, picks, rows, count, out, task->metric_scratch);
+}
+
 // Scores the pick against the points of a leaf whose bits are set, and lowers their keys.
 static void lower_keys(cloud_task *task, kd_node leaf, uint32_t bits) {
-  farthest_job *sampling = task->sampling;
+  const farthest_job *sampling = task->sampling;
   const sd_metric *metric = &sampling->metric;
   uint32_t positions[LEAF_POINTS];
-  int32_t numbers[LEAF_POINTS];
-  sd_row_range rows = {.matrix = sampling->request.rows->data, .list = numbers};
-  for (; bits; bits &= bits - 1) {
-    const uint32_t position = positions[rows.count] = leaf.first + (uint32_t)__builtin_ctz(bits);
-    numbers[rows.count++] =
-        (int32_t)slot_of(&sampling->build, sampling->build.tree.tags[position].entry);
-  }
+  uint32_t count = 0;
+  for (; bits; bits &= bits - 1) positions[count++] = leaf.first + (uint32_t)__builtin_ctz(bits);
   ALIGNED double distances[LEAF_POINTS];
-  sd_pair_grid(metric, row_of(sampling, task->pick.entry), rows, distances, rows.count,
-               task->metric_scratch);
-  task->scored += rows.count;
-  for (uint32_t i = 0; i < rows.count; i++) {
+  measure(task, positions, count, distances);
+  for (uint32_t i = 0; i < count; i++) {
+    const uint32_t position = positions[i];
+    const kd_tag tag = sampling->build.tree.tags[position];
     double key = key_of(metric, value_at(metric->dtype, distances, i));
     // A point with a NaN is picked last. As a pick, it changes nothing.
-    if (RARELY(isnan(key)) && row_has_nan(metric, row_at(metric, rows, i))) key = -INFINITY;
-    if (!(key < sampling->keys[positions[i]])) continue;
-    sampling->keys[positions[i]] = key;
-    sampling->limits[positions[i]] = limit_of_key(task, key);
+    if (RARELY(tag.index == NAN_ROW ||
+               (isnan(key) && row_has_nan(metric, row_of(sampling, tag.entry)))))
+      key = -INFINITY;
+    if (!(key < sampling->keys[position])) continue;
+    sampling->keys[position] = key;
+    sampling->limits[position] = limit_of_key(task, key);
   }
 }
 
@@ -186,8 +202,8 @@ static uint32_t pick_next(cloud_task *task) {
   task->pick = task->picked
                    ? task->next
                    : (farthest_point){.entry = root.first + request->start, .position = NO_ENTRY};
-  const sd_row_range row = row_of(sampling, task->pick.entry);
-  *out = sd_index_of(&sampling->points, row.first);
+  const sd_row_range row = {.matrix = row_of(sampling, task->pick.entry), .count = 1};
+  *out = sd_index_of(&sampling->points, slot_of(&sampling->build, task->pick.entry));
   if (task->picked + 1 == request->count) return 1;
   if (sampling->build.tree.axes) sd_embed_rows(&sampling->metric, row, task->embedded_pick);
   task->stack[task->depth++] = (visit){.node = root};

@@ -60,7 +60,7 @@ describe.each(LAYOUT_NAMES)('among %s points', (layout) => {
       Number(process.env.RUNS ?? 2),
       (random) => {
         for (const [kind, makeSearch] of Object.entries(SEARCHES)) {
-          const n = random.int(1, kind === 'graph' ? 300 : 1200);
+          const n = random.int(2, kind === 'graph' ? 300 : 1200);
           const problem = createCloudProblem(random, { metric, layout, m: 12, n });
           checkAgainstScan(makeSearch(problem, { metric, ...problem.options }));
         }

@@ -11,7 +11,7 @@ enum { SPLIT_PHASES = sizeof first_levels, SMALL_TREE = 1 << 13 };
 
 double sd_kd_build_work(uint32_t axes, double points, double root_points) {
   const uint32_t levels = 32 - (uint32_t)__builtin_clz((uint32_t)(root_points / LEAF_POINTS) | 1);
-  return points * levels * (axes + 4) * VALUE_WORK / 2;
+  return points * levels * (axes + 4) * VALUE_WORK;
 }
 
 static void load_block(sd_job *job, const kd_build *build, uint32_t first, uint32_t count) {

@@ -25,16 +25,16 @@ INLINE kd_plan *plan_of(sd_search_job *search) { return (kd_plan *)search->finde
 
 // ---- Costs ----
 
-// An estimate for points that fill all their axes. Most data has fewer dimensions, and costs less.
+// Fitted to points that fill all their axes evenly. Most data has fewer dimensions, and costs less.
 static double query_work(const sd_metric *metric, double points, uint32_t k) {
+  enum { QUERY_WORK = 2000, RANKED_HIT_WORK = 400, HIT_WORK = 1200 };
   const sd_embedding embedding = sd_embedding_of(metric);
+  const double growth = embedding.p == INFINITY ? 1.44 : (embedding.p == 2 ? 1.57 : 1.87);
   // A radius is taken to hold about a leaf of points.
-  const double wanted = k ? k : LEAF_POINTS;
-  const double growth = embedding.p == INFINITY ? 1.55 : (embedding.p < 2 ? 2.1 : 1.8);
-  double leaves = 0.4 + 0.1 * sqrt(wanted);
-  for (uint32_t axis = 0; axis < embedding.axes; axis++) leaves *= growth;
-  const double met = leaves * LEAF_POINTS < points ? leaves * LEAF_POINTS : points;
-  return 2000 + met * (12 + 4 * embedding.axes) + k * 400.0;
+  double met = LEAF_POINTS * (1 + 0.65 * sqrt(k ? k : LEAF_POINTS));
+  for (uint32_t axis = 0; axis < embedding.axes; axis++) met *= growth;
+  return QUERY_WORK + (met < points ? met : points) * (10 + 3 * embedding.axes) +
+         (double)k * (k <= MAX_RANKED ? RANKED_HIT_WORK : HIT_WORK);
 }
 
 bool sd_lasting_tree_pays(const sd_metric_space *space, uint32_t points, uint32_t k) {
@@ -51,8 +51,9 @@ static double tree_bytes(const sd_metric *metric, uint32_t points) {
 static double own_tree_cost(const sd_search_job *search) {
   const sd_metric *metric = &search->metric;
   const sd_source *matrix = search->request.points.matrix;
-  if (!sd_kd_axes(metric) || (matrix && matrix->stream)) return INFINITY;
-  if (!matrix && !search->request.filter.slots) return INFINITY;
+  if (!sd_kd_axes(metric) || search->request.query_count == 1) return INFINITY;
+  // A set is searched whole only by the trees that it keeps.
+  if (matrix ? matrix->stream != 0 : !search->request.filter.slots) return INFINITY;
   if (tree_bytes(metric, search->candidates) > search->request.spare_bytes) return INFINITY;
   const double points = search->met_points;
   return sd_kd_build_work(sd_embedding_of(metric).axes, search->candidates, points) +
@@ -125,7 +126,7 @@ static void load_queries(sd_search_job *search, query_task *task) {
   for (uint32_t i = 0; order && i < count; i++) {
     const kd_tag tag = order->tree.tags[task->next + i];
     task->numbers[i] = slot_of(order, tag.entry);
- if (search->pool.order) search->pool.order[task->next + i] = task->numbers[i];
+    if (search->pool.order) search->pool.order[task->next + i] = task->numbers[i];
     for (uint32_t axis = 0; axis < axes; axis++) {
       task->embedded[i * axes + axis] =
           tag.index == NAN_ROW ? NAN : column_of(&order->tree, axis)[task->next + i];
@@ -155,8 +156,8 @@ static void begin_query(sd_search_job *search, query_task *task) {
   if (search->request.self == SD_SELF_FIRST) offer_own_point(search, walk);
   const double *embedded = task->embedded + place * walk->gauge.embedding.axes;
   const void *narrowed = task->narrowed + place * walk->gauge.embedding.axes;
-  sd_begin_walk(walk, (kd_query){.embedded = embedded,
-                                 .paired = walk->gauge.narrows ? narrowed : embedded});
+  sd_begin_walk(
+      walk, (kd_query){.embedded = embedded, .paired = walk->gauge.narrows ? narrowed : embedded});
   if (plan->forest) {
     task->newcomers = sd_walk_list(&search->request.points, 0);
   } else {
@@ -296,7 +297,8 @@ static void carve_trees(sd_search_job *search, sd_arena *workspace) {
   kd_plan *plan = plan_of(search);
   if (!plan->forest) carve_tree(&plan->points.tree, workspace);
   if (plan->order == &plan->queries) carve_tree(&plan->queries.tree, workspace);
-  if (plan->order && search->request.offsets) search->pool.order = sd_carve(workspace, search->request.query_count * 4ULL);
+  if (plan->order && search->request.offsets)
+    search->pool.order = sd_carve(workspace, search->request.query_count * 4ULL);
   // The two are built one after the other.
   const uint64_t most = max32(plan->points.tree.count, plan->queries.tree.count);
   plan->points.spare = plan->queries.spare = sd_carve(workspace, most * sizeof(double));

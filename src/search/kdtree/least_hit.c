@@ -4,7 +4,7 @@
 #include <float.h>
 
 #include "core/vmath.h"
-#include "search/kdtree/shortlists.h"
+#include "search/kdtree/scoring.h"
 
 // The tree's norm from a query to a point, with no overflow or underflow on the way.
 static double norm_of_difference(const kd_gauge *gauge, const double *query, const double *point) {
@@ -71,8 +71,11 @@ sd_hit sd_least_hit(sd_scorer *scorer, const kd_gauge *gauge, const kd_tree *tre
   const double norm = norm_of_difference(gauge, query.embedded, nearest);
   if (norm > 0 && (is_one_point || is_monotonic(gauge, norm))) {
     ALIGNED double distance[LANES];
-    sd_measure_embedded(scorer, &query.paired, gauge->narrows ? (void *)narrowed : nearest, 1, distance);
-    least.key = value_at(scorer->search->metric.dtype, distance, 0);
+    const sd_metric *metric = &scorer->search->metric;
+    sd_measure_embedded(metric, &query.paired, gauge->narrows ? (void *)narrowed : nearest, 1,
+                        distance, scorer->scratch);
+    scorer->scored++;
+    least.key = value_at(metric->dtype, distance, 0);
   } else {
     least.key = least_distance(gauge, norm);
   }

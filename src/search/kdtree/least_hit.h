@@ -1,5 +1,5 @@
-// The nearest that a node's points can be, in the pair kernel's own terms. It is slower to find than
-// a reduced distance, but it holds over the whole range and can tell ties apart.
+// The nearest that a node's points can be, in the pair kernel's own terms. It is slower to find
+// than a reduced distance, but it holds over the whole range and can tell ties apart.
 #ifndef SD_KD_LEAST_HIT_H
 #define SD_KD_LEAST_HIT_H
 

@@ -2,6 +2,7 @@
 #include "search/kdtree/reduced.h"
 
 #include "core/vmath.h"
+#include "search/kdtree/scoring.h"
 
 uint32_t sd_kd_axes(const sd_metric *metric) {
   const sd_embedding embedding = sd_embedding_of(metric);
@@ -33,7 +34,7 @@ kd_gauge sd_kd_gauge_of(const sd_metric *metric) {
   return (kd_gauge){.embedding = embedding,
                     .norm = norm,
                     .single = single,
-.narrows = single && !embedding.sphere_radius,
+                    .narrows = paired_dtype(metric) == SD_FLOAT32,
                     .least_share = least,
                     .spread = is_squared(norm) ? spread * spread : spread,
                     .per_distance = 1 / (is_squared(norm) ? least * least : least),

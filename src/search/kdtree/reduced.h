@@ -13,7 +13,7 @@ INLINE bool is_squared(kd_norm norm) { return norm <= WEIGHTED_SQUARES; }
 typedef struct {
   sd_embedding embedding;
   kd_norm norm;
-  bool single; // whether the pair kernel's results are float32
+  bool single;  // whether the pair kernel's results are float32
   bool narrows; // whether it takes embedded points as float32
   // The pair kernel's norm is at least this share of the tree's.
   double least_share;

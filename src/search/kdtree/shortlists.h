@@ -4,26 +4,12 @@
 #ifndef SD_KD_SHORTLISTS_H
 #define SD_KD_SHORTLISTS_H
 
-#include "distance/pairs.h"
 #include "search/candidates.h"
-#include "search/kdtree/tree.h"
+#include "search/kdtree/scoring.h"
 
 enum { MAX_SHORTLISTS = 32, MAX_SHORTLISTED = MAX_PAIRS };
 
-// The pair kernel, from queries[i] to row i of `points`. Both are embedded: as float64 on the
-// sphere, else in the metric's dtype.
-void sd_measure_embedded(sd_scorer *scorer, const void *const *queries, const void *points,
-                         uint32_t count, void *out);
-
-// Pairs of such a query and a point of a tree.
-typedef struct {
-  const kd_tree *tree;
-  const void *const *queries;
-  const uint32_t *positions;
-  uint32_t count; // at most MAX_SHORTLISTED
-} kd_pairs;
-
-// Gives each pair's point and its distance by the pair kernel, from the tree's copy of the point.
+// Makes a hit of each pair.
 void sd_score_kd_pairs(sd_scorer *scorer, kd_pairs pairs, sd_hit *hits);
 
 typedef struct {

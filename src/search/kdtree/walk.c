@@ -126,7 +126,10 @@ NOINLINE void visit_exactly(kd_walk *walk, kd_visit visit) {
   kd_visit children[2];
   for (uint32_t side = 0; side < 2; side++) {
     const kd_node child = child_of(visit.node, side);
-    children[side] = (kd_visit){.node = child, .reduced = reduced[side], .least = sd_least_hit(walk->scorer, &walk->gauge, walk->tree, child.number, walk->query)};
+    children[side] = (kd_visit){
+        .node = child,
+        .reduced = reduced[side],
+        .least = sd_least_hit(walk->scorer, &walk->gauge, walk->tree, child.number, walk->query)};
   }
   const bool first = sd_precedes(children[1].least, children[0].least);
   walk->stack[walk->depth++] = children[!first];

@@ -34,8 +34,8 @@ typedef struct {
   // Of the query.
   sd_candidates found;
   kd_query query;
-  double limit;        // on the reduced distance of a neighbour
-  bool exact;          // whether reduced distances have failed to tell the points apart
+  double limit; // on the reduced distance of a neighbour
+  bool exact;   // whether reduced distances have failed to tell the points apart
   bool is_nan;
   uint32_t scored;
   vec least[MAX_RANKED / LANES]; // reduced distances, in order
