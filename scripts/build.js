@@ -7,7 +7,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { build } from 'esbuild';
-import { embedded } from './package/embed.js';
+import { ALPHABET, embedded } from './package/embed.js';
 import { ENTRIES, entrySource, exportedNames } from './package/entries.js';
 
 /** @typedef {'node' | 'browser'} Platform */
@@ -34,7 +34,10 @@ async function sourcesFor(platform) {
     minify: true,
   });
   const sources = new Map([
-    ['host/embedded.js', `export const workerText = ${JSON.stringify(worker.outputFiles[0].text)};`],
+    [
+      'host/embedded.js',
+      `export const workerText = ${JSON.stringify(worker.outputFiles[0].text)};\nexport const alphabet = [${ALPHABET}];`,
+    ],
   ]);
   for (const [entry, run] of Object.entries(ENTRIES)) sources.set(`${entry}.js`, entrySource(run));
   const queue = [...sources.keys()];

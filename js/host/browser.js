@@ -1,5 +1,5 @@
 // What the runtime needs of a browser, or of any host but Node. host/node.js describes each export.
-import { workerText } from '#embedded';
+import { alphabet, workerText } from '#embedded';
 
 /** @import { Thread, WorkerSetup } from '../runtime/protocol.js' */
 
@@ -20,17 +20,17 @@ export function now() {
 
 /** @param {string} text as scripts/package/embed.js spells it */
 export function decode(text) {
-  const ranks = new Uint8Array(text.length);
+  const moved = new Uint8Array(text.length);
   let back = 0;
   for (let i = 0; i < text.length; i++) {
     const digit = text.charCodeAt(i) - 35;
-    ranks[back++] = digit < 90 ? digit : 90 * (digit - 89) + text.charCodeAt(++i) - 35;
+    moved[back++] = alphabet[digit < 90 ? digit : 90 * (digit - 89) + text.charCodeAt(++i) - 35];
   }
-  // The first 256 are the alphabet, and the numbers of locals are at the back.
-  const bytes = new Uint8Array(back - 256);
-  for (let i = 0, front = 256; front < back; i++) {
-    const byte = (bytes[i] = ranks[ranks[front++]]);
-    if (byte >= 0x20 && byte <= 0x22 && front < back) bytes[++i] = ranks[ranks[--back]];
+  // The numbers of locals are at the back.
+  const bytes = new Uint8Array(back);
+  for (let i = 0, front = 0; front < back; i++) {
+    const byte = (bytes[i] = moved[front++]);
+    if (byte >= 0x20 && byte <= 0x22 && front < back) bytes[++i] = moved[--back];
   }
   return bytes;
 }

@@ -12,16 +12,13 @@ function spell(byte) {
   return ['', '}', '~'][Math.floor(byte / 90)] + String.fromCharCode(35 + (byte % 90));
 }
 
-/**
- * The 256 byte values, the commonest first, and then each byte's place among them.
- * @param {Buffer} bytes
- */
-function ranked(bytes) {
+/** The 256 byte values, the commonest in the kernels first. A byte is spelt by its place among them. */
+export const ALPHABET = (() => {
   const counts = new Uint32Array(256);
-  for (const byte of bytes) counts[byte]++;
-  const alphabet = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
-  return [...alphabet, ...bytes.map((byte) => alphabet.indexOf(byte))];
-}
+  for (const byte of readFileSync('js/wasm/segdist.wasm')) counts[byte]++;
+  return [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
+})();
+const SPELLINGS = ALPHABET.map((_, byte) => spell(ALPHABET.indexOf(byte)));
 
 /**
  * Moves each byte that follows the opcode of a local.get, set or tee to the end, last first. Kernels
@@ -42,7 +39,9 @@ function withLocalsApart(bytes) {
  * @param {'node' | 'browser'} platform
  */
 function encode(bytes, platform) {
-  return platform === 'node' ? bytes.toString('base64') : ranked(withLocalsApart(bytes)).map(spell).join('');
+  return platform === 'node'
+    ? bytes.toString('base64')
+    : Array.from(withLocalsApart(bytes), (byte) => SPELLINGS[byte]).join('');
 }
 
 /**
