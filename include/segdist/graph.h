@@ -54,6 +54,14 @@ typedef struct {
   uint32_t nodes;
 } sd_message;
 
+// Makes the sd_producer of a fold over messages, whose entry j is edge order[j], with the sender
+// sorted_senders[j]. It computes the fold's values if a message has a sum or an activation, and its
+// weights if there are degrees. The fold reads the rest itself.
+enum { SD_MESSAGE_PRODUCER_BYTES = 192 };
+void SD_API(
+    sd_message_producer_init)(void *producer, const sd_message *message, const int32_t *order,
+                              const int32_t *sorted_senders);
+
 // Writes the messages of `count` edges from `first` on, as float32 or float64.
 typedef struct {
   sd_message message;

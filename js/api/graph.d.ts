@@ -1,5 +1,6 @@
 // Graphs, and moving values over them.
 import type { Metric, MetricOptions } from './distance.js';
+import type { ActivationOptions } from './layers.js';
 import type { Op, ReducerOptions } from './reduce.js';
 import type { Checked, DtypeOf, Measured, PerSet, Read, Real, Reduced, Result, Returned } from './results.js';
 import type { ControlOptions, Handle, ResultOptions } from './runtime.js';
@@ -74,20 +75,8 @@ export interface PoolOptions<V extends Values = Values, K extends boolean = fals
   extends SetOptions<SetNames, V, K>, ReducerOptions {
   /** For `sum`, `mean`, `var` and `std`, one per item. Weight 0 leaves an item out. */
   weights?: Values;
-  /** A flag per item. An item whose flag is false is left out. */
+  /** A flag for each item. One whose flag is false is left out. */
   mask?: Values;
-}
-
-export interface PropagateOptions<V extends Values = Values, K extends boolean = false>
-  extends ValueOptions<V, K>, ReducerOptions {
-  /** May be left out where the graph has one edge set. */
-  edgeSet?: SetNames;
-  /** Factors for the values, `[edges]` or `[edges, heads]`. */
-  weights?: Values;
-  /** Flags, shaped as `weights` are. A message whose flag is false is left out. */
-  mask?: Values;
-  /** The end at which values arrive. Default `'target'`. */
-  to?: 'source' | 'target';
 }
 
 /** What the verbs that work along edges share. */
@@ -100,6 +89,29 @@ export interface EdgeOptions<
   edgeSet?: S;
   /** The end that receives. Default `'target'`. */
   to?: 'source' | 'target';
+}
+
+/** A message is weight × activation(value[sender] + receiverValue[receiver] + edgeValue[edge]). */
+export interface MessageOptions<
+  S extends SetNames = SetNames,
+  V extends Values = Values,
+  K extends boolean = false,
+>
+  extends EdgeOptions<S, V, K>, ActivationOptions {
+  /** A row for each receiving node. */
+  receiverValue?: Values;
+  /** A row for each edge. */
+  edgeValue?: Values;
+  /** Plain factors, `[edges]` or `[edges, heads]`. */
+  weights?: Values;
+  /** Divides each weight by the roots of its two ends' total incoming weight, as PyG's `gcn_norm` does. */
+  normalize?: 'symmetric';
+}
+
+export interface PropagateOptions<V extends Values = Values, K extends boolean = false>
+  extends MessageOptions<SetNames, V, K>, ReducerOptions {
+  /** Flags, `[edges]` or `[edges, heads]`. A message whose flag is false is left out. */
+  mask?: Values;
 }
 
 export interface EdgeDistanceOptions<
@@ -148,12 +160,33 @@ export function graphSoftmax<V extends Values, S extends SetNames = string, K ex
   options: SetOptions<S, V, K>,
 ): Returned<PerSet<S, Result<Real<DtypeOf<V>>, K>>>;
 
-/** Sends node values along the edges, times optional weights, and reduces them where they arrive. */
-export function propagate<V extends Values, const O extends Op = 'sum', K extends boolean = false>(
+/** The dtype of arithmetic on values of dtype `D`, which stay complex if they are. */
+type Arithmetic<D> = D extends `complex${string}` ? D : Real<D>;
+
+/** The message along each edge. */
+export function messages<
+  V extends Values,
+  S extends SetNames = string,
+  K extends boolean = false,
+  R extends Values = V,
+  E extends Values = V,
+>(
+  g: Graph,
+  options: MessageOptions<S, V, K> & { receiverValue?: R; edgeValue?: E },
+): Returned<PerSet<S, Result<Arithmetic<DtypeOf<V | R | E>>, K>>>;
+
+/** Reduces the messages that arrive at each node, and stores none of them. */
+export function propagate<
+  V extends Values,
+  const O extends Op = 'sum',
+  K extends boolean = false,
+  R extends Values = V,
+  E extends Values = V,
+>(
   g: Graph,
   op: Checked<O> | undefined,
-  options: PropagateOptions<V, K>,
-): Returned<Reduced<O, DtypeOf<V> | Real<Exclude<DtypeOf<V>, `complex${string}`>>, K>>;
+  options: PropagateOptions<V, K> & { receiverValue?: R; edgeValue?: E },
+): Returned<Reduced<O, DtypeOf<V> | Arithmetic<DtypeOf<V | R | E>>, K>>;
 
 /** The distance along each edge, from the sender's row to the receiver's: `[edges]`, or `[edges, heads]`. */
 export function edgeDistances<

@@ -1,16 +1,64 @@
 // The verb `propagate`: folds the messages that arrive at each node.
-import { FACTORS } from '../reduce/fold.js';
 import { PYG, readReduction, REDUCER_OPTIONS } from '../reduce/reducers.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
-import { shown } from '../checks/errors.js';
-import { readReal } from '../tensor/operand.js';
+import { SD_MESSAGE_PRODUCER_BYTES, sd_message_producer_init } from '../wasm/graph.js';
+import { findDegrees } from './degrees.js';
+import { headsOf, MESSAGE_OPTIONS, readEdgeFactors, readMessage } from './message-options.js';
+import { describeMessage, stageMessage } from './message.js';
 import { foldOverSets, reduceItems } from './pool.js';
-import { readPerSet, readValues, select } from './selection.js';
-import { stackRows } from './staging.js';
+import { stackRows, stageAll } from './staging.js';
 
-/** @import { Call, Steps } from '../runtime/call.js' */
+/**
+ * @import { Fold } from '../reduce/fold.js'
+ * @import { Call, Steps } from '../runtime/call.js'
+ * @import { Operand } from '../tensor/operand.js'
+ * @import { Message } from './message-options.js'
+ */
 
-const OPTIONS = computeOptions('edgeSet', 'value', 'feature', 'to', ...REDUCER_OPTIONS);
+const OPTIONS = computeOptions(...MESSAGE_OPTIONS, ...REDUCER_OPTIONS);
+
+/**
+ * A fold of each sender's row times the edge's weight, which it can do by itself.
+ * @param {Call} call
+ * @param {Message} message
+ * @param {Operand[]} mask
+ */
+function foldOfSenders(call, { edges, values, weights }, mask) {
+  const { pieces, firstRows } = stackRows(call, values);
+  const fold = foldOverSets(call, edges, pieces, edges.topology.ids(call, edges.sets, edges.from, firstRows));
+  const factorsOf = (/** @type {Operand[]} */ operands) =>
+    operands.length ? { operands, repeat: fold.width / headsOf(operands) } : undefined;
+  fold.weights = factorsOf(weights);
+  fold.mask = factorsOf(mask);
+  fold.multiply = weights.length > 0;
+  return fold;
+}
+
+/**
+ * A fold that is handed its rows or its weights as they are computed.
+ * @param {Call} call
+ * @param {Message} given
+ * @param {Operand[]} givenMask
+ * @returns {Steps<Fold>}
+ */
+function* foldOfMessages(call, given, givenMask) {
+  const [message, mask] = [stageMessage(call, given), stageAll(call, givenMask)];
+  const degrees = message.normalize
+    ? yield* findDegrees(call, message.edges, message.weights, mask)
+    : undefined;
+  const fold = foldOfSenders(call, message, mask);
+  if (degrees) {
+    fold.weights = { operands: [], repeat: fold.width / degrees.heads };
+    fold.multiply = true;
+  }
+  const description = describeMessage(call, message, degrees);
+  fold.producer = ({ order, through }) => {
+    const producer = call.memory.descriptor(SD_MESSAGE_PRODUCER_BYTES);
+    sd_message_producer_init(producer, description, order, through);
+    return producer;
+  };
+  return fold;
+}
 
 /**
  * @param {Call} call
@@ -22,30 +70,10 @@ const OPTIONS = computeOptions('edgeSet', 'value', 'feature', 'to', ...REDUCER_O
 export function* propagate(call, g, op = 'sum', given) {
   const options = readOptions(call, given, OPTIONS);
   const reduction = readReduction(call, op, options, PYG);
-  const { to = 'target' } = options;
-  if (to !== 'source' && to !== 'target')
-    throw call.typeError(`to is ${shown(to)}, but must be 'source' or 'target'`);
-  const selection = select(call, g, 'to', to, options);
-  const { topology, sets, listed } = selection;
-  const sender = to === 'target' ? 'source' : 'target';
-  const values = readValues(call, { sets: sets.map((set) => topology.setAt(set, sender)), listed }, options);
-  const { pieces, firstRows } = stackRows(call, values);
-  const fold = foldOverSets(call, selection, pieces, topology.ids(call, sets, sender, firstRows));
-  for (const option of FACTORS) {
-    if (options[option] === undefined) continue;
-    const operands = readPerSet(call, selection, option, options[option], readReal);
-    const heads = operands[0].shape[1] ?? 1;
-    for (const [i, { name, shape }] of operands.entries()) {
-      const fits = heads === 1 || heads === values[0].shape[1];
-      if (shape[0] !== sets[i].total || shape.length > 2 || (shape[1] ?? 1) !== heads || !fits) {
-        const perHead = values[0].shape.length > 1 ? ` or [${sets[i].total},${values[0].shape[1]}]` : '';
-        throw call.rangeError(
-          `${name} has shape [${shape}], but must have shape [${sets[i].total}]${perHead}, alike for every set`,
-        );
-      }
-    }
-    fold[option] = { operands, repeat: fold.width / heads };
-  }
-  fold.multiply = options.weights !== undefined;
+  const message = readMessage(call, g, options);
+  const mask = readEdgeFactors(call, message.edges, message.values[0], 'mask', options.mask);
+  const { receiverValue, edgeValue, activation, normalize } = options;
+  const computed = [receiverValue, edgeValue, activation, normalize].some((option) => option !== undefined);
+  const fold = computed ? yield* foldOfMessages(call, message, mask) : foldOfSenders(call, message, mask);
   return yield* reduceItems(call, fold, reduction);
 }

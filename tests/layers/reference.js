@@ -48,7 +48,7 @@ export function activate(sum, error, dtype, { activation, slope }) {
   if (!activation) return [sum, error];
   const value = ACTIVATIONS[activation](sum, slope);
   const { relative, absolute } = BOUNDS[dtype];
-  return [value, 1.13 * (error || 0) + relative * abs(value) + absolute];
+  return [value, 1.13 * (Number.isFinite(error) ? error : 0) + relative * abs(value) + absolute];
 }
 
 /** A tensor as `mismatch` expects it, from a function that gives each element and its tolerance. */
