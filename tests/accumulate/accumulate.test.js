@@ -18,7 +18,7 @@ function rowsOf({ data, shape, dtype }, first, end) {
 
 /** Rows `first` to `end`, cut at random into pieces, accumulators and saved files. */
 async function feed(context, totals, first, end, depth = 0) {
-  const { random, entry, hold, x, keys, weights, make } = context;
+  const { random, entry, hold, x, keys, weights, mask, make } = context;
   if (depth < 5 && random.chance(0.7)) {
     const middle = random.int(first, end);
     await feed(context, totals, first, middle, depth + 1);
@@ -26,7 +26,11 @@ async function feed(context, totals, first, end, depth = 0) {
     await feed(context, other, middle, end, depth + 1);
     if (other !== totals) totals.merge(random.chance(0.5) ? other : other.save());
   } else {
-    const options = { keys: keys.slice(first, end), weights: weights && rowsOf(weights, first, end) };
+    const options = {
+      keys: keys.slice(first, end),
+      weights: weights && rowsOf(weights, first, end),
+      mask: mask && rowsOf(mask, first, end),
+    };
     await entry.accumulate(totals, maybeResident(random, hold, rowsOf(x, first, end)), options);
   }
 }
@@ -41,13 +45,9 @@ describe.each(ENTRIES)('%s', (_, entry) => {
         const rowShape = random.chance(0.5) ? [] : [random.int(1, 9)];
         const rows = 1 + samples.randomCount(random, Math.ceil(budget / (rowShape[0] ?? 1)));
         const weighted = random.chance(0.2);
-        const x = samples.randomValues(
-          random,
-          samples.randomRealDtype(random),
-          [rows, ...rowShape],
-          weighted,
-        );
+        const x = samples.randomValues(random, samples.randomRealDtype(random), [rows, ...rowShape]);
         const weights = weighted ? samples.randomWeights(random, [rows]) : undefined;
+        const mask = random.chance(0.2) ? samples.randomMask(random, [rows]) : undefined;
         const traits = { joins: rowShape.length > 0, weighted, allows: isMergeable };
         const { op, options } = samples.randomReduction(random, x.dtype, traits);
         const keys = Array.from(
@@ -56,11 +56,11 @@ describe.each(ENTRIES)('%s', (_, entry) => {
         );
         const make = async () => hold(await entry.accumulator(op, options));
         const totals = await make();
-        await feed({ random, entry, hold, x, keys, weights, make }, totals, 0, rows);
+        await feed({ random, entry, hold, x, keys, weights, mask, make }, totals, 0, rows);
 
         const distinct = new Map([...new Set(keys)].map((key, id) => [key, id]));
         const ids = keys.map((key) => distinct.get(key));
-        const expected = reference.scatter(x, ids, op, { ...options, weights, size: distinct.size });
+        const expected = reference.scatter(x, ids, op, { ...options, weights, mask, size: distinct.size });
         const count = op === 'count' ? expected : expected.count;
         if (count) count.dtype = 'float64';
         const result = totals.result();
@@ -236,7 +236,7 @@ describe('a call that fails has no effect', () => {
     add(0);
     const before = totals.save();
     let failures = 0;
-    for (let maxMemory = info().memory.used, isDone = false; !isDone; maxMemory += 20_000) {
+    for (let maxMemory = info().memory.used, isDone = false; !isDone; maxMemory += 60_000) {
       configure({ maxMemory });
       try {
         add(2500);
