@@ -51,7 +51,7 @@ export async function manyThreads() {
   library.configure({ threads: 64 });
   try {
     const outcomes = [];
-    for (let i = 0; i < 4; i++) outcomes.push(await findsItself(library, 2000));
+    for (let i = 0; i < 4; i++) outcomes.push(await findsItself(library, 1200));
     return outcomes;
   } catch (error) {
     return `${error.name}: ${error.message}`;
