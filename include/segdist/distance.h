@@ -87,15 +87,6 @@ typedef enum {
   SD_REFERENCE_PAIRS, // in float64, scaled so that nothing overflows
 } sd_distance_kernel;
 
-// Where the kernels' loops change their ways.
-enum {
-  SD_MAX_PAIRS = 256,           // in one call of the pair kernel
-  SD_PAIR_CHAIN_VECTORS = 32,   // that it adds up before they join a compensated sum
-  SD_MAX_NARROW_WIDTH = 2,      // for SD_NARROW_PAIRS
-  SD_MAX_CENTRED_WIDTH = 8192,  // for SD_CENTRED_PAIRS
-  SD_LEAST_EXPANDED_DEPTH = 12, // for SD_EXPANDED_TILES, if they sum products
-};
-
 // Whether `queries` rows take only about one pass over the rows that they are measured against.
 bool SD_API(sd_can_stream)(sd_metric_kind kind, uint32_t queries);
 

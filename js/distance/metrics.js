@@ -16,7 +16,7 @@ import * as wasm from '../wasm/distance.js';
  * Each metric's kind, its name, and its aliases.
  * @type {[number, string, ...string[]][]}
  */
-const TABLE = [
+export const METRIC_TABLE = [
   [wasm.SD_EUCLIDEAN, 'euclidean', 'l2'],
   [wasm.SD_SQEUCLIDEAN, 'sqeuclidean'],
   [wasm.SD_CITYBLOCK, 'cityblock', 'l1', 'manhattan'],
@@ -99,7 +99,7 @@ export class Metric {
 
 /** @type {Map<string, { kind: number, name: string, plain?: Metric }>} */
 const METRICS = new Map(
-  TABLE.flatMap(([kind, ...names]) => {
+  METRIC_TABLE.flatMap(([kind, ...names]) => {
     const row = { kind, name: names[0] };
     return names.map((name) => /** @type {const} */ ([name, row]));
   }),
@@ -142,7 +142,8 @@ function readVariances(call, name, given) {
 function choiceReader(choices) {
   return (/** @type {Call} */ call, /** @type {string} */ name, /** @type {any} */ given) => {
     if (choices.has(given)) return given;
-    const expected = [...choices.keys()].map(shown).join(' or ');
+    const names = [...choices.keys()].map(shown);
+    const expected = `${names.slice(0, -1).join(', ')} or ${names.at(-1)}`;
     throw call.typeError(`${name} is ${shown(given)}, but must be ${expected}`);
   };
 }

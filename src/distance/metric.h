@@ -205,6 +205,8 @@ struct sd_row_reader {
   // Gives `count` dense rows of the metric's `stored` dtype, where they lie or else in `buffer`.
   // Any thread may call it.
   const void *(*read)(const sd_row_reader *reader, uint32_t first, uint32_t count, void *buffer);
+  // NULL, or gives the same rows as sd_pack would for Y_SIDE, if it has them so; else NULL.
+  const void *(*panels)(const sd_row_reader *reader, uint32_t first, uint32_t count);
 };
 
 INLINE double value_at(sd_dtype dtype, const void *values, uint32_t i) {

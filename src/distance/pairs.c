@@ -13,9 +13,14 @@ NOINLINE void measure_in_float64(const sd_metric *metric, sd_pairs pairs, bool a
   ALIGNED double distances[MAX_PAIRS];
   // A sum of 0 may have underflowed, but far more often the rows are equal.
   const bool may_be_equal = sums_stored_rows(metric) && metric->term != PRODUCT;
-  uint32_t count = 0;
+  uint32_t doubtful = 0;
   for (uint32_t i = 0; i < pairs.count; i++) {
-    if (!all && !isnan(value_at(metric->dtype, out, i))) continue;
+    positions[doubtful] = i;
+    doubtful += all || isnan(value_at(metric->dtype, out, i));
+  }
+  uint32_t count = 0;
+  for (uint32_t j = 0; j < doubtful; j++) {
+    const uint32_t i = positions[j];
     if (may_be_equal && metric->kernels->are_equal(pairs.x[i], pairs.y[i], metric->width)) {
       set_value(metric->dtype, out, i, 0);
       continue;

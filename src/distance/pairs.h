@@ -5,7 +5,7 @@
 
 #include "distance/metric.h"
 
-enum { MAX_PAIRS = SD_MAX_PAIRS };
+enum { MAX_PAIRS = 256 };
 
 // out[i] = d(x[i], y[i]) in the metric's dtype, for up to MAX_PAIRS pairs.
 void sd_pair_distances(const sd_metric *metric, const void *const *x, const void *const *y,

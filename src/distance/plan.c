@@ -30,6 +30,12 @@ sd_geometry sd_metric_geometry(sd_metric_kind kind) { return sd_metrics[kind].ge
 
 // ---- Kernels ----
 
+enum {
+  MAX_NARROW_WIDTH = 2,
+  MAX_CENTRED_WIDTH = 8192, // beyond which the sums that test a mean are not accurate enough
+  LEAST_EXPANDED_DEPTH = 12,
+};
+
 // The p-th root multiplies a sum's error by 1/p, which below this only float64 can afford.
 #define LEAST_POWER 0.25
 
@@ -50,11 +56,10 @@ static sd_distance_kernel choose_pair_kernel(const sd_metric *metric) {
   if (needs_float64(metric)) return SD_REFERENCE_PAIRS;
   switch (traits->preparation) {
   case AS_GIVEN:
-  case STANDARDISED: return metric->width <= SD_MAX_NARROW_WIDTH ? SD_NARROW_PAIRS : SD_SUM_PAIRS;
+  case STANDARDISED: return metric->width <= MAX_NARROW_WIDTH ? SD_NARROW_PAIRS : SD_SUM_PAIRS;
   case UNIT_LENGTH: return is_cosine ? SD_COSINE_PAIRS : SD_REFERENCE_PAIRS;
   case CENTRED_UNIT_LENGTH:
-    return is_cosine && metric->width <= SD_MAX_CENTRED_WIDTH ? SD_CENTRED_PAIRS
-                                                              : SD_REFERENCE_PAIRS;
+    return is_cosine && metric->width <= MAX_CENTRED_WIDTH ? SD_CENTRED_PAIRS : SD_REFERENCE_PAIRS;
   case NONZERO_BITS:
   case PACKED_BITS: return SD_BIT_PAIRS;
   case ON_SPHERE: return SD_SPHERE_PAIRS;
@@ -66,7 +71,7 @@ static sd_distance_kernel choose_tile_kernel(const sd_metric *metric) {
   const sd_term expanded = metric->traits->expanded_term;
   if (needs_float64(metric)) return SD_NO_DISTANCE_KERNEL;
   // Along short rows a product saves little, and cancels for many pairs.
-  const bool expands = expanded == PRODUCT ? metric->depth >= SD_LEAST_EXPANDED_DEPTH : expanded;
+  const bool expands = expanded == PRODUCT ? metric->depth >= LEAST_EXPANDED_DEPTH : expanded;
   return expands ? SD_EXPANDED_TILES : SD_DIRECT_TILES;
 }
 

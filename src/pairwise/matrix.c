@@ -15,13 +15,14 @@ typedef struct {
   uint32_t next;   // of `x`: the next row to pass the block
   uint32_t column; // where the block starts
   uint32_t direct_turns;
-  sd_row_range x; // all the task's rows
-  sd_row_range y; // the block
+  sd_row_range x;     // all the task's rows
+  sd_row_range y;     // the block
+  const char *panels; // the block, packed
   void *metric_scratch;
   void *x_buffer;
   void *y_buffer;
   char *strips;
-  char *panels; // the block's, unless they are shared
+  char *panel_buffer;
 } matrix_task;
 
 // Some rows against some columns, and where their distances go.
@@ -43,7 +44,7 @@ static matrix_task *carve_task(const sd_pairwise_job *self, sd_arena *arena) {
   if (packs_both_sides(self->kernel))
     carved.strips = sd_carve(arena, panels_bytes(metric, X_SIDE, self->task_rows));
   if (!is_pair_kernel(self->kernel) && !self->shares_panels)
-    carved.panels = sd_carve(arena, panels_bytes(metric, Y_SIDE, self->block_rows));
+    carved.panel_buffer = sd_carve(arena, panels_bytes(metric, Y_SIDE, self->block_rows));
   if (task) *task = carved;
   return task;
 }
@@ -165,8 +166,7 @@ static bool run_kernel(const sd_pairwise_job *self, matrix_task *task, const pat
   const sd_tile tile = {
       .strip = task->strips + panels_bytes(metric, X_SIDE, part->x.first),
       .rows = part->x.count,
-      .panels = self->shares_panels ? self->panels + panels_bytes(metric, Y_SIDE, part->column)
-                                    : task->panels + panels_bytes(metric, Y_SIDE, part->y.first),
+      .panels = task->panels + panels_bytes(metric, Y_SIDE, part->y.first),
       .columns = part->y.count,
       .out = part->out,
       .pitch = part->pitch,
@@ -220,6 +220,15 @@ static void begin_task(sd_pairwise_job *self, uint32_t number, void *scratch) {
   if (task->strips) sd_pack(&self->metric, X_SIDE, task->x, task->strips, task->metric_scratch);
 }
 
+// Some rows of y that have been packed already, or NULL.
+static const char *ready_panels(const sd_pairwise_job *self, uint32_t first, uint32_t count) {
+  const sd_pairwise_rows *y = &self->request.y;
+  if (self->shares_panels) return self->panels + panels_bytes(&self->metric, Y_SIDE, first);
+  return packs_both_sides(self->kernel) && keeps_panels(y)
+             ? y->reader->panels(y->reader, first, count)
+             : NULL;
+}
+
 // Returns the work done.
 static uint64_t begin_block(sd_pairwise_job *self, matrix_task *task) {
   const sd_metric *metric = &self->metric;
@@ -228,12 +237,15 @@ static uint64_t begin_block(sd_pairwise_job *self, matrix_task *task) {
                             : self->block_rows;
   const uint32_t count = part_size(task->end_column, task->column, most);
   task->y = read_rows(self, &self->request.y, task->column, count, task->y_buffer);
-  if (!task->panels) return 0;
+  if (is_pair_kernel(self->kernel)) return 0;
+  task->panels = ready_panels(self, task->column, count);
+  if (task->panels) return 0;
+  task->panels = task->panel_buffer;
   if (self->kernel == SD_SKINNY_TILES) {
-    sd_gemm_pack(metric->dtype, task->y.matrix, count, metric->depth, task->panels);
+    sd_gemm_pack(metric->dtype, task->y.matrix, count, metric->depth, task->panel_buffer);
     return (uint64_t)count * metric->row_bytes;
   }
-  sd_pack(metric, Y_SIDE, task->y, task->panels, task->metric_scratch);
+  sd_pack(metric, Y_SIDE, task->y, task->panel_buffer, task->metric_scratch);
   return count * sd_pack_work(metric);
 }
 

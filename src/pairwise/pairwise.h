@@ -41,6 +41,10 @@ INLINE uint64_t row_buffer_bytes(const sd_metric *metric, const sd_pairwise_rows
   return in_place ? 0 : (uint64_t)count * metric->row_bytes + READ_SLACK;
 }
 
+INLINE bool keeps_panels(const sd_pairwise_rows *rows) {
+  return rows->reader && rows->reader->panels;
+}
+
 INLINE sd_row_range read_rows(sd_pairwise_job *self, const sd_pairwise_rows *rows, uint32_t first,
                               uint32_t count, void *buffer) {
   const sd_metric *metric = &self->metric;

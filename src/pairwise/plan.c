@@ -3,6 +3,10 @@
 #include "pairwise/pairwise.h"
 
 enum {
+  // Skinny tiles are for at most so many rows on one side. Where there is an expanded form, that
+  // soon makes up for the stats that it needs.
+  MAX_SKINNY = 128,
+  MAX_SKINNY_IF_EXPANDED = 16,
   LEAST_TASK_ROWS = 64,
   TASK_STEPS = 4, // about how many a task of the matrix driver has
 };
@@ -23,9 +27,9 @@ static bool has_kernel(const sd_pairwise_job *self, sd_distance_kernel kernel) {
 }
 
 static bool skinny_tiles_pay(const sd_metric *metric, uint32_t m, uint32_t n) {
-  // The expanded form soon makes up for the stats that it needs.
-  const uint32_t most = metric->tile_kernel == SD_EXPANDED_TILES ? 16 : 128;
-  return m >= STRIP_ROWS && n >= 4 && min32(m, n) <= most;
+  const uint32_t fewer = min32(m, n);
+  const bool expands = metric->tile_kernel == SD_EXPANDED_TILES;
+  return fewer >= STRIP_ROWS && fewer <= (expands ? MAX_SKINNY_IF_EXPANDED : MAX_SKINNY);
 }
 
 static sd_distance_kernel choose_kernel(const sd_pairwise_job *self) {
@@ -34,7 +38,7 @@ static sd_distance_kernel choose_kernel(const sd_pairwise_job *self) {
   const uint32_t n = self->request.y.count;
   if (has_kernel(self, self->request.forced)) return self->request.forced;
   if (has_kernel(self, SD_SKINNY_TILES) && skinny_tiles_pay(metric, m, n)) return SD_SKINNY_TILES;
-  if (self->request.form != SD_PAIRED && sd_tiles_pay(metric, m, n, false))
+  if (self->request.form != SD_PAIRED && sd_tiles_pay(metric, m, n, keeps_panels(&self->request.y)))
     return metric->tile_kernel;
   return metric->pair_kernel;
 }
@@ -77,7 +81,9 @@ static void plan_matrix(sd_pairwise_job *self) {
   self->task_columns =
       round_up(clamp32(max64(columns, least_columns), 1, INT32_MAX), self->block_rows);
   self->column_tasks = ceil_div(n, self->task_columns);
-  self->shares_panels = packs && m > self->task_rows;
+  // A reader's rows may be compressed, and far larger once they are packed.
+  const bool has_room = !self->request.y.reader || panels_bytes(metric, Y_SIDE, n) <= CACHED_BYTES;
+  self->shares_panels = packs && m > self->task_rows && has_room;
   sd_add_matrix_phases(self);
 }
 

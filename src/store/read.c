@@ -41,8 +41,18 @@ static const void *read_rows(const sd_row_reader *reader, uint32_t first, uint32
   return buffer;
 }
 
+static const void *read_panels(const sd_row_reader *reader, uint32_t first, uint32_t count) {
+  const set_reader *self = (const set_reader *)reader;
+  const uint32_t slot = (uint32_t)self->slots[first];
+  const bool starts_panel = position_of(slot) % panel_rows(&self->metric, Y_SIDE) == 0;
+  if (!starts_panel || run_length(self->slots + first, count) < count) return NULL;
+  return block_prepared(&self->metric, &self->points.format, block_of(&self->points, slot)) +
+         panels_bytes(&self->metric, Y_SIDE, position_of(slot));
+}
+
 void sd_init_reader(void *reader, const sd_selection *selection) {
-  *(set_reader *)reader = (set_reader){.base.read = read_rows,
+  const bool has_panels = selection->points.format.prepared == SD_PREPARED_PANELS;
+  *(set_reader *)reader = (set_reader){.base = {read_rows, has_panels ? read_panels : NULL},
                                        .metric = sd_metric_of(&selection->space),
                                        .points = selection->points,
                                        .slots = selection->slots};

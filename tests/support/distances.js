@@ -1,5 +1,5 @@
 // Checks of the distance verbs against the reference. Each throws at the first wrong value.
-import { cdist, pairedDistances, pdist } from 'segdist/sync';
+import * as library from 'segdist/sync';
 import { createJudge, isSymmetric, rowOf } from './metrics.js';
 import { sliceRows } from './rows.js';
 
@@ -29,7 +29,7 @@ function checkValues(problem, values, rowsAt, budget = 6e4) {
 }
 
 /** `y` may be another form of the problem's y, such as a PointSet. */
-export function checkCdist(problem, { y = problem.y, budget } = {}) {
+export function checkCdist(problem, { y = problem.y, budget, verbs: { cdist } = library } = {}) {
   const { metric, dtype, x, options } = problem;
   const [m, n] = [x.shape[0], problem.y.shape[0]];
   const result = cdist(x, y, metric, options);
@@ -39,11 +39,11 @@ export function checkCdist(problem, { y = problem.y, budget } = {}) {
 }
 
 /** Checks cdist(y, y), its symmetry, and pdist(y). */
-export function checkSelfDistances(problem) {
+export function checkSelfDistances(problem, { verbs = library } = {}) {
   const { metric, dtype, y, options } = problem;
   const [n] = y.shape;
   const twins = { ...problem, x: y };
-  const { data } = checkCdist(twins);
+  const { data } = checkCdist(twins, { verbs });
   const judge = createJudge(twins);
   const pairs = [];
   for (let i = 0; i < n; i++) {
@@ -56,13 +56,13 @@ export function checkSelfDistances(problem) {
     }
   }
   if (!isSymmetric(metric)) return;
-  const condensed = pdist(y, metric, options);
+  const condensed = verbs.pdist(y, metric, options);
   checkForm(condensed, dtype, [pairs.length]);
   checkValues(twins, condensed.data, (at) => [floor(pairs[at] / n), pairs[at] % n]);
 }
 
 /** Checks row against row, and a lone row on either side. */
-export function checkPairedDistances(problem) {
+export function checkPairedDistances(problem, { verbs: { pairedDistances } = library } = {}) {
   const { metric, dtype, x, y, options } = problem;
   const count = min(x.shape[0], y.shape[0]);
   const check = (a, b, length, rowsAt) => {

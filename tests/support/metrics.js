@@ -1,7 +1,8 @@
 // Every metric in plain float64, in forms that do not cancel, with the error that the docs allow.
+import { METRIC_TABLE } from '../../dist/bundlers/node/distance/metrics.js';
 import { filled } from './random.js';
 
-const { abs, atan2, cos, hypot, log, log1p, max, sin, sqrt, LN2 } = Math;
+const { abs, atan2, cos, hypot, log, log1p, max, sin, sqrt, LN2, PI } = Math;
 const { isFinite, isNaN } = Number;
 const Doubles = Float64Array;
 const [INFINITE, NOT_A_NUMBER] = [Infinity, NaN];
@@ -58,7 +59,11 @@ function shares(row) {
   return mapped(row, (value) => value / total);
 }
 
-function onSphere([latitude, longitude]) {
+const EARTH_RADII = { km: 6371.0088, m: 6371008.8, mi: 6371.0088 / 1.609344 };
+
+function onSphere(row, { degrees } = {}) {
+  const angles = degrees ? mapped(row, (value) => ((value % 360) * PI) / 180) : row;
+  const [latitude, longitude] = degrees === 'lng,lat' ? [angles[1], angles[0]] : angles;
   return [cos(latitude) * cos(longitude), cos(latitude) * sin(longitude), sin(latitude)];
 }
 
@@ -92,6 +97,7 @@ const UNBOUNDED = { float32: [1e-4, 0], float64: [1e-10, 0] };
 const ANGULAR = { float32: [1e-4, 2e-6], float64: [1e-10, 1e-13] };
 const KL = { float32: [1e-4, 1e-5], float64: [1e-10, 1e-13] };
 const ROOTED = { float32: [1e-4, 1e-5], float64: [1e-10, 1e-9] };
+const ARC = { float32: [1e-4, 1e-13], float64: [1e-10, 1e-14] };
 const COUNTED = { float32: [1e-6, 0], float64: [1e-14, 0] };
 const EXACT = { float32: [0, 0] };
 // These are relative to the sum of the terms' sizes.
@@ -162,7 +168,11 @@ const DEFINITIONS = {
     ratio(2 * onlyX * onlyY, both * neither + onlyX * onlyY),
   ),
   bithamming: { distance: (x, y) => sum(x.length, (i) => bitCount(x[i] ^ y[i])), errors: EXACT },
-  haversine: { prepare: onSphere, distance: angle, errors: ROOTED },
+  haversine: {
+    prepare: onSphere,
+    distance: (x, y, { unit } = {}) => angle(x, y) * (EARTH_RADII[unit] ?? 1),
+    errors: ARC,
+  },
   kl: { prepare: shares, distance: (p, q) => sum(p.length, (i) => klTerm(p[i], q[i])), errors: KL },
   jensenshannon: {
     prepare: shares,
@@ -187,7 +197,8 @@ const DEFINITIONS = {
   },
 };
 
-export const METRICS = Object.keys(DEFINITIONS);
+/** From the library's own table, so that a new metric is tested as soon as it is there. */
+export const METRICS = METRIC_TABLE.map(([, name]) => name);
 export const isSymmetric = (metric) => !metric.startsWith('kl');
 
 /** Each metric with each dtype that it gives. */
@@ -202,8 +213,10 @@ export function rowOf({ data, shape: [, width] }, i) {
 /** Returns `judge(i, j, got)`, which says what is wrong with `got` as d(x[i], y[j]), if anything. */
 export function createJudge({ metric, dtype, x, y, options }) {
   const definition = DEFINITIONS[metric];
+  if (!definition) throw new Error(`${metric} needs a definition in tests/support/metrics.js`);
   const { prepare = (row) => row, finish = (value) => value, errors = UNBOUNDED } = definition;
-  const [relative, absolute] = errors[dtype];
+  const relative = errors[dtype][0];
+  const absolute = errors[dtype][1] * (EARTH_RADII[options?.unit] ?? 1);
   const { smallest, largest } = RANGES[dtype];
   const signed = metric === 'dot' || metric === 'kl_raft';
   const most = metric === 'cosine' || metric === 'correlation' ? 2 : INFINITE;
@@ -211,7 +224,11 @@ export function createJudge({ metric, dtype, x, y, options }) {
 
   const [xRow, yRow] = [x, y].map((matrix) => {
     const known = [];
-    const read = (raw) => ({ raw, peak: largestOf(raw.length, (i) => raw[i]), prepared: prepare(raw) });
+    const read = (raw) => ({
+      raw,
+      peak: largestOf(raw.length, (i) => raw[i]),
+      prepared: prepare(raw, options),
+    });
     return (i) => (known[i] ??= read(rowOf(matrix, i)));
   });
 

@@ -6,6 +6,9 @@
 #include "distance/terms.h"
 #include "distance/tiles.h"
 
+// How many vectors of a pair are summed before they join a compensated sum.
+enum { PAIR_CHAIN_VECTORS = 32 };
+
 // x[i] against y[i], for up to MAX_PAIRS pairs.
 typedef struct {
   const void *const *x;

@@ -72,7 +72,7 @@ static void power_microkernel(const sd_tile_operands *in) {
 }
 
 static void power_pairs(const sd_metric *metric, const sd_pairs *pairs, real *sums) {
-  vec powers[SD_PAIR_CHAIN_VECTORS];
+  vec powers[PAIR_CHAIN_VECTORS];
   const uint32_t width = metric->width;
   for (uint32_t pair = 0; pair < pairs->count; pair++) {
     const real *x = pairs->x[pair];
@@ -81,7 +81,7 @@ static void power_pairs(const sd_metric *metric, const sd_pairs *pairs, real *su
     vec low = splat(0);
     for (uint32_t at = 0; at < width;) {
       uint32_t count = 0;
-      for (; at < width && count < SD_PAIR_CHAIN_VECTORS; at += LANES) {
+      for (; at < width && count < PAIR_CHAIN_VECTORS; at += LANES) {
         const uint32_t lanes = min32(LANES, width - at);
         powers[count++] = vabs(load_lanes(x + at, lanes) - load_lanes(y + at, lanes));
       }

@@ -2,8 +2,7 @@
 // accumulator, and in the end the lanes of each accumulator are added into one lane of the result.
 #include "distance/kernels/kernels.h"
 
-// How many elements of a pair are summed before they join a compensated sum.
-enum { PAIR_CHAIN_ELEMENTS = SD_PAIR_CHAIN_VECTORS * LANES };
+enum { PAIR_CHAIN_ELEMENTS = PAIR_CHAIN_VECTORS * LANES };
 
 typedef struct {
   const real *x[LANES];

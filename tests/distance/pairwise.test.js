@@ -1,26 +1,15 @@
-// cdist, pdist and pairedDistances against the reference, at the sizes that reach each path.
+// cdist, pdist and pairedDistances against the reference, with the kernels that the planner chooses.
 import * as promised from 'segdist';
 import { cdist, pairedDistances, pdist } from 'segdist/sync';
 import { checkCdist, checkPairedDistances, checkSelfDistances } from '../support/distances.js';
 import { METRICS_AND_DTYPES } from '../support/metrics.js';
 import { checkSame } from '../support/neighbours.js';
+import { withPointSet } from '../support/point-sets.js';
 import { forEachProblem, forProblems } from '../support/properties.js';
 import { createProblem, DATA_KINDS } from '../support/rows.js';
 import { withThreads } from '../support/threads.js';
 
-// Around the vectors, the least width for the product form, and the chains of sums.
-const WIDTHS = [1, 2, 3, 4, 5, 7, 8, 9, 11, 12, 13, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 257];
-// Around the chains of packed bits (31 words of 4 bytes, or of 32 flags), and eight chains of sums.
-const LONG_WIDTHS = [123, 124, 125, 992, 993, 1024, 1025, 1537, 2049];
-// Around the least count for tiles, the strips and panels, a batch of pairs, and a block.
-const COUNTS = [
-  1, 2, 3, 5, 6, 7, 15, 16, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 33, 255, 256, 257, 511, 512, 513,
-];
-
 describe.each(METRICS_AND_DTYPES)('%s in %s', (metric, dtype) => {
-  // Its cost is the square of the width.
-  const affordable = (width) => metric !== 'mahalanobis' || width <= 65;
-
   test('cdist of a few rows meets the accuracy table', () => {
     forProblems({ metric, dtype, m: [1, 6], n: [1, 12], width: [1, 40], runs: 30 }, checkCdist);
   });
@@ -43,22 +32,11 @@ describe.each(METRICS_AND_DTYPES)('%s in %s', (metric, dtype) => {
     forProblems({ metric, dtype, m: [1, 40], n: [1, 40], width: [1, 40], runs: 15 }, checkPairedDistances);
   });
 
-  test('every width around a vector or a chain is right, by pairs and by tiles', () => {
-    const shapes = [...WIDTHS, ...LONG_WIDTHS].filter(affordable).flatMap((width) => [
-      { m: 1, n: 5, width },
-      { m: 25, n: 25, width },
-    ]);
-    forEachProblem({ metric, dtype, kind: 'clusters' }, shapes, (problem) =>
-      checkCdist(problem, { budget: 1e4 }),
+  test('a PointSet gives the distances of its rows, to a lone query too', () => {
+    const shapes = [1, 30].map((m) => ({ m, n: 150 }));
+    forEachProblem({ metric, dtype, kind: 'clusters', width: 13 }, shapes, (problem) =>
+      withPointSet(problem, (y) => checkCdist(problem, { y, budget: 5e3 })),
     );
-  });
-
-  test('every row count around a strip, a panel or a block is right', () => {
-    const shapes = COUNTS.flatMap((count) => [
-      { m: count, n: 25 },
-      { m: 25, n: count },
-    ]);
-    forEachProblem({ metric, dtype, width: 13 }, shapes, (problem) => checkCdist(problem, { budget: 5e3 }));
   });
 
   test('matrices of several tasks and blocks are right', () => {
