@@ -8,8 +8,12 @@
 enum {
   SD_MAX_CLUSTERS = 8192,
   SD_MAX_LIST_LENGTH = 1024,
+  SD_PROFILED_SAMPLES = 16,
 };
 
+// For a query, a cluster's *depth* is the number of nearer centroids, weighted by how much farther
+// its own is than the nearest. A search probes the clusters that lie above some depth.
+//
 // What is known of some sample points: their exact neighbours, and how far a search must look to
 // find each. Any contents are safe to search with.
 typedef struct {
@@ -18,7 +22,8 @@ typedef struct {
   uint32_t index_limit; // no point that was partitioned has an index as high
   int32_t *indices;     // [samples]; -1 for one that is of no use
   int32_t *neighbours;  // [samples][length], nearest first, padded with -1
-  uint16_t *ranks;      // [samples][length]: how many centroids are nearer than the neighbour's
+  uint16_t *depths; // [samples][length]: that of each neighbour's cluster, for the sample
+  uint16_t *profiles; // [SD_PROFILED_SAMPLES][clusters]: the depth of every cluster
   // Bit (index modulo removed_bits) is set for each point since removed or replaced.
   uint8_t *removed;
   uint32_t removed_bits; // a power of two
@@ -39,7 +44,7 @@ double SD_API(sd_partitions_bytes)(const sd_partitions_request *request);
 void SD_API(sd_plan_partitions)(sd_job *job, sd_partitions *partitions,
                         const sd_partitions_request *request);
 // Call it after setting a bit of `removed`.
-void SD_API(sd_forget_probes)(sd_partitions *partitions);
+void SD_API(sd_forget_reach)(sd_partitions *partitions);
 
 // Draws `count` different entries of slots[n]: drawn[i] = slots[positions[i]].
 typedef struct {

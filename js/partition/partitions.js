@@ -4,7 +4,8 @@ import { int32, sizeOf, uint16, uint8 } from '../tensor/dtypes.js';
 import {
   SD_MAX_CLUSTERS,
   SD_MAX_LIST_LENGTH,
-  sd_forget_probes,
+  SD_PROFILED_SAMPLES,
+  sd_forget_reach,
   sd_partitions_bytes,
   sd_plan_partitions,
 } from '../wasm/partition.js';
@@ -39,7 +40,8 @@ function tensorsOf({ dtype, width }, { clusters, samples, length, removedBytes }
     { name: 'centroids', dtype, shape: [clusters, width] },
     { name: 'samples', dtype: int32, shape: [samples] },
     { name: 'sample_neighbors', dtype: int32, shape: [samples, length] },
-    { name: 'sample_ranks', dtype: uint16, shape: [samples, length] },
+    { name: 'neighbor_depths', dtype: uint16, shape: [samples, length] },
+    { name: 'cluster_depths', dtype: uint16, shape: [SD_PROFILED_SAMPLES, clusters] },
     { name: 'changed', dtype: uint8, shape: [removedBytes] },
   ].map((tensor) => ({ ...tensor, bytes: sizeOf(tensor.shape) * tensor.dtype.bytes }));
 }
@@ -59,9 +61,9 @@ export class Partitions {
     const store = (this.store = call.memory.child());
     this.sizes = sizes;
     this.tensors = tensorsOf(space, sizes).map((tensor) => ({ ...tensor, at: store.allocate(tensor.bytes) }));
-    const [centroids, indices, neighbours, ranks, removed] = this.tensors.map(({ at }) => at);
+    const [centroids, indices, neighbours, depths, profiles, removed] = this.tensors.map(({ at }) => at);
     const { clusters, samples, length, indexLimit, removedBytes } = sizes;
-    const calibration = { samples, length, indices, neighbours, ranks, removed };
+    const calibration = { samples, length, indices, neighbours, depths, profiles, removed };
     this.centroids = centroids;
     this.#changed = removed;
     this.#request = {
@@ -100,7 +102,7 @@ export class Partitions {
     const { indexLimit, removedBytes } = this.sizes;
     if (index >= indexLimit) return;
     viewOf(uint8)[this.#changed + ((index >> 3) % removedBytes)] |= 1 << (index & 7);
-    sd_forget_probes(this.at);
+    sd_forget_reach(this.at);
   }
 
   saved() {

@@ -9,28 +9,28 @@ typedef struct {
 typedef struct {
   sd_ranking ranking;
   sd_hit *order;
-  uint16_t *ranks; // by cluster
+  uint16_t *depths; // by cluster
 } calibrate_scratch;
 
 static calibrate_scratch carve(const sd_partitions *partitions, sd_arena *arena) {
   calibrate_scratch scratch = {.ranking = sd_carve_ranking(partitions, arena)};
   scratch.order = sd_carve(arena, partitions->clusters * sizeof(sd_hit));
-  scratch.ranks = sd_carve(arena, partitions->clusters * sizeof(uint16_t));
+  scratch.depths = sd_carve(arena, partitions->clusters * sizeof(uint16_t));
   return scratch;
 }
 
-// A cluster with a NaN key is always probed, so its rank is 0.
-static void rank_keys(const float *keys, uint32_t clusters, const calibrate_scratch *scratch) {
+// A cluster with a NaN key is always probed, so its depth is 0.
+static void find_depths(const sd_partitions *partitions, const float *keys, const calibrate_scratch *scratch) {
   sd_hit *order = scratch->order;
   uint32_t count = 0;
-  for (uint32_t c = 0; c < clusters; c++) {
-    scratch->ranks[c] = 0;
+  for (uint32_t c = 0; c < partitions->clusters; c++) {
+    scratch->depths[c] = 0;
     if (!isnan(keys[c])) order[count++] = (sd_hit){.key = keys[c], .index = (int32_t)c};
   }
   sd_sort_hits(order, count);
   for (uint32_t i = 1, rank = 0; i < count; i++) {
     if (order[i].key > order[i - 1].key) rank = i;
-    scratch->ranks[order[i].index] = (uint16_t)rank;
+    scratch->depths[order[i].index] = sd_depth_of(partitions, (float)order[0].key, (float)order[i].key, rank);
   }
 }
 
@@ -52,7 +52,7 @@ static double distance_of_copies(const sd_calibrate_request *request, uint32_t s
 }
 
 static void calibrate_sample(const sd_calibrate_request *request, uint32_t sample,
-                             const uint16_t *cluster_ranks) {
+                             const uint16_t *cluster_depths) {
   const sd_calibration *calibration = &request->partitions->calibration;
   const uint32_t position = (uint32_t)request->positions[sample];
   const int32_t own = request->points.indices[position];
@@ -67,7 +67,7 @@ static void calibrate_sample(const sd_calibrate_request *request, uint32_t sampl
       continue;
     const int32_t label = index < 0 ? -1 : sd_label_of(&request->points, index);
     calibration->neighbours[to] = index;
-    calibration->ranks[to++] = label < 0 ? 0 : cluster_ranks[label];
+    calibration->depths[to++] = label < 0 ? 0 : cluster_depths[label];
   }
 }
 
@@ -82,8 +82,10 @@ static bool calibrate_step(sd_job *job, uint32_t task, uint32_t step, void *memo
       .count = part_size(partitions->calibration.samples, first, PRODUCT_QUERIES)};
   sd_rank_clusters(partitions, rows, &scratch.ranking);
   for (uint32_t q = 0; q < rows.count; q++) {
-    rank_keys(scratch.ranking.keys + q * scratch.ranking.pitch, partitions->clusters, &scratch);
-    calibrate_sample(request, first + q, scratch.ranks);
+    find_depths(partitions, scratch.ranking.keys + q * scratch.ranking.pitch, &scratch);
+    calibrate_sample(request, first + q, scratch.depths);
+    if (first + q >= SD_PROFILED_SAMPLES) continue;
+    copy_bytes(partitions->calibration.profiles + (first + q) * partitions->clusters, scratch.depths, partitions->clusters * sizeof(uint16_t));
   }
   return true;
 }

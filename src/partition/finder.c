@@ -5,12 +5,11 @@
 #include "partition/partitions.h"
 #include "search/scanner.h"
 
-// Unrelated queries share a list only if they are many. Those of one cluster share most.
-enum { MAX_TASK_QUERIES = 1024, SELF_TASK_QUERIES = 1024 };
+enum { MAX_TASK_QUERIES = 1024, FEW_QUERIES = 4 };
 enum { TASK_STATE_BYTES = 8 << 20, WORD_BITS = 32 };
 
 typedef struct {
-  uint32_t probes;
+  sd_reach reach;
   uint32_t points; // about how many a query meets
 } probe_plan;
 
@@ -51,11 +50,6 @@ static uint32_t list_count(const sd_search_job *search) {
   return partitions_of(search)->clusters + 1;
 }
 
-// Whether the queries are the points themselves, as in a neighbour graph.
-static bool is_self_search(const sd_search_job *search) {
-  return search->request.self != SD_SELF_IS_ANY;
-}
-
 // ---- A task ----
 
 static uint32_t matrix_words(const sd_search_job *search, const probe_task *task) {
@@ -86,6 +80,7 @@ static void order_own_queries(const sd_search_job *search, sd_row_range *queries
                    ? (int32_t)sd_position_of(request->query_indices, request->query_count, index)
                    : index;
   }
+  sd_touch_rows(queries->matrix, search->metric.row_bytes, search->metric.row_bytes, order, queries->count);
   queries->list = order;
   queries->first = 0;
 }
@@ -102,14 +97,14 @@ static void begin_task(sd_search_job *search, probe_task *task, uint32_t number)
                           .first = first,
                           .count =
                               part_size(search->request.query_count, first, search->scan.queries)};
-  if (is_self_search(search)) order_own_queries(search, &queries, task->query_order);
+  if (search->request.self != SD_SELF_IS_ANY) order_own_queries(search, &queries, task->query_order);
   sd_scanner_begin(&task->scanner, queries, plan_of(search)->points);
 }
 
 static void mark_probes(const sd_search_job *search, probe_task *task, uint32_t query,
                         const float *keys) {
   const uint32_t clusters = partitions_of(search)->clusters;
-  const sd_probe_keys found = sd_find_probe_keys(keys, clusters, plan_of(search)->probes);
+  const sd_probe_keys found = sd_find_probe_keys(partitions_of(search), keys, plan_of(search)->reach.depth);
   const float halfway = found.least + (found.limit - found.least) * 0.6F;
   const uint32_t pitch = matrix_words(search, task);
   uint32_t *marks = task->marks + query / WORD_BITS;
@@ -220,9 +215,9 @@ static double probe_work(const sd_search_job *search) {
   const probe_plan *plan = plan_of(search);
   const uint32_t queries = search->request.query_count;
   const uint32_t sharing =
-      max32(1, min32(queries, MAX_TASK_QUERIES) * plan->probes / partitions_of(search)->clusters);
+      max32(1, min32(queries, MAX_TASK_QUERIES) * plan->reach.probes / partitions_of(search)->clusters);
   const sd_search_method kernel = sd_choose_scan(search, plan->points, false).kernel;
-  return (double)queries * (double)(rank_work(search) + plan->probes * LIST_WORK +
+  return (double)queries * (double)(rank_work(search) + plan->reach.probes * LIST_WORK +
                                     plan->points * sd_scan_work(search, kernel, sharing) +
                                     search->kept * (sd_pair_work(&search->metric) + HIT_WORK));
 }
@@ -235,14 +230,16 @@ static double probe_cost(const sd_search_job *search) {
   if (!may_miss || filter->query_groups || (filter->slots && !filter->point_groups))
     return INFINITY;
   const uint32_t clusters = partitions_of(search)->clusters;
-  const uint32_t probes = sd_probes_for(partitions_of(search), search);
-  if (probes == clusters) return INFINITY;
+  const sd_reach reach = sd_reach_for(partitions_of(search), search);
+  if (reach.depth == 0) return INFINITY;
   const sd_walk unplaced = sd_walk_list(&request->points, 0);
   const uint64_t placed = request->points.count - sd_walk_length(&request->points, &unplaced);
-  *plan_of(search) = (probe_plan){.probes = probes,
+  *plan_of(search) = (probe_plan){.reach = reach,
                                   .points = request->points.count -
-                                            (uint32_t)(placed * (clusters - probes) / clusters)};
-  return probe_work(search);
+                                            (uint32_t)(placed * (clusters - reach.probes) / clusters)};
+  // An exact search can share the points of a few queries among threads, and this cannot. The number
+  // of threads must not sway the choice, so it is taken to be two.
+  return probe_work(search) * (request->query_count < FEW_QUERIES ? 2 : 1);
 }
 
 static void plan_probes(sd_search_job *search) {
@@ -254,7 +251,7 @@ static void plan_probes(sd_search_job *search) {
   const uint64_t steps = (uint64_t)(probe_work(search) / STEP_WORK);
   const uint32_t tasks = round_up(
       ceil_div(request->query_count,
-               clamp32(most, 1, is_self_search(search) ? SELF_TASK_QUERIES : MAX_TASK_QUERIES)),
+               clamp32(most, 1, MAX_TASK_QUERIES)),
       clamp32(steps / 2, 1, request->threads));
   search->scan.queries = ceil_div(request->query_count, tasks);
   sd_arena measure = {0};

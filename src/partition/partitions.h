@@ -6,6 +6,14 @@
 #include "search/search.h"
 #include "segdist/partition.h"
 
+// The most that a rank is weighted by.
+enum { MAX_WEIGHT = 16 };
+
+typedef struct {
+  uint32_t depth;  // the clusters of less depth are probed; 0 if only an exact search will do
+  uint32_t probes; // about how many those are
+} sd_reach;
+
 struct sd_partitions {
   sd_search_index index;
   sd_metric metric;
@@ -14,12 +22,11 @@ struct sd_partitions {
   sd_quantizer quantizer;
   char *codes; // of the centroids
   sd_calibration calibration;
-  // The last answer of sd_probes_for without a filter. Only the planner, on the host's thread, uses
-  // it.
+  // The last answer of sd_reach_for with no filter. Only the host's thread uses it.
   struct {
     uint32_t k;
     double recall;
-    uint32_t probes;
+    sd_reach reach;
   } known;
 };
 
@@ -54,16 +61,18 @@ sd_ranking sd_carve_ranking(const sd_partitions *partitions, sd_arena *scratch);
 void sd_rank_clusters(const sd_partitions *partitions, sd_row_range queries,
                       const sd_ranking *ranking);
 
+// The depth of a cluster with this key, of which `rank` others are less.
+uint16_t sd_depth_of(const sd_partitions *partitions, float least, float key, uint32_t rank);
+
 typedef struct {
   float least;
-  float limit; // a cluster's key is above this if and only if `probes` others are less
+  float limit; // the clusters to probe are those whose keys are not above this
 } sd_probe_keys;
-sd_probe_keys sd_find_probe_keys(const float *keys, uint32_t clusters, uint32_t probes);
+sd_probe_keys sd_find_probe_keys(const sd_partitions *partitions, const float *keys, uint32_t depth);
 
 // ---- recall.c ----
 
-// How many of its nearest clusters each query must scan to give the search its recall; all of them
-// if the calibration cannot tell.
-uint32_t sd_probes_for(sd_partitions *partitions, const sd_search_job *search);
+// How deep a search must look to have its recall.
+sd_reach sd_reach_for(sd_partitions *partitions, const sd_search_job *search);
 
 #endif

@@ -40,8 +40,25 @@ static uint32_t count_within(const float *keys, uint32_t clusters, float limit) 
   return (uint32_t)(counts[0] + counts[1] + counts[2] + counts[3]);
 }
 
+// The key against which others are weighed. Inner products have no ratios, so all weigh the same.
+static float base_of(const sd_partitions *partitions, float least) {
+  return least > 0 && partitions->quantizer.geometry != SD_GEOMETRY_INNER_PRODUCT ? least : -INFINITY;
+}
+
+// The fourth power of a ratio of squared distances, up to MAX_WEIGHT. So a query that is much nearer
+// to a few centroids than to the others probes fewer clusters than one that lies between many.
+INLINE float weight_of(float base, float key) {
+  const float ratio = key < 2 * base ? key / base : 2;
+  return ratio * ratio * (ratio * ratio);
+}
+
+uint16_t sd_depth_of(const sd_partitions *partitions, float least, float key, uint32_t rank) {
+  return (uint16_t)min32((uint32_t)((float)rank * weight_of(base_of(partitions, least), key)), UINT16_MAX);
+}
+
 // By bisection, since a vector count takes far less time than a step of quickselect.
-sd_probe_keys sd_find_probe_keys(const float *keys, uint32_t clusters, uint32_t probes) {
+sd_probe_keys sd_find_probe_keys(const sd_partitions *partitions, const float *keys, uint32_t depth) {
+  const uint32_t clusters = partitions->clusters;
   vec lows = constant(INFINITY);
   vec highs = constant(-INFINITY);
   for (uint32_t c = 0; c < clusters; c += LANES) {
@@ -50,15 +67,24 @@ sd_probe_keys sd_find_probe_keys(const float *keys, uint32_t clusters, uint32_t 
     highs = vmax(highs, nan_where(next == constant(INFINITY), next));
   }
   const float least = least_lane(lows);
-  if (count_within(keys, clusters, least) >= probes) return (sd_probe_keys){least, least};
-  // Too few keys are within `low`, and enough within `high`.
+  const float base = base_of(partitions, least);
+  // The keys within `low` are probed, and those above `high` are not.
   float low = least;
   float high = -least_lane(-highs);
-  for (float middle = low / 2 + high / 2; low < middle && middle < high;
+  uint32_t within_low = 0; // a count that is not known yet is taken at its extreme
+  uint32_t within_high = clusters + 1;
+  for (float middle = low / 2 + high / 2; within_high > within_low + 1 && low < middle && middle < high;
        middle = low / 2 + high / 2) {
     const uint32_t count = count_within(keys, clusters, middle);
-    if (count == probes) return (sd_probe_keys){least, middle};
-    *(count < probes ? &low : &high) = middle;
+    const bool is_probed = (float)count * weight_of(base, middle) < (float)depth;
+    low = is_probed ? middle : low;
+    high = is_probed ? high : middle;
+    within_low = is_probed ? count : within_low;
+    within_high = is_probed ? within_high : count;
   }
-  return (sd_probe_keys){least, high};
+  // What lies between them has one rank, so its weight decides.
+  if (within_low == 0) within_low = count_within(keys, clusters, low);
+  if (within_low * MAX_WEIGHT < depth) return (sd_probe_keys){.least = least, .limit = high};
+  const float limit = base * sqrtf(sqrtf((float)depth / (float)within_low));
+  return (sd_probe_keys){.least = least, .limit = limit > low ? (limit < high ? limit : high) : low};
 }

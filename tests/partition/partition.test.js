@@ -155,7 +155,7 @@ describe('a saved set', () => {
     withHandles((hold) => {
       const bytes = bytesOf(hold(partitioned(make(2100), { storage: 'int8' })));
       const random = createRandom(2);
-      for (const name of ['centroids', 'samples', 'sample_neighbors', 'sample_ranks', 'changed']) {
+      for (const name of ['centroids', 'samples', 'sample_neighbors', 'neighbor_depths', 'cluster_depths', 'changed']) {
         const forged = forge(bytes, ({ header, data }) => {
           const [first, end] = header[name].data_offsets;
           for (let at = first; at < end; at += random.int(1, 9)) data[at] = random.pick([0, 127, 128, 255]);
