@@ -22,8 +22,8 @@ typedef struct {
   uint32_t index_limit; // no point that was partitioned has an index as high
   int32_t *indices;     // [samples]; -1 for one that is of no use
   int32_t *neighbours;  // [samples][length], nearest first, padded with -1
-  uint16_t *depths; // [samples][length]: that of each neighbour's cluster, for the sample
-  uint16_t *profiles; // [SD_PROFILED_SAMPLES][clusters]: the depth of every cluster
+  uint16_t *depths;     // [samples][length]: that of each neighbour's cluster, for the sample
+  uint16_t *profiles;   // [SD_PROFILED_SAMPLES][clusters]: the depth of every cluster
   // Bit (index modulo removed_bits) is set for each point since removed or replaced.
   uint8_t *removed;
   uint32_t removed_bits; // a power of two

@@ -17,8 +17,8 @@ import { MAX_CENTROID_BYTES, MAX_REMOVED_BYTES, MAX_SAMPLES } from './partitions
  */
 
 const LEAST_CLUSTERS = 16;
-/** With so many points to a cluster, the centroids take under 4% of even an int8 set's memory. */
-const LEAST_CLUSTER_POINTS = 128;
+/** With so many points to a cluster, the centroids take under 3% of even an int8 set's memory. */
+const LEAST_CLUSTER_POINTS = 192;
 /** The calibration's share of the memory of the rows, and its bytes for each neighbour. */
 const [CALIBRATION_SHARE, NEIGHBOUR_BYTES] = [0.05, 6];
 /** Few rounds on a large sample give better clusters than many on a small one, for the same work. */

@@ -20,7 +20,8 @@ static calibrate_scratch carve(const sd_partitions *partitions, sd_arena *arena)
 }
 
 // A cluster with a NaN key is always probed, so its depth is 0.
-static void find_depths(const sd_partitions *partitions, const float *keys, const calibrate_scratch *scratch) {
+static void find_depths(const sd_partitions *partitions, const float *keys,
+                        const calibrate_scratch *scratch) {
   sd_hit *order = scratch->order;
   uint32_t count = 0;
   for (uint32_t c = 0; c < partitions->clusters; c++) {
@@ -30,7 +31,8 @@ static void find_depths(const sd_partitions *partitions, const float *keys, cons
   sd_sort_hits(order, count);
   for (uint32_t i = 1, rank = 0; i < count; i++) {
     if (order[i].key > order[i - 1].key) rank = i;
-    scratch->depths[order[i].index] = sd_depth_of(partitions, (float)order[0].key, (float)order[i].key, rank);
+    scratch->depths[order[i].index] =
+        sd_depth_of(partitions, (float)order[0].key, (float)order[i].key, rank);
   }
 }
 
@@ -85,7 +87,8 @@ static bool calibrate_step(sd_job *job, uint32_t task, uint32_t step, void *memo
     find_depths(partitions, scratch.ranking.keys + q * scratch.ranking.pitch, &scratch);
     calibrate_sample(request, first + q, scratch.depths);
     if (first + q >= SD_PROFILED_SAMPLES) continue;
-    copy_bytes(partitions->calibration.profiles + (first + q) * partitions->clusters, scratch.depths, partitions->clusters * sizeof(uint16_t));
+    copy_bytes(partitions->calibration.profiles + (first + q) * partitions->clusters,
+               scratch.depths, partitions->clusters * sizeof(uint16_t));
   }
   return true;
 }

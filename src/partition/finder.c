@@ -80,7 +80,8 @@ static void order_own_queries(const sd_search_job *search, sd_row_range *queries
                    ? (int32_t)sd_position_of(request->query_indices, request->query_count, index)
                    : index;
   }
-  sd_touch_rows(queries->matrix, search->metric.row_bytes, search->metric.row_bytes, order, queries->count);
+  sd_touch_rows(queries->matrix, search->metric.row_bytes, search->metric.row_bytes, order,
+                queries->count);
   queries->list = order;
   queries->first = 0;
 }
@@ -97,14 +98,16 @@ static void begin_task(sd_search_job *search, probe_task *task, uint32_t number)
                           .first = first,
                           .count =
                               part_size(search->request.query_count, first, search->scan.queries)};
-  if (search->request.self != SD_SELF_IS_ANY) order_own_queries(search, &queries, task->query_order);
+  if (search->request.self != SD_SELF_IS_ANY)
+    order_own_queries(search, &queries, task->query_order);
   sd_scanner_begin(&task->scanner, queries, plan_of(search)->points);
 }
 
 static void mark_probes(const sd_search_job *search, probe_task *task, uint32_t query,
                         const float *keys) {
   const uint32_t clusters = partitions_of(search)->clusters;
-  const sd_probe_keys found = sd_find_probe_keys(partitions_of(search), keys, plan_of(search)->reach.depth);
+  const sd_probe_keys found =
+      sd_find_probe_keys(partitions_of(search), keys, plan_of(search)->reach.depth);
   const float halfway = found.least + (found.limit - found.least) * 0.6F;
   const uint32_t pitch = matrix_words(search, task);
   uint32_t *marks = task->marks + query / WORD_BITS;
@@ -214,8 +217,8 @@ static double probe_work(const sd_search_job *search) {
   enum { LIST_WORK = 1024, HIT_WORK = 1024 };
   const probe_plan *plan = plan_of(search);
   const uint32_t queries = search->request.query_count;
-  const uint32_t sharing =
-      max32(1, min32(queries, MAX_TASK_QUERIES) * plan->reach.probes / partitions_of(search)->clusters);
+  const uint32_t sharing = max32(1, min32(queries, MAX_TASK_QUERIES) * plan->reach.probes /
+                                        partitions_of(search)->clusters);
   const sd_search_method kernel = sd_choose_scan(search, plan->points, false).kernel;
   return (double)queries * (double)(rank_work(search) + plan->reach.probes * LIST_WORK +
                                     plan->points * sd_scan_work(search, kernel, sharing) +
@@ -234,11 +237,11 @@ static double probe_cost(const sd_search_job *search) {
   if (reach.depth == 0) return INFINITY;
   const sd_walk unplaced = sd_walk_list(&request->points, 0);
   const uint64_t placed = request->points.count - sd_walk_length(&request->points, &unplaced);
-  *plan_of(search) = (probe_plan){.reach = reach,
-                                  .points = request->points.count -
-                                            (uint32_t)(placed * (clusters - reach.probes) / clusters)};
-  // An exact search can share the points of a few queries among threads, and this cannot. The number
-  // of threads must not sway the choice, so it is taken to be two.
+  *plan_of(search) = (probe_plan){
+      .reach = reach,
+      .points = request->points.count - (uint32_t)(placed * (clusters - reach.probes) / clusters)};
+  // An exact search can share the points of a few queries among threads, and this cannot. The
+  // number of threads must not sway the choice, so it is taken to be two.
   return probe_work(search) * (request->query_count < FEW_QUERIES ? 2 : 1);
 }
 
@@ -249,10 +252,9 @@ static void plan_probes(sd_search_job *search) {
   const uint64_t most =
       min64(TASK_STATE_BYTES / query_bytes, 8 * STEP_WORK / sd_pack_work(&search->metric));
   const uint64_t steps = (uint64_t)(probe_work(search) / STEP_WORK);
-  const uint32_t tasks = round_up(
-      ceil_div(request->query_count,
-               clamp32(most, 1, MAX_TASK_QUERIES)),
-      clamp32(steps / 2, 1, request->threads));
+  const uint32_t tasks =
+      round_up(ceil_div(request->query_count, clamp32(most, 1, MAX_TASK_QUERIES)),
+               clamp32(steps / 2, 1, request->threads));
   search->scan.queries = ceil_div(request->query_count, tasks);
   sd_arena measure = {0};
   carve_task(search, &(probe_task){0}, &measure);

@@ -68,7 +68,8 @@ typedef struct {
   float least;
   float limit; // the clusters to probe are those whose keys are not above this
 } sd_probe_keys;
-sd_probe_keys sd_find_probe_keys(const sd_partitions *partitions, const float *keys, uint32_t depth);
+sd_probe_keys sd_find_probe_keys(const sd_partitions *partitions, const float *keys,
+                                 uint32_t depth);
 
 // ---- recall.c ----
 

@@ -42,22 +42,26 @@ static uint32_t count_within(const float *keys, uint32_t clusters, float limit) 
 
 // The key against which others are weighed. Inner products have no ratios, so all weigh the same.
 static float base_of(const sd_partitions *partitions, float least) {
-  return least > 0 && partitions->quantizer.geometry != SD_GEOMETRY_INNER_PRODUCT ? least : -INFINITY;
+  return least > 0 && partitions->quantizer.geometry != SD_GEOMETRY_INNER_PRODUCT ? least
+                                                                                  : -INFINITY;
 }
 
-// The fourth power of a ratio of squared distances, up to MAX_WEIGHT. So a query that is much nearer
-// to a few centroids than to the others probes fewer clusters than one that lies between many.
+// The fourth power of a ratio of squared distances, up to MAX_WEIGHT. So a query that is much
+// nearer to a few centroids than to the others probes fewer clusters than one that lies between
+// many.
 INLINE float weight_of(float base, float key) {
   const float ratio = key < 2 * base ? key / base : 2;
   return ratio * ratio * (ratio * ratio);
 }
 
 uint16_t sd_depth_of(const sd_partitions *partitions, float least, float key, uint32_t rank) {
-  return (uint16_t)min32((uint32_t)((float)rank * weight_of(base_of(partitions, least), key)), UINT16_MAX);
+  return (uint16_t)min32((uint32_t)((float)rank * weight_of(base_of(partitions, least), key)),
+                         UINT16_MAX);
 }
 
 // By bisection, since a vector count takes far less time than a step of quickselect.
-sd_probe_keys sd_find_probe_keys(const sd_partitions *partitions, const float *keys, uint32_t depth) {
+sd_probe_keys sd_find_probe_keys(const sd_partitions *partitions, const float *keys,
+                                 uint32_t depth) {
   const uint32_t clusters = partitions->clusters;
   vec lows = constant(INFINITY);
   vec highs = constant(-INFINITY);
@@ -73,8 +77,8 @@ sd_probe_keys sd_find_probe_keys(const sd_partitions *partitions, const float *k
   float high = -least_lane(-highs);
   uint32_t within_low = 0; // a count that is not known yet is taken at its extreme
   uint32_t within_high = clusters + 1;
-  for (float middle = low / 2 + high / 2; within_high > within_low + 1 && low < middle && middle < high;
-       middle = low / 2 + high / 2) {
+  for (float middle = low / 2 + high / 2;
+       within_high > within_low + 1 && low < middle && middle < high; middle = low / 2 + high / 2) {
     const uint32_t count = count_within(keys, clusters, middle);
     const bool is_probed = (float)count * weight_of(base, middle) < (float)depth;
     low = is_probed ? middle : low;
@@ -86,5 +90,6 @@ sd_probe_keys sd_find_probe_keys(const sd_partitions *partitions, const float *k
   if (within_low == 0) within_low = count_within(keys, clusters, low);
   if (within_low * MAX_WEIGHT < depth) return (sd_probe_keys){.least = least, .limit = high};
   const float limit = base * sqrtf(sqrtf((float)depth / (float)within_low));
-  return (sd_probe_keys){.least = least, .limit = limit > low ? (limit < high ? limit : high) : low};
+  return (sd_probe_keys){.least = least,
+                         .limit = limit > low ? (limit < high ? limit : high) : low};
 }

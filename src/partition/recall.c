@@ -82,8 +82,9 @@ static sd_reach reach_of(const sd_partitions *partitions, uint32_t depth) {
   u32x4 probed = {0};
   for (uint32_t i = 0; depth && i < SD_PROFILED_SAMPLES * partitions->clusters; i += 4)
     probed -= (u32x4)((i32x4)wasm_u32x4_load16x4(profiles + i) < (int32_t)depth);
-  return (sd_reach){.depth = depth,
-                    .probes = ceil_div(probed[0] + probed[1] + probed[2] + probed[3], SD_PROFILED_SAMPLES)};
+  return (sd_reach){
+      .depth = depth,
+      .probes = ceil_div(probed[0] + probed[1] + probed[2] + probed[3], SD_PROFILED_SAMPLES)};
 }
 
 sd_reach sd_reach_for(sd_partitions *partitions, const sd_search_job *search) {
@@ -100,7 +101,8 @@ sd_reach sd_reach_for(sd_partitions *partitions, const sd_search_job *search) {
     // The estimate must cost little beside an exact search. Fewer samples only widen its margin.
     const double affordable = sd_scan_cost(search) / 8 / (entries * ENTRY_WORK);
     if (affordable < of.samples) of.samples = (uint32_t)affordable;
-    return reach_of(partitions, of.samples < LEAST_SAMPLES ? 0 : estimate_depth(&of, request->recall));
+    return reach_of(partitions,
+                    of.samples < LEAST_SAMPLES ? 0 : estimate_depth(&of, request->recall));
   }
   if (partitions->known.k != of.k || partitions->known.recall != request->recall) {
     partitions->known.k = of.k;

@@ -86,7 +86,7 @@ test.each(['euclidean', 'cosine', 'dot'])('rows that are zero or not finite do n
 test.each([NaN, 0, 7])('a set in which every value is %p can be partitioned', (value) =>
   withHandles((hold) => {
     const set = hold(
-      partitioned({ data: new Float32Array(3000 * 48).fill(value), shape: [3000, 48] }, { metric: 'cosine' }),
+      partitioned({ data: new Float32Array(3200 * 48).fill(value), shape: [3200, 48] }, { metric: 'cosine' }),
     );
     expect(knn(queries, set, 3, ROUGH).distances).toEqual(knn(queries, set, 3).distances);
   }),
@@ -153,21 +153,28 @@ describe('a saved set', () => {
 
   test('with forged partitions is refused, or is safe to search', () =>
     withHandles((hold) => {
-      const bytes = bytesOf(hold(partitioned(make(2100), { storage: 'int8' })));
+      const bytes = bytesOf(hold(partitioned(make(3100), { storage: 'int8' })));
       const random = createRandom(2);
-      for (const name of ['centroids', 'samples', 'sample_neighbors', 'neighbor_depths', 'cluster_depths', 'changed']) {
+      for (const name of [
+        'centroids',
+        'samples',
+        'sample_neighbors',
+        'neighbor_depths',
+        'cluster_depths',
+        'changed',
+      ]) {
         const forged = forge(bytes, ({ header, data }) => {
           const [first, end] = header[name].data_offsets;
           for (let at = first; at < end; at += random.int(1, 9)) data[at] = random.pick([0, 127, 128, 255]);
         });
-        const mask = new Uint8Array(2100).fill(1, 100);
+        const mask = new Uint8Array(3100).fill(1, 100);
         expect(knn(queries, hold(loadPointSet(forged)), 1, { ...ROUGH, mask }).indices.data).not.toContain(
           -1,
         );
       }
       const beyond = forge(
         bytes,
-        ({ header }) => void (header.__metadata__.partitions = '{"index_limit":2101}'),
+        ({ header }) => void (header.__metadata__.partitions = '{"index_limit":3101}'),
       );
       expect(() => loadPointSet(beyond)).toThrow('its partitions have impossible sizes');
     }));
