@@ -2,9 +2,9 @@
 import { shown } from '../checks/errors.js';
 import { commonDtype } from '../reduce/fold.js';
 import { handleOptions, readOptions } from '../runtime/options.js';
-import { sizeOf } from '../tensor/dtypes.js';
 import { operandAt, sameShape } from '../tensor/operand.js';
 import { endOf, itemSet, totalOf } from './sets.js';
+import { writeEndToEnd } from './staging.js';
 import { Graph, readGraph, Topology, writeEnds } from './topology.js';
 
 /**
@@ -58,19 +58,13 @@ function mergeFeature(call, store, parts, name) {
   );
   const dtype = commonDtype(call, pieces);
   const rowShape = pieces[0].shape.slice(1);
-  const shape = [totalOf(parts), ...rowShape];
-  const at = store.allocate(sizeOf(shape) * dtype.parts * dtype.bytes);
-  let out = at;
-  for (const piece of pieces) {
-    if (!sameShape(piece.shape.slice(1), rowShape)) {
-      throw call.rangeError(
-        `${piece.name} has shape [${piece.shape}], but that of graphs[0] has rows of shape [${rowShape}]`,
-      );
-    }
-    call.inputs.write(piece, dtype, out);
-    out += piece.length * dtype.bytes;
+  const odd = pieces.find(({ shape }) => !sameShape(shape.slice(1), rowShape));
+  if (odd) {
+    throw call.rangeError(
+      `${odd.name} has shape [${odd.shape}], but that of graphs[0] has rows of shape [${rowShape}]`,
+    );
   }
-  return { at, shape, dtype, store };
+  return writeEndToEnd(call, pieces, { shape: [totalOf(parts), ...rowShape], dtype, store });
 }
 
 /**

@@ -9,6 +9,7 @@ import { readReal } from '../tensor/operand.js';
 import { checkWithinOneNodeSet } from './edge-sets.js';
 import { readReceiverValues, selectEdges } from './ends.js';
 import { checkRows, readPerSet, readValues } from './selection.js';
+import { endToEnd, stackRows } from './staging.js';
 
 /**
  * @import { Options } from '../checks/arguments.js'
@@ -16,6 +17,7 @@ import { checkRows, readPerSet, readValues } from './selection.js';
  * @import { Dtype } from '../tensor/dtypes.js'
  * @import { Operand } from '../tensor/operand.js'
  * @import { EdgeSelection } from './ends.js'
+ * @import { Stack } from './staging.js'
  */
 
 export const MESSAGE_OPTIONS = [
@@ -31,11 +33,12 @@ export const MESSAGE_OPTIONS = [
 ];
 
 /**
- * Each array has an entry for each edge set, or is empty if the option was not given.
+ * The operands of an option are those of all the edge sets, end to end; none if it was not given.
  * @typedef {object} Message
  * @property {EdgeSelection} edges
- * @property {Operand[]} values
- * @property {Operand[]} receiverValues
+ * @property {number[]} rowShape
+ * @property {Stack} values
+ * @property {Stack} receiverValues
  * @property {Operand[]} edgeValues
  * @property {Operand[]} weights
  * @property {{ kind: number, slope: number }} activation
@@ -55,24 +58,24 @@ export function headsOf(factors) {
  * Reads an option that has a number for each edge, or one for each head of each edge.
  * @param {Call} call
  * @param {EdgeSelection} edges
- * @param {Operand} value whose second axis counts the heads
+ * @param {number[]} rowShape of a message, whose first axis counts the heads
  * @param {string} name
  * @param {unknown} option
  */
-export function readEdgeFactors(call, edges, value, name, option) {
+export function readEdgeFactors(call, edges, rowShape, name, option) {
   if (option === undefined) return [];
   const factors = readPerSet(call, edges, name, option, readReal);
   const heads = headsOf(factors);
-  const fits = heads === 1 || heads === value.shape[1];
+  const fits = heads === 1 || heads === rowShape[0];
   for (const [i, factor] of factors.entries()) {
     const [{ shape }, { total }] = [factor, edges.sets[i]];
     if (fits && shape[0] === total && shape.length <= 2 && (shape[1] ?? 1) === heads) continue;
-    const perHead = value.shape.length > 1 ? ` or [${total},${value.shape[1]}]` : '';
+    const perHead = rowShape.length > 0 ? ` or [${total},${rowShape[0]}]` : '';
     throw call.rangeError(
       `${factor.name} has shape [${shape}], but must have shape [${total}]${perHead}, alike for every set`,
     );
   }
-  return factors;
+  return endToEnd(call, factors);
 }
 
 /**
@@ -99,6 +102,7 @@ export function readMessage(call, g, options) {
   const { receiverValue, edgeValue } = options;
   const values = readValues(call, edges.senders, options);
   const [model] = values;
+  const rowShape = model.shape.slice(1);
   const receiverValues =
     receiverValue === undefined ? [] : readReceiverValues(call, edges, receiverValue, model);
   const edgeValues =
@@ -110,10 +114,11 @@ export function readMessage(call, g, options) {
     throw call.typeError(`an activation needs real values, but these are ${dtype.name}`);
   return {
     edges,
-    values,
-    receiverValues,
-    edgeValues,
-    weights: readEdgeFactors(call, edges, model, 'weights', options.weights),
+    rowShape,
+    values: stackRows(call, values, dtype),
+    receiverValues: stackRows(call, receiverValues, dtype),
+    edgeValues: endToEnd(call, edgeValues, dtype),
+    weights: readEdgeFactors(call, edges, rowShape, 'weights', options.weights),
     activation: readActivation(call, options, realOf(dtype)),
     normalize: readNormalize(call, edges, options.normalize),
     dtype,

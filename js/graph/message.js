@@ -1,12 +1,13 @@
 // A message as the kernels take it: its inputs in wasm memory, with the edge sets end to end.
 import { realOf, sizeOf } from '../tensor/dtypes.js';
 import { headsOf } from './message-options.js';
-import { stackRows, stageAll } from './staging.js';
+import { stageAll } from './staging.js';
 
 /**
  * @import { Call } from '../runtime/call.js'
  * @import { Operand } from '../tensor/operand.js'
  * @import { Message } from './message-options.js'
+ * @import { Stack } from './staging.js'
  */
 
 /**
@@ -17,11 +18,12 @@ import { stackRows, stageAll } from './staging.js';
  */
 export function stageMessage(call, message) {
   const dtype = message.dtype.parts === 2 ? message.dtype : realOf(message.dtype);
+  const stage = (/** @type {Stack} */ stack) => ({ ...stack, pieces: stageAll(call, stack.pieces, dtype) });
   return {
     ...message,
     dtype,
-    values: stageAll(call, message.values, dtype),
-    receiverValues: stageAll(call, message.receiverValues, dtype),
+    values: stage(message.values),
+    receiverValues: stage(message.receiverValues),
     edgeValues: stageAll(call, message.edgeValues),
     weights: stageAll(call, message.weights),
   };
@@ -44,16 +46,15 @@ function sourceOf(call, operands) {
  */
 export function describeMessage(call, message, degrees) {
   const { topology, sets, shared, tag, from } = message.edges;
-  const values = stackRows(call, message.values);
-  const receiverValues = stackRows(call, message.receiverValues);
-  const shifts = receiverValues.pieces.length > 1 ? receiverValues.firstRows : undefined;
+  const { values, receiverValues } = message;
+  const shifts = receiverValues.pieces.length > 0 ? receiverValues.firstRows : undefined;
   return {
     senders: topology.ids(call, sets, from, values.firstRows),
     receivers: topology.ids(call, sets, tag, shifts),
     values: sourceOf(call, values.pieces),
     receiver_values: sourceOf(call, receiverValues.pieces),
     edge_values: sourceOf(call, message.edgeValues),
-    width: sizeOf(message.values[0].shape, 1) * message.dtype.parts,
+    width: sizeOf(message.rowShape) * message.dtype.parts,
     activation: message.activation,
     heads: degrees?.heads ?? headsOf(message.weights),
     weights: sourceOf(call, message.weights),

@@ -19,11 +19,9 @@ const OPTIONS = computeOptions(...MESSAGE_OPTIONS);
  */
 export function* messages(call, g, given) {
   const message = stageMessage(call, readMessage(call, g, readOptions(call, given, OPTIONS)));
-  const { edges, values, dtype } = message;
+  const { edges, rowShape, dtype } = message;
   if (edges.listed) refuseOut(call);
-  const results = edges.sets.map(({ total }) =>
-    makeResult(call, [total, ...values[0].shape.slice(1)], dtype),
-  );
+  const results = edges.sets.map(({ total }) => makeResult(call, [total, ...rowShape], dtype));
   const degrees = message.normalize ? yield* findDegrees(call, edges, message.weights, []) : undefined;
   const request = { message: describeMessage(call, message, degrees), first: 0, dtype: dtype.code };
   const delivered = [];

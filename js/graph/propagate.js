@@ -6,7 +6,7 @@ import { findDegrees } from './degrees.js';
 import { headsOf, MESSAGE_OPTIONS, readEdgeFactors, readMessage } from './message-options.js';
 import { describeMessage, stageMessage } from './message.js';
 import { foldOverSets, reduceItems } from './pool.js';
-import { stackRows, stageAll } from './staging.js';
+import { stageAll } from './staging.js';
 
 /**
  * @import { Fold } from '../reduce/fold.js'
@@ -24,7 +24,7 @@ const OPTIONS = computeOptions(...MESSAGE_OPTIONS, ...REDUCER_OPTIONS);
  * @param {Operand[]} mask
  */
 function foldOfSenders(call, { edges, values, weights }, mask) {
-  const { pieces, firstRows } = stackRows(call, values);
+  const { pieces, firstRows } = values;
   const fold = foldOverSets(call, edges, pieces, edges.topology.ids(call, edges.sets, edges.from, firstRows));
   const factorsOf = (/** @type {Operand[]} */ operands) =>
     operands.length ? { operands, repeat: fold.width / headsOf(operands) } : undefined;
@@ -71,7 +71,7 @@ export function* propagate(call, g, op = 'sum', given) {
   const options = readOptions(call, given, OPTIONS);
   const reduction = readReduction(call, op, options, PYG);
   const message = readMessage(call, g, options);
-  const mask = readEdgeFactors(call, message.edges, message.values[0], 'mask', options.mask);
+  const mask = readEdgeFactors(call, message.edges, message.rowShape, 'mask', options.mask);
   const { receiverValue, edgeValue, activation, normalize } = options;
   const computed = [receiverValue, edgeValue, activation, normalize].some((option) => option !== undefined);
   const fold = computed ? yield* foldOfMessages(call, message, mask) : foldOfSenders(call, message, mask);

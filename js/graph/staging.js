@@ -1,4 +1,5 @@
 // Bringing the tensors of several edge sets into wasm memory, each only once however many sets share it.
+import { float64, sizeOf } from '../tensor/dtypes.js';
 import { operandAt } from '../tensor/operand.js';
 import { checkTotal } from './sets.js';
 
@@ -6,6 +7,7 @@ import { checkTotal } from './sets.js';
  * @import { Call } from '../runtime/call.js'
  * @import { Dtype } from '../tensor/dtypes.js'
  * @import { Operand } from '../tensor/operand.js'
+ * @import { Placed } from '../tensor/resident.js'
  */
 
 /**
@@ -38,17 +40,55 @@ export function stageAll(call, operands, as) {
 }
 
 /**
- * Lays node values end to end.
+ * Operands that kernels are to read end to end. Rows are found fastest in one piece, so those that
+ * must be copied in anyway are joined.
+ * @param {Call} call
+ * @param {Operand[]} operands
+ * @param {Dtype} [as] by default a dtype that holds them all
+ */
+export function endToEnd(call, operands, as) {
+  if (operands.length < 2 || operands.some(({ inWasm }) => inWasm)) return operands;
+  const [{ name, shape, dtype: first }] = operands;
+  const dtype = as ?? (operands.every((each) => each.dtype.read === first.read) ? first.read : float64);
+  const rows = operands.reduce((sum, each) => sum + each.shape[0], 0);
+  const joined = { shape: [rows, ...shape.slice(1)], dtype, store: call.memory };
+  return [operandAt(name, writeEndToEnd(call, operands, joined))];
+}
+
+/**
+ * Makes one tensor of the rows of several.
+ * @param {Call} call
+ * @param {Operand[]} operands
+ * @param {Omit<Placed, 'at'>} form
+ * @returns {Placed}
+ */
+export function writeEndToEnd(call, operands, { shape, dtype, store }) {
+  const at = store.allocate(sizeOf(shape) * dtype.parts * dtype.bytes);
+  let out = at;
+  for (const operand of operands) {
+    call.inputs.write(operand, dtype, out);
+    out += operand.length * dtype.bytes;
+  }
+  return { at, shape, dtype, store };
+}
+
+/**
+ * The node values of several edge sets, end to end, and the row at which each set's start.
+ * @typedef {{ pieces: Operand[], firstRows: number[] }} Stack
+ */
+
+/**
  * @param {Call} call
  * @param {Operand[]} operands one for each set
- * @returns {{ pieces: Operand[], firstRows: number[] }} with the row at which each set's values start
+ * @param {Dtype} dtype that they are read as
+ * @returns {Stack}
  */
-export function stackRows(call, operands) {
+export function stackRows(call, operands, dtype) {
   let rows = 0;
   const firstRows = mapDistinct(operands, ({ shape }) => {
     rows += shape[0];
     return rows - shape[0];
   });
   checkTotal(call, 'the list of values', rows);
-  return { pieces: [...new Set(operands)], firstRows };
+  return { pieces: endToEnd(call, [...new Set(operands)], dtype), firstRows };
 }
