@@ -172,9 +172,11 @@ bool sd_has_tiles(const sd_metric *metric) {
 
 bool sd_tiles_pay(const sd_metric *metric, uint32_t m, uint32_t n, bool y_is_packed) {
   if (!sd_has_tiles(metric)) return false;
-  const bool cheap = sd_has_cheap_pairs(metric);
-  const uint32_t least_rows = !cheap ? 2 : (packs_in_float32(metric) ? 6 : 16);
-  return n >= (cheap ? 20 : 2) && (m >= least_rows || y_is_packed);
+  if (!sd_has_cheap_pairs(metric)) return n >= 2 && (m >= 2 || y_is_packed);
+  // Each packed row must meet enough others to make up for its packing.
+  const uint32_t least_m = packs_in_float32(metric) ? 6 : 12;
+  const uint32_t least_n = m >= 64 ? 12 : 20;
+  return n >= least_n && (m >= least_m || y_is_packed);
 }
 
 uint32_t sd_block_columns(const sd_metric *metric) {

@@ -6,7 +6,7 @@ enum {
   // Skinny tiles are for at most so many rows on one side. Where there is an expanded form, that
   // soon makes up for the stats that it needs.
   MAX_SKINNY = 128,
-  MAX_SKINNY_IF_EXPANDED = 16,
+  MAX_SKINNY_IF_EXPANDED = 32,
   LEAST_TASK_ROWS = 64,
   TASK_STEPS = 4, // about how many a task of the matrix driver has
 };
