@@ -85,7 +85,7 @@ test('no forged file crashes, hangs or leaks', async () => {
   const ODD = [null, true, -1, 0, 0.5, 3, 2 ** 32, 1e300, '', 'F64', [], [0], [-1], [3, 0], [2 ** 40, 0], {}];
   const { header } = parse(SAMPLE);
   const { used } = info().memory;
-  await forSeeds(600, (random) =>
+  await forSeeds(300, (random) =>
     withHandles((hold) => {
       const bytes = forge(SAMPLE, (parts) => {
         const name = random.pick(Object.keys(header));

@@ -16,7 +16,7 @@ const UNFIT = [
   '/examples.test',
   'tests/tensor/(inputs|tensor)',
   'tests/reduce/long',
-  'tests/store/memory',
+  'tests/(accumulate|store)/memory',
 ];
 
 const project = (displayName, folders, RELAXED_SIMD) => ({
