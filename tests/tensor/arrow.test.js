@@ -138,6 +138,20 @@ describe.each([50, 30_000])('with %d rows in chunks', (rows) => {
     pairedDistances: (sd, { points }) => sd.pairedDistances(points, points),
     knn: (sd, { points, flags }) => sd.knn([1, 2, 3], points, 5, { mask: flags }),
     pointSet: async (sd, { points }, hold) => sd.knn([1, 2, 3], hold(await sd.pointSet(points)), 5),
+    radius: (sd, { points }) => sd.radius([0, 0, 0], points, 0.5),
+    farthestPoints: (sd, { points }) => sd.farthestPoints(points, 3),
+    topK: (sd, { x, ids }) => sd.topK(x, 2, { index: ids }),
+    linear: (sd, { points }) => sd.linear(points, [[1, 2, 3]]),
+    add: (sd, { x, ids }) => sd.add(x, ids),
+    accumulate: async (sd, { x, ids }, hold) => {
+      const totals = hold(await sd.accumulator('mean', { skipNaN: true }));
+      await sd.accumulate(totals, x, { keys: ids });
+      return totals.result().values;
+    },
+    edgeDistances: async (sd, { points, ids }, hold) => {
+      const g = hold(await sd.graph({ size: rows, source: ids, target: ids }));
+      return sd.edgeDistances(g, 'l1', { value: points });
+    },
     upload: async (sd, { x }, hold) => hold(await sd.upload(x)).download(),
     propagate: async (sd, { x, ids }, hold) =>
       sd.propagate(hold(await sd.graph({ size: rows, source: ids, target: ids })), 'max', { value: x }),
@@ -151,6 +165,24 @@ describe.each([50, 30_000])('with %d rows in chunks', (rows) => {
       }
     }),
   );
+});
+
+test('an awaited call that proves slow goes on from a decoded copy', async () => {
+  const data = filled(Int32Array, 2e6, (i) => i % 977);
+  const nullBitmap = filled(Uint8Array, data.length / 8, (i) => 0xf7 | i);
+  const whole = arrow.makeData({ type: new arrow.Int32(), data, nullBitmap });
+  const x = new arrow.Vector([whole.slice(3, 1e6), whole.slice(1e6 + 3, 1e6 - 3)]);
+  const call = (library, options) => library.reduce(x, ['mean', 'logsumexp'], { skipNaN: true, ...options });
+  const expected = call(blocking);
+  let wait = 60;
+  const onProgress = () => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, wait);
+    wait = 0;
+  };
+  const pending = call(promising, { onProgress });
+  data.fill(-1);
+  nullBitmap.fill(0);
+  expect(bitMismatch(await pending, expected)).toBeUndefined();
 });
 
 test('a parameter of a metric may be a column', () => {

@@ -7,6 +7,7 @@ import { ENTRIES, withHandles } from '../support/entries.js';
 import { createRandom, filled } from '../support/random.js';
 import * as reference from '../support/reference.js';
 import { DTYPES, numbersOf, partsOf, tensorOf } from '../support/tensors.js';
+import { withThreads } from '../support/threads.js';
 
 const { floor } = Math;
 const random = createRandom(8);
@@ -163,6 +164,19 @@ test('nested arrays may hold booleans, bigints and missing values', () => {
     [1, NaN],
     [NaN, 2],
   ]);
+});
+
+test('a large gather gives the same rows on workers, to a new array or to out', () => {
+  const x = { data: filled(Float32Array, 3000, (i) => i), shape: [1000, 3] };
+  const ids = filled(Int32Array, 3e6, (i) => (i * 7) % 1000);
+  const expected = gather(x, ids);
+  return withThreads(2, async () => {
+    const out = new Float32Array(expected.data.length);
+    for (const result of [await promising.gather(x, ids), gather(x, ids, { out })]) {
+      expect(bitMismatch(result, expected)).toBeUndefined();
+    }
+    expect([...out.subarray(-3)]).toEqual([...x.data.subarray(3 * ids.at(-1), 3 * ids.at(-1) + 3)]);
+  });
 });
 
 test('a source may be in any number of pieces, some of them empty', () =>

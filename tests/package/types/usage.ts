@@ -61,6 +61,10 @@ is<Doubles>()(sync.tensor([1, 2]));
 is<Floats>()(sync.tensor([1, 2], { dtype: 'float32', shape: [2, 1] }));
 is<Tensor<'int64'>>()(sync.fromBytes(new ArrayBuffer(8), { dtype: 'int64' }));
 is<{ index: Ints; keys: (string | null)[] }>()(sync.factorize([String(1), undefined]));
+is<{ index: Ints; keys: { a: string[]; b: bigint[] } }>()(
+  sync.factorize({ a: [String(1)], b: new BigInt64Array(1) }, { sort: true }),
+);
+is<Floats>()(sync.std(x).reshape([-1]));
 export const anyResult: Tensor = sync.pdist(x);
 export const ownArray: Float32Array = sync.std(x).data;
 // @ts-expect-error
