@@ -1,7 +1,7 @@
 // Taking bytes in order from any source of a file, whatever the sizes of its chunks.
 import { copyBytes } from '#host';
 import { shown } from '../checks/errors.js';
-import { checkAttached } from '../tensor/nested.js';
+import { checkAttached } from '../tensor/values.js';
 import { BLOCK_BYTES, bytesOf } from './format.js';
 
 /** @import { Call, Steps } from '../runtime/call.js' */

@@ -6,10 +6,10 @@ import { viewOf } from '../runtime/transfer.js';
 import { Column, isArrow } from '../tensor/arrow.js';
 import { BLOCK_VALUES } from '../tensor/arrow-decoder.js';
 import { dtypeOfArray, int32, int64, sizeOf, uint32 } from '../tensor/dtypes.js';
-import { isList } from '../tensor/nested.js';
 import { checkVector, operandAt, readReal } from '../tensor/operand.js';
 import { checkExpansion } from '../tensor/reader.js';
 import { download, Resident } from '../tensor/resident.js';
+import { isList } from '../tensor/values.js';
 import { sd_pair_ids } from '../wasm/keys.js';
 import { mapIds, numberArray, numberArrow, numberList } from './columns.js';
 import { KeySet } from './key-set.js';
@@ -87,7 +87,7 @@ function readColumn(call, name, input) {
   }
   const shaped = isShaped(input ?? {});
   // A tensor of strings, as ONNX Runtime and npyjs have.
-  const strings = shaped && typeof input.data[0] === 'string' && (input.shape ?? input.dims).length === 1;
+  const strings = shaped && typeof input.data?.[0] === 'string' && (input.shape ?? input.dims).length === 1;
   if (input instanceof Resident || dtypeOfArray(input) || (shaped && !strings)) {
     const { data, dtype, booleans, length, at, shape } = checkVector(call, readReal(call, name, input));
     const array = { data: data ?? download({ at, shape, dtype, store: call.memory }).data, dtype, booleans };

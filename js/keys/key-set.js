@@ -5,7 +5,7 @@ import { Store } from '../runtime/store.js';
 import { copyOut, viewOf } from '../runtime/transfer.js';
 import { BLOCK_VALUES } from '../tensor/arrow-decoder.js';
 import { float64, int32, int64, uint8 } from '../tensor/dtypes.js';
-import { isDate } from '../tensor/nested.js';
+import { isDate } from '../tensor/values.js';
 import { SD_KEY_DATE, SD_KEY_FLOAT64, SD_KEY_INT64, SD_KEY_SERIAL, SD_KEY_UINT64 } from '../wasm/keys.js';
 import { blockOf, KeyTable } from './key-table.js';
 

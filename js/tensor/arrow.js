@@ -90,6 +90,7 @@ export function bytesOf(errors, name, view, needed) {
   return view && length ? new Uint8Array(view.buffer, view.byteOffset, length) : new Uint8Array(0);
 }
 
+/** A column's type, and its chunks with their buffers checked. */
 export class Column {
   /** Those that have any values. @type {Chunk[]} */
   chunks = [];
@@ -115,12 +116,25 @@ export class Column {
     this.typeName = nameOf(this.valueType);
     /** @type {number[]} */
     this.shape = isList ? [input.length, this.listSize] : [input.length];
+    this.length = input.length * this.listSize;
+    // Whoever reads any other type refuses it.
+    if (this.dtype || this.typeName.includes('Utf8')) this.#readChunks(errors, input, isList);
+    if (stored.dictionary) this.#readDictionaries(errors);
+  }
+
+  /**
+   * @param {Errors} errors
+   * @param {any} input
+   * @param {boolean} isList
+   */
+  #readChunks(errors, input, isList) {
+    const { name } = this;
     /** @type {(part: any, length: number) => Bitmap | undefined} */
     const validityOf = (part, length) => {
       if (!(part.nullCount > 0)) return undefined;
       this.hasNulls = true;
       const first = part.offset ?? 0;
-      const bytes = this.typeName === 'Null' ? 0 : Math.ceil((first + length) / 8);
+      const bytes = Math.ceil((first + length) / 8);
       return { bytes: bytesOf(errors, name, part.nullBitmap ?? part.validity, bytes), first };
     };
     const isBits = this.format?.encoding === SD_ARROW_BOOLEANS;
@@ -144,11 +158,9 @@ export class Column {
       });
       start += length;
     }
-    this.length = start;
-    if (start !== input.length * this.listSize) {
+    if (start !== this.length) {
       throw errors.rangeError(`${name} has length ${input.length}, but its chunks do not add up to that`);
     }
-    if (stored.dictionary) this.#readDictionaries(errors);
   }
 
   /**

@@ -2,9 +2,10 @@
 import { shown } from '../checks/errors.js';
 import { convert } from './convert.js';
 import { dtypeNamed, dtypeOfArray, sizeOf } from './dtypes.js';
-import { flatten, isList, storageOf } from './nested.js';
+import { flatten } from './nested.js';
 import { readShape } from './shape.js';
 import { densify } from './strided.js';
+import { isList, storageOf } from './values.js';
 
 /**
  * @import { Dtype } from './dtypes.js'

@@ -6,12 +6,12 @@ import { isArrow } from './arrow.js';
 import { decodeArrow } from './arrow-decoder.js';
 import { convert } from './convert.js';
 import { dtypeNamed, sizeOf } from './dtypes.js';
-import { checkAttached } from './nested.js';
 import { readInput } from './operand.js';
 import { Reader } from './reader.js';
 import { Resident } from './resident.js';
 import { readShape } from './shape.js';
 import { Tensor } from './tensor.js';
+import { checkAttached } from './values.js';
 
 /** @import { Dtype, TypedArray } from './dtypes.js' */
 

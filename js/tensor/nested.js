@@ -3,6 +3,7 @@ import { BIG_INTEGER_RULE, elementName, shown } from '../checks/errors.js';
 import { store } from './convert.js';
 import { dtypeOfArray, float16, float32, float64, int32, sizeOf, uint8 } from './dtypes.js';
 import { checkExpansion, roomToFlatten } from './reader.js';
+import { checkAttached, isDate, isList, storageOf } from './values.js';
 
 /**
  * @import { Reader } from './reader.js'
@@ -18,49 +19,6 @@ const SHORT_ROW_DTYPES = [float64, float32, int32, uint8];
 /** A bigint that is stored and read back in halves becomes a number far sooner than through `Number`. */
 const BIGINT = new BigInt64Array(1);
 const HALVES = new Int32Array(BIGINT.buffer);
-
-/**
- * @param {Reader} errors
- * @param {string} name
- * @param {ArrayBufferLike} buffer
- */
-export function checkAttached(errors, name, buffer) {
-  try {
-    new Uint8Array(buffer, 0, 0);
-  } catch {
-    throw errors.typeError(`${name} has a detached buffer; it was transferred, or its memory has grown`);
-  }
-}
-
-/**
- * Checks a typed array, and gives Float16Array's bits as a Uint16Array.
- * @param {Reader} errors
- * @param {string} name
- * @param {TypedArray} array
- * @param {Dtype} dtype
- * @returns {TypedArray}
- */
-export function storageOf(errors, name, array, dtype) {
-  if (array.length === 0) checkAttached(errors, name, array.buffer);
-  return dtype === float16 ? new Uint16Array(array.buffer, array.byteOffset, array.length) : array;
-}
-
-/**
- * @param {unknown} value
- * @returns {value is ArrayLike<unknown>}
- */
-export function isList(value) {
-  return Array.isArray(value) || dtypeOfArray(value) !== undefined;
-}
-
-/**
- * Whether a value is a Date, from any realm.
- * @param {unknown} value
- * @returns {value is Date}
- */
-export function isDate(value) {
-  return value instanceof Date || Object.prototype.toString.call(value) === '[object Date]';
-}
 
 // Each of the loops below stands alone, so that the engine specialises it to one kind of array.
 

@@ -4,8 +4,9 @@ import { isArrow } from './arrow.js';
 import { decodeArrow } from './arrow-decoder.js';
 import { readDescribed } from './described.js';
 import { dtypeOfArray, sizeOf } from './dtypes.js';
-import { flatten, storageOf } from './nested.js';
+import { flatten } from './nested.js';
 import { Resident } from './resident.js';
+import { storageOf } from './values.js';
 
 /**
  * @import { Decoder } from '../engine/streams.js'

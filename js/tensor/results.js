@@ -4,9 +4,9 @@ import { checkLimit } from '../runtime/heap.js';
 import { Store } from '../runtime/store.js';
 import { copyOut } from '../runtime/transfer.js';
 import { dtypeOfArray, sizeOf } from './dtypes.js';
-import { checkAttached } from './nested.js';
 import { Resident } from './resident.js';
 import { Tensor } from './tensor.js';
+import { checkAttached } from './values.js';
 
 /**
  * @import { Call, Steps } from '../runtime/call.js'

@@ -167,24 +167,6 @@ describe.each([50, 30_000])('with %d rows in chunks', (rows) => {
   );
 });
 
-test('an awaited call that proves slow goes on from a decoded copy', async () => {
-  const data = filled(Int32Array, 2e6, (i) => i % 977);
-  const nullBitmap = filled(Uint8Array, data.length / 8, (i) => 0xf7 | i);
-  const whole = arrow.makeData({ type: new arrow.Int32(), data, nullBitmap });
-  const x = new arrow.Vector([whole.slice(3, 1e6), whole.slice(1e6 + 3, 1e6 - 3)]);
-  const call = (library, options) => library.reduce(x, ['mean', 'logsumexp'], { skipNaN: true, ...options });
-  const expected = call(blocking);
-  let wait = 60;
-  const onProgress = () => {
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, wait);
-    wait = 0;
-  };
-  const pending = call(promising, { onProgress });
-  data.fill(-1);
-  nullBitmap.fill(0);
-  expect(bitMismatch(await pending, expected)).toBeUndefined();
-});
-
 test('a parameter of a metric may be a column', () => {
   const V = new arrow.Vector([chunkOf(new arrow.Int32(), [4]), chunkOf(new arrow.Int32(), [1])]);
   expect(cdist([0, 0], [6, 4], 'seuclidean', { V }).toArray()).toBe(5);
@@ -203,6 +185,13 @@ describe('errors', () => {
     ['List', arrow.vectorFromArray([[1], [2, 3]])],
     ['Struct', flechette.columnFromArray([{ a: 1 }])],
     ['Decimal', flechette.columnFromArray([1.5], flechette.decimal(5, 2))],
+    [
+      'Union',
+      flechette.columnFromArray(
+        [1, null],
+        flechette.union(0, [flechette.int8()], [0], () => 0),
+      ),
+    ],
     ['Null', arrow.makeData({ type: new arrow.Null(), length: 2 })],
     ['a table.*getChild', arrow.tableFromArrays({ a: [1] })],
     ['a table.*getChild', flechette.tableFromArrays({ a: [1] })],

@@ -1,7 +1,20 @@
 import { runInNewContext } from 'node:vm';
+import * as arrow from 'apache-arrow';
 import ndarray from 'ndarray';
 import * as promising from 'segdist';
-import { gather, graph, groups, pool, propagate, reduce, scatter, sum, tensor, upload } from 'segdist/sync';
+import {
+  gather,
+  graph,
+  groups,
+  info,
+  pool,
+  propagate,
+  reduce,
+  scatter,
+  sum,
+  tensor,
+  upload,
+} from 'segdist/sync';
 import { bitMismatch, mismatch } from '../support/compare.js';
 import { ENTRIES, withHandles } from '../support/entries.js';
 import { createRandom, filled } from '../support/random.js';
@@ -177,6 +190,34 @@ test('a large gather gives the same rows on workers, to a new array or to out', 
     }
     expect([...out.subarray(-3)]).toEqual([...x.data.subarray(3 * ids.at(-1), 3 * ids.at(-1) + 3)]);
   });
+});
+
+test('an awaited call that proves slow goes on from a decoded copy of an Arrow column', async () => {
+  const data = filled(Int32Array, 2e6, (i) => i % 977);
+  const nullBitmap = filled(Uint8Array, data.length / 8, (i) => 0xf7 | i);
+  const whole = arrow.makeData({ type: new arrow.Int32(), data, nullBitmap });
+  const x = new arrow.Vector([whole.slice(3, 1e6), whole.slice(1e6 + 3, 1e6 - 3)]);
+  const call = (library, options) => library.reduce(x, ['mean', 'logsumexp'], { skipNaN: true, ...options });
+  const expected = call({ reduce });
+  let wait = 60;
+  const onProgress = () => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, wait);
+    wait = 0;
+  };
+  const pending = call(promising, { onProgress });
+  expect(info().memory.used).toBeGreaterThan(8 * x.length);
+  data.fill(-1);
+  nullBitmap.fill(0);
+  expect(bitMismatch(await pending, expected)).toBeUndefined();
+});
+
+test('an error in the midst of a streamed Arrow column leaves the library usable', () => {
+  const data = new BigInt64Array(1e5).fill(2n ** 60n, 90_001);
+  const x = arrow.makeData({ type: new arrow.Int64(), data, nullBitmap: new Uint8Array(12_500).fill(0xfe) });
+  const { used } = info().memory;
+  for (let i = 0; i < 20; i++) expect(() => sum(x)).toThrow(/x\[90001\]/);
+  expect(info().memory.used).toBeLessThanOrEqual(used);
+  expect(sum(x.slice(0, 90_001), { skipNaN: true }).toArray()).toBe(0);
 });
 
 test('a source may be in any number of pieces, some of them empty', () =>

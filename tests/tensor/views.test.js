@@ -4,7 +4,9 @@ import { forSeeds } from '../support/property.js';
 import { filled } from '../support/random.js';
 import { partsOf, tensorOf } from '../support/tensors.js';
 
+// Global lookups are slow inside Jest's sandbox.
 const { ceil, floor } = Math;
+const { Number } = globalThis;
 
 /** A view of about `size` elements, with its axes in any order and direction, and some sliced or repeated. */
 function randomView(random, dtype, size) {
