@@ -137,3 +137,17 @@ export async function handles() {
   // @ts-expect-error
   sync.sum(segdist.upload(x));
 }
+
+// topK, and accumulators.
+is<{ values: Floats; indices: Ints }>()(sync.topK(x, 2, { index: ids }));
+export async function accumulators() {
+  using totals = await segdist.accumulator(['count', 'std'], { correction: 1 });
+  await segdist.accumulate(totals, x, { keys: { ids }, weights: ids });
+  totals.merge(totals.save());
+  is<Doubles>()(totals.result().values.count);
+  is<number[]>()(totals.result<{ ids: number[] }>().keys.ids);
+  is<Tensor<'float32' | 'float64'>>()(sync.accumulator('mean|max').result().values);
+  is<Tensor<'float32' | 'float64'>>()(sync.accumulator().result().values);
+  // @ts-expect-error
+  sync.accumulator(['sum', 'median']);
+}
