@@ -19,6 +19,8 @@ export function createWorkloads() {
   const prepared = groups(ids);
   const nodes = { data: array.data.subarray(0, NODES * WIDTH), shape: [NODES, WIDTH] };
   const weights = array.data.subarray(0, ROWS);
+  const message = { value: nodes, edgeValue: x, activation: 'elu', normalize: 'symmetric' };
+  const matrix = { data: array.data.subarray(0, 9 * WIDTH), shape: [9, WIDTH] };
   return {
     'a sum of everything': (library, options) => library.sum(x, options),
     'statistics down the rows': (library, options) => library.reduce(x, STATISTICS, { ...options, axis: 0 }),
@@ -33,6 +35,11 @@ export function createWorkloads() {
     'a pool': (library, options) => library.pool(g, 'target', 'mean|max', { ...options, value: x }),
     'weighted messages to a hub': (library, options) =>
       library.propagate(g, 'sum', { ...options, value: nodes, weights }),
+    'computed messages to a hub': (library, options) => library.propagate(g, 'mean', { ...options, ...message }),
+    'a message for each edge': (library, options) => library.messages(g, { ...options, ...message }),
+    'distances along edges': (library, options) => library.edgeDistances(g, 'cosine', { ...options, value: nodes }),
+    'a linear map': (library, options) => library.linear(x, matrix, { ...options, activation: 'relu' }),
+    'an activated sum': (library, options) => library.add(x, 1, { ...options, activation: 'tanh' }),
   };
 }
 
