@@ -119,14 +119,21 @@ static uint32_t whole_groups(uint64_t wanted) {
   return clamp32(wanted / ROW_GROUP, 1, INT32_MAX / ROW_GROUP) * ROW_GROUP;
 }
 
+// Splits the outputs evenly, into parts whose weights stay in the cache. Each part reads and scans
+// x anew, so for long rows it has MIN_COLUMNS all the same, as far as a step can take them.
+static uint32_t task_columns(const sd_weights *weights, uint32_t row_bytes) {
+  enum { MIN_COLUMNS = 64, MAX_WEIGHTS = 1 << 20 };
+  const uint32_t least = clamp32(MAX_WEIGHTS / weights->inputs, 1, MIN_COLUMNS);
+  const uint32_t most = clamp32(NEAR_BYTES / 2 / row_bytes, least, MAX_TILE_COLUMNS);
+  const uint32_t parts = ceil_div(weights->outputs, most);
+  return round_up(ceil_div(weights->outputs, parts), gemm_panel_rows(weights->dtype));
+}
+
 void sd_plan_linear(sd_job *job, const sd_linear_request *request) {
   linear_job *self = (linear_job *)job;
   const sd_weights *weights = &request->weights;
   const uint32_t row_bytes = weights->inputs * dtype_bytes(weights->dtype);
-  const uint32_t most_columns = clamp32(NEAR_BYTES / 2 / row_bytes, 1, MAX_TILE_COLUMNS);
-  const uint32_t columns =
-      round_up(ceil_div(weights->outputs, ceil_div(weights->outputs, most_columns)),
-               gemm_panel_rows(weights->dtype));
+  const uint32_t columns = task_columns(weights, row_bytes);
   // Storing and activating a result costs about as much as 16 products, and so does reading an
   // input.
   const uint64_t row_products = (uint64_t)(columns + 16) * (weights->inputs + 16);

@@ -125,6 +125,13 @@ test('a float32 message is right where its weight or a partial sum lies beyond f
   }
 });
 
+test('a normalised weight may lie beyond float32', () => {
+  const g = graph({ size: 2, source: [0, 0, 1], target: [0, 1, 1] });
+  const options = { value: Float32Array.of(2 ** 100, 0), weights: [1, 2 ** -200, 1], normalize: 'symmetric' };
+  expect(messages(g, options).data[1]).toBe(2 ** -100);
+  for (const op of ['sum', 'max']) expect(propagate(g, op, options).data[1]).toBe(2 ** -100);
+});
+
 test('positions and quantiles do not see float32 messages rounded', () => {
   const g = graph({ size: 2, source: [0, 0], target: [1, 1] });
   const options = { value: Float32Array.of(1, 0), edgeValue: Float32Array.of(0, 2 ** -30) };

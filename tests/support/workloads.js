@@ -35,9 +35,11 @@ export function createWorkloads() {
     'a pool': (library, options) => library.pool(g, 'target', 'mean|max', { ...options, value: x }),
     'weighted messages to a hub': (library, options) =>
       library.propagate(g, 'sum', { ...options, value: nodes, weights }),
-    'computed messages to a hub': (library, options) => library.propagate(g, 'mean', { ...options, ...message }),
+    'computed messages to a hub': (library, options) =>
+      library.propagate(g, 'mean', { ...options, ...message }),
     'a message for each edge': (library, options) => library.messages(g, { ...options, ...message }),
-    'distances along edges': (library, options) => library.edgeDistances(g, 'cosine', { ...options, value: nodes }),
+    'distances along edges': (library, options) =>
+      library.edgeDistances(g, 'cosine', { ...options, value: nodes }),
     'a linear map': (library, options) => library.linear(x, matrix, { ...options, activation: 'relu' }),
     'an activated sum': (library, options) => library.add(x, 1, { ...options, activation: 'tanh' }),
   };

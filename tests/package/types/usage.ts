@@ -122,6 +122,21 @@ sync.pool(g, 'targets', 'sum', { value: x });
 // @ts-expect-error
 sync.propagate(g, 'sum', { value: x, to: 'context' });
 
+// Graph layers.
+sync.graph({ batch: ids, edgeIndex: [ids, ids], selfLoops: true });
+is<number>()(g.edgeSets.edges.size);
+is<Floats>()(sync.linear(x, x, { bias: [1, 2, 3], activation: 'gelu' }));
+is<Resident<'float32'>>()(sync.add(x, 1, { scale: 2, activation: 'leaky_relu', slope: 0.2, keep: true }));
+is<Doubles>()(sync.add(x, new Float64Array(2)));
+is<Floats>()(sync.messages(g, { value: x, receiverValue: x, edgeValue: x, normalize: 'symmetric' }));
+is<Floats>()(sync.propagate(g, 'max', { value: x, edgeValue: x, activation: 'relu', mask: [true] }));
+is<Floats>()(sync.edgeDistances(g, 'minkowski', { value: x, p: 3 }));
+export const alongSets: Tensor[] = sync.messages(g, { edgeSet: ['a', 'b'], value: [x, x], receiverValue: x });
+// @ts-expect-error
+sync.graph({ size: 3, batch: ids, edgeIndex: [ids, ids] });
+// @ts-expect-error
+sync.linear(x, x, { activation: 'swish' });
+
 // Handles are disposable, and pass between the entry points.
 export async function handles() {
   using resident = await segdist.upload(x);
