@@ -163,6 +163,7 @@ typedef enum {
   SD_MEDIUM_KERNEL,
   SD_LANE_PER_SEGMENT_KERNEL,
   SD_FUSED_KERNEL,
+  SD_SHORT_AXIS_KERNEL,
   SD_SCATTER_KERNEL,
   SD_SCATTER_TOTALS_KERNEL,
   SD_NETWORK_KERNEL,
@@ -185,12 +186,14 @@ typedef struct {
   uint32_t block_rows; // rows that are read together
 } sd_fold_choice;
 
+// The answer lasts until the next call.
 const sd_fold_choice *SD_API(sd_fold_choice_of)(const sd_job *job);
 
 enum {
   SD_WIDE_COLUMNS = 16,     // rows are wide from so many columns on
   SD_PASS_VECTORS = 8,      // the most vectors of a row that stay in registers
   SD_SHORT_ROWS = 16,       // a run of fewer rows is too short for several accumulators
+  SD_SHORT_AXIS_ROWS = 32,  // the longest last axis that is folded straight to results
   SD_MEDIUM_ROWS = 20,      // segments of one column are medium from this mean length on
   SD_LANE_ROWS = 64,        // the longest segment that is folded in one lane
   SD_INNER_BLOCK = 64,      // updates of one accumulator of the narrow and medium kernels

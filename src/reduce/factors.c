@@ -65,17 +65,19 @@ static const char *read_cyclic(const reader *from, uint64_t first, uint32_t coun
   return converted(from, buffer->stored, count, buffer);
 }
 
-// Spreads factors over the elements of a block from `offset` on, counted from the start of `row`.
+// Spreads factors over some rows of a block, from element `offset` of `row` on.
 static void spread(const reader *from, sd_block block, uint32_t row, uint32_t offset,
                    sd_spreading task) {
   const uint32_t size = dtype_bytes(from->dtype);
-  const uint32_t start = row * block.columns * size;
   const sd_rows *values = from->values;
-  if (values)
-    task.x = (values->values ? (const char *)values->values + start
-                             : (const char *)values->pointers[row]) +
-             offset * size;
-  task.out = from->out + start + offset * size;
+  const void *first = NULL;
+  if (values) {
+    first = values->values ? (const char *)values->values + row * block.columns * size
+                           : values->pointers[row];
+    first = (const char *)first + offset * size;
+    task.x = task.rows == 1 ? &first : values->pointers + row;
+  }
+  task.out = from->out + (row * block.columns + offset) * size;
   task.repeat = from->repeat;
   task.zero_leaves_out = from->fold->zero_leaves_out;
   (from->dtype == SD_FLOAT32 ? sd_spread_f32 : sd_spread_f64)(&task);
@@ -99,7 +101,7 @@ static void read_in_sequence(const reader *from, sd_block block) {
       const char *factors =
           read_cyclic(from, element / from->repeat % from->period, wanted, &buffer);
       spread(from, block, row, done,
-             (sd_spreading){.factors = factors, .count = covered, .skip = skip});
+             (sd_spreading){.factors = factors, .rows = 1, .columns = covered, .skip = skip});
       done += covered;
     }
   }
@@ -126,12 +128,14 @@ static void read_in_order(const reader *from, sd_block block) {
       sd_read_rows(&fold->job, from->source, &list, stored_dtype(from), buffer.stored);
       factors = converted(from, buffer.stored, count * heads, &buffer);
     }
-    const uint32_t together = is_contiguous(from, block) ? count : 1;
-    for (uint32_t i = 0; i < count; i += together, factors += heads * dtype_bytes(from->dtype))
-      spread(from, block, row + i, 0,
-             (sd_spreading){.factors = factors,
-                            .count = together * block.columns,
-                            .skip = block.column % repeat});
+    sd_spreading task = {.factors = factors,
+                         .rows = count,
+                         .columns = block.columns,
+                         .heads = heads,
+                         .skip = block.column % repeat};
+    if (is_contiguous(from, block))
+      task = (sd_spreading){.factors = factors, .rows = 1, .columns = count * block.columns};
+    spread(from, block, row, 0, task);
   }
 }
 
@@ -143,10 +147,9 @@ static reader reader_of(sd_fold *fold, const sd_factors *factors, void *out) {
                   .produce = weighs && producer ? producer->weights : NULL,
                   .repeat = (uint64_t)factors->repeat,
                   .period = (uint64_t)factors->period,
-                  .width = fold->request.width,
-                  .dtype = fold->choice.arithmetic,
-                  .checks_sizes =
-                      weighs && (fold->checks_sizes || fold->choice.arithmetic == SD_FLOAT32),
+                  .width = fold->width,
+                  .dtype = fold->arithmetic,
+                  .checks_sizes = weighs && (fold->checks_sizes || fold->arithmetic == SD_FLOAT32),
                   .out = out};
 }
 

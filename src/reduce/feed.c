@@ -3,27 +3,16 @@
 #include "reduce/fold.h"
 #include "reduce/producer.h"
 
-static void read_digits(const sd_fold_request *request, sd_odometer *at) {
-  at->kept = at->reduced = 0;
-  for (uint32_t axis = 0; axis < request->axis_count; axis++) {
-    uint32_t *index = request->reduced_axes >> axis & 1 ? &at->reduced : &at->kept;
-    *index = *index * request->axes[axis] + at->digits[axis];
+sd_outer sd_split_outer(const sd_fold *fold, uint64_t outer) {
+  uint32_t index[2] = {0}, pitch[2] = {1, 1};
+  for (uint32_t axis = fold->request.axis_count; axis-- > 0;) {
+    const uint32_t size = fold->request.axes[axis];
+    const uint32_t reduced = fold->request.reduced_axes >> axis & 1;
+    index[reduced] += (uint32_t)(axis ? outer % size : outer) * pitch[reduced];
+    pitch[reduced] *= size;
+    if (axis) outer /= size;
   }
-}
-
-void sd_odometer_set(const sd_fold *fold, sd_odometer *at, uint64_t outer) {
-  const sd_fold_request *request = &fold->request;
-  for (uint32_t axis = request->axis_count; axis-- > 0; outer /= request->axes[axis])
-    at->digits[axis] = (uint32_t)(outer % request->axes[axis]);
-  read_digits(request, at);
-}
-
-void sd_odometer_advance(const sd_fold *fold, sd_odometer *at) {
-  const sd_fold_request *request = &fold->request;
-  for (uint32_t axis = request->axis_count;
-       axis-- > 0 && ++at->digits[axis] == request->axes[axis];)
-    at->digits[axis] = 0;
-  read_digits(request, at);
+  return (sd_outer){.kept = index[0], .reduced = index[1]};
 }
 
 // ---- Positions ----
@@ -31,18 +20,17 @@ void sd_odometer_advance(const sd_fold *fold, sd_odometer *at) {
 static void number_rows(const sd_fold *fold, sd_block block, int32_t *out) {
   const uint32_t rows = (uint32_t)fold->rows;
   const u32x4 four = (u32x4)wasm_i32x4_splat(4 + sd_hidden_zero);
-  sd_odometer at;
-  sd_odometer_set(fold, &at, block.first / rows);
-  uint32_t row = (uint32_t)(block.first % rows);
-  for (uint32_t done = 0; done < block.count; row = 0) {
+  uint64_t outer = block.first / rows;
+  for (uint32_t done = 0, row = (uint32_t)(block.first % rows); done < block.count;
+       row = 0, outer++) {
     const uint32_t end = done + min32(block.count - done, rows - row);
-    for (u32x4 next = (u32x4){1, 2, 3, 4} + (at.reduced * rows + row); done < end;
-         done += 8, next += four + four) {
+    if (fold->request.reduced_axes) row += sd_split_outer(fold, outer).reduced * rows;
+    u32x4 next = (u32x4){1, 2, 3, 4} + row;
+    for (; done < end; done += 8, next += four + four) {
       store_i32(out + done, (i32x4)next);
       store_i32(out + done + 4, (i32x4)(next + four));
     }
     done = end;
-    if (fold->request.reduced_axes) sd_odometer_advance(fold, &at);
   }
 }
 
@@ -68,15 +56,15 @@ static sd_row_list locate(const sd_fold *fold, sd_block block) {
 
 static const void *read_dense(sd_fold *fold, sd_block block, char *buffer) {
   const sd_source *values = fold->request.values;
-  const sd_dtype dtype = fold->choice.arithmetic;
-  const uint32_t width = fold->request.width;
+  const sd_dtype dtype = fold->arithmetic;
+  const uint32_t width = fold->width;
   const sd_row_list at = locate(fold, block);
   if (!at.rows && block.columns == width)
     return sd_read(&fold->job, values, at.first, block.count * width, dtype, buffer);
   if (at.rows) sd_read_rows(&fold->job, values, &at, dtype, buffer);
   for (uint32_t i = 0; !at.rows && i < block.count; i++)
     sd_read_into(&fold->job, values, at.first + (uint64_t)i * width, block.columns, dtype,
-                 buffer + i * block.columns * real_bytes(fold));
+                 buffer + i * block.columns * fold->real_bytes);
   return buffer;
 }
 
@@ -93,18 +81,17 @@ NOINLINE void point_at_listed(const void **pointers, const char *base, uint32_t 
 // Points at rows that are not dense, where they lie, or where a stream puts them.
 static void point_at_rows(sd_fold *fold, sd_feed *feed, sd_block block) {
   const sd_source *values = fold->request.values;
-  const uint32_t pitch = fold->request.width * real_bytes(fold);
+  const uint32_t pitch = fold->width * fold->real_bytes;
   const sd_row_list at = locate(fold, block);
   if (values->stream) {
     for (uint32_t i = 0; i < block.count; i++) {
-      feed->pointers[i] =
-          sd_read(&fold->job, values, at.first + (uint64_t)i * fold->request.width, block.columns,
-                  fold->choice.arithmetic,
-                  feed->values + i * (block.columns * real_bytes(fold) + READ_SLACK));
+      feed->pointers[i] = sd_read(
+          &fold->job, values, at.first + (uint64_t)i * fold->width, block.columns, fold->arithmetic,
+          feed->values + i * (block.columns * fold->real_bytes + READ_SLACK));
     }
     return;
   }
-  const char *first = values->data + at.first * real_bytes(fold);
+  const char *first = values->data + at.first * fold->real_bytes;
   if (at.rows) return point_at_listed(feed->pointers, first, pitch, at.rows, block.count);
   if (!block.stream_rows) return space_pointers(feed->pointers, first, pitch, block.count);
   for (uint32_t i = 0; i < block.count; i += fold->streams, first += pitch)
@@ -113,17 +100,12 @@ static void point_at_rows(sd_fold *fold, sd_feed *feed, sd_block block) {
 
 static void prefetch(const sd_fold *fold, sd_block block) {
   const sd_source *values = fold->request.values;
-  const size_t pitch = fold->request.width * real_bytes(fold);
-  const size_t row_bytes = block.columns * real_bytes(fold);
+  const size_t size = fold->real_bytes, pitch = fold->width * size;
   const sd_row_list at = locate(fold, block);
-  const char *first = values->data + at.first * real_bytes(fold);
-  if (at.rows) return sd_touch_rows(first, pitch, row_bytes, at.rows, block.count);
-  if (fold->prefetch == PREFETCH_ROWS)
-    return sd_touch_abreast(first, pitch, block.count, row_bytes);
-  if (fold->prefetch == PREFETCH_BLOCK)
-    return sd_touch_abreast(first, block.count * pitch / 4, 4, block.count * pitch / 4);
-  sd_touch_ahead(values->data, values->length * real_bytes(fold), first - values->data,
-                 block.count * pitch);
+  if (at.rows)
+    return sd_touch_rows(values->data + at.first * size, pitch, block.columns * size, at.rows,
+                         block.count);
+  sd_touch_ahead(values->data, values->length * size, at.first * size, block.count * pitch);
 }
 
 // The dense values, or NULL if there are only pointers.
@@ -131,13 +113,13 @@ static const void *read_values(sd_fold *fold, sd_feed *feed, sd_block block, boo
   const sd_fold_request *request = &fold->request;
   if (request->producer && request->producer->values) {
     const sd_entries entries = {(uint32_t)block.first, block.count, block.column, block.columns};
-    request->producer->values(request->producer, &fold->job, &entries, fold->choice.arithmetic,
+    request->producer->values(request->producer, &fold->job, &entries, fold->arithmetic,
                               feed->values);
     return feed->values;
   }
-  if (fold->prefetch > IN_SEQUENCE && !block.stream_rows) prefetch(fold, block);
+  if (fold->prefetches && !block.stream_rows) prefetch(fold, block);
   const bool lies_apart = request->order || fold->tiles > 1 || block.stream_rows;
-  const bool reachable = sd_in_place(request->values, fold->choice.arithmetic) ||
+  const bool reachable = sd_in_place(request->values, fold->arithmetic) ||
                          (request->values->stream && !request->order);
   if (!lies_apart || !reachable || !points || fold->needs_dense)
     return read_dense(fold, block, feed->values);
@@ -148,6 +130,21 @@ static const void *read_values(sd_fold *fold, sd_feed *feed, sd_block block, boo
 // Where dense values can be changed: in place if they are in the feed.
 static void *writable(sd_feed *feed, const void *values) {
   return (uintptr_t)values - (uintptr_t)feed < sizeof *feed ? (void *)values : feed->values;
+}
+
+// Makes both parts of a complex value NaN if one is, so that both are skipped.
+static const void *pair_nans(const sd_fold *fold, sd_feed *feed, const char *values,
+                             uint32_t count) {
+  char *out = writable(feed, values);
+  for (uint32_t i = 0, bytes = count * fold->real_bytes; i < bytes; i += 16) {
+    const uint32_t words = min32(16, bytes - i) / 4;
+    const vec x = (vec)load_words(values + i, words);
+    const f32x4 swapped = (f32x4)swap_words(x);
+    const ivec nan =
+        fold->arithmetic == SD_FLOAT32 ? (ivec)(swapped != swapped) : is_nan(swap_halves(x));
+    store_words(out + i, (v128_t)nan_where(nan, x), words);
+  }
+  return out;
 }
 
 // ---- Masks of whole rows ----
@@ -172,7 +169,7 @@ void sd_mask_runs(const sd_fold *fold, const sd_feed *feed, const sd_runs *runs)
 }
 
 static void drop_masked_rows(const sd_fold *fold, sd_feed *feed, sd_block block, sd_rows *rows) {
-  const uint32_t row_bytes = block.columns * real_bytes(fold);
+  const uint32_t row_bytes = block.columns * fold->real_bytes;
   rows->count = feed->kept_before[block.count];
   if (rows->count == block.count) return;
   if (rows->pointers && !fold->needs_dense) {
@@ -185,7 +182,7 @@ static void drop_masked_rows(const sd_fold *fold, sd_feed *feed, sd_block block,
     if (rows->pointers) space_pointers(feed->pointers, kept, row_bytes, rows->count);
   }
   if (rows->weights)
-    sd_drop_masked(feed, block.count, feed->weights, block.fused ? real_bytes(fold) : row_bytes,
+    sd_drop_masked(feed, block.count, feed->weights, block.fused ? fold->real_bytes : row_bytes,
                    feed->weights);
   if (rows->positions)
     sd_drop_masked(feed, block.count, feed->positions, sizeof(int32_t), feed->positions);
@@ -200,7 +197,10 @@ static void weigh(sd_fold *fold, sd_feed *feed, sd_block block, sd_rows *rows) {
   const bool by_row = block.fused && request->weights.repeat == request->width &&
                       !fold->zero_leaves_out && fold->accumulators->kernels->traits.additive;
   if (fold->multiplies && !by_row) {
-    sd_read_weights(fold, block, rows, feed->weights);
+    if (rows->values && fold->tiles > 1)
+      space_pointers(feed->pointers, rows->values, block.columns * fold->real_bytes, block.count);
+    sd_read_weights(fold, block, &(sd_rows){.values = rows->values, .pointers = feed->pointers},
+                    feed->weights);
     rows->values = feed->weights;
     return;
   }
@@ -218,22 +218,19 @@ sd_rows sd_read_block(sd_fold *fold, sd_feed *feed, sd_block block) {
   const sd_fold_request *request = &fold->request;
   const uint32_t elements = block.count * block.columns;
   sd_rows rows = {.count = block.count,
-                  .in_sequence = fold->prefetch == IN_SEQUENCE,
+                  .width = block.columns,
+                  .in_sequence = fold->in_sequence,
                   .interleaved = block.stream_rows > 0};
   if (!block.count) return rows;
   if (fold->needs_values) {
     if (block.columns >= SD_WIDE_COLUMNS || block.fused) rows.pointers = feed->pointers;
     rows.values = read_values(fold, feed, block, rows.pointers);
     if (fold->checks_sizes) sd_check_sizes(fold, rows.values, elements);
-    if (request->complex && request->skip_nan) {
-      void *paired = writable(feed, rows.values);
-      (fold->choice.arithmetic == SD_FLOAT32 ? sd_pair_nans_f32
-                                             : sd_pair_nans_f64)(rows.values, elements, paired);
-      rows.values = paired;
-    }
+    if (request->complex && request->skip_nan)
+      rows.values = pair_nans(fold, feed, rows.values, elements);
     if (fold->multiplies || fold->needs_weights) weigh(fold, feed, block, &rows);
     if (rows.values && rows.pointers)
-      space_pointers(feed->pointers, rows.values, block.columns * real_bytes(fold), block.count);
+      space_pointers(feed->pointers, rows.values, block.columns * fold->real_bytes, block.count);
   }
   if (fold->needs_positions) {
     (request->order ? number_entries : number_rows)(fold, block, feed->positions);

@@ -169,19 +169,6 @@ NOINLINE void finish_by_subtotal(sd_fold *fold, const sd_states *states, uint32_
 
 // ---- Directly ----
 
-// Makes the cells of each field adjacent, where a group's fields lie together.
-static void gather_fields(const sd_states *states, sd_cells cells, uint32_t *out) {
-  const uint32_t size = dtype_bytes(states->of->arithmetic) / 4;
-  const uint32_t words = cells.columns * size;
-  const uint32_t pitch = states->group_pitch * size;
-  for (uint32_t f = 0; f < states->of->kernels->traits.fields; f++) {
-    const uint32_t *in = (const uint32_t *)states->partials + cells.group * pitch + f * words;
-    for (uint32_t g = 0; words == 1 && g < cells.groups; g++) *out++ = in[g * pitch];
-    for (uint32_t g = 0; words > 1 && g < cells.groups; g++, out += words)
-      copy_bytes(out, in + g * pitch, 4 * words);
-  }
-}
-
 // The rows of each cell, in the arithmetic. `out` has room for one more vector.
 static void count_rows(const sd_states *states, sd_cells cells, char *out) {
   const sd_dtype dtype = states->of->arithmetic;
@@ -205,24 +192,21 @@ static void count_rows(const sd_states *states, sd_cells cells, char *out) {
 NOINLINE void finish_directly(sd_fold *fold, const sd_states *states, sd_cells cells,
                               uint32_t first) {
   ALIGNED double rows[SD_FINISH_CELLS + 2], gathered[BUFFER_NUMBERS];
-  ready_cells ready = {.dtype = fold->choice.arithmetic,
+  ready_cells ready = {.dtype = fold->arithmetic,
                        .count = cells.groups * cells.columns,
                        .first = first,
                        .rows = rows};
   count_rows(states, cells, (char *)rows);
-  double *unused = gathered;
+  char *unused = (char *)gathered;
   for (uint32_t i = 0; i < fold->accumulator_count; i++) {
     const sd_states *own = &states[i];
-    if (cells.groups == 1 || own->group_pitch == cells.columns) {
-      ready.fields[i] =
-          (sd_fields){(char *)own->partials +
-                          (cells.group * own->group_pitch + cells.column) * real_bytes(fold),
-                      own->field_pitch};
-      continue;
-    }
-    gather_fields(own, cells, (uint32_t *)unused);
-    ready.fields[i] = (sd_fields){unused, ready.count};
-    unused += own->of->kernels->traits.fields * ready.count;
+    if (!own->of->kernels->traits.fields) continue;
+    void *first_field = (void *)sd_adjacent_field(own, cells, 0, unused);
+    const bool copied = first_field == unused;
+    ready.fields[i] = (sd_fields){first_field, copied ? ready.count : own->field_pitch};
+    for (uint32_t f = 1; copied && f < own->of->kernels->traits.fields; f++)
+      sd_adjacent_field(own, cells, f, unused + f * ready.count * fold->real_bytes);
+    unused += own->of->kernels->traits.fields * ready.count * fold->real_bytes;
   }
   finish_outputs(fold, &ready);
 }
@@ -245,7 +229,7 @@ void sd_finish_states(sd_fold *fold, const sd_states *states, uint32_t parts, sd
     sd_cells cells = {.group = all.group + done, .groups = part_size(all.groups, done, together)};
     const bool direct = parts == 1 && fold->direct && !has_totals(fold, states, cells);
     for (; cells.column < all.columns; cells.column += most) {
-      const uint32_t result = first + done * fold->request.width + cells.column;
+      const uint32_t result = first + done * fold->width + cells.column;
       cells.columns = part_size(all.columns, cells.column, most);
       if (direct) {
         finish_directly(fold, states, cells, result);

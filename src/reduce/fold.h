@@ -19,31 +19,28 @@ typedef struct {
   int32_t counter; // the accumulator that knows how many values each cell kept
 } sd_planned_output;
 
-// How the feed has values fetched from main memory ahead of the kernels.
-typedef enum {
-  NO_PREFETCH,
-  IN_SEQUENCE,    // none either: the kernel reads in the order of addresses, which the CPU foresees
-  PREFETCH_ROWS,  // each row of the block
-  PREFETCH_BLOCK, // the block, in a short burst that leaves scattered states in the cache
-  PREFETCH_AHEAD, // several blocks, in a long burst
-} sd_prefetch;
-
 typedef struct sd_fold sd_fold;
 
 struct sd_fold {
   sd_job job;
 
   // ---- The plan of the present pass, which only plan.c and a driver's own planning write ----
-  sd_fold_choice choice;
+  sd_fold_pass pass;
+  sd_fold_driver driver;
+  sd_fold_kernel kernel;
+  sd_dtype arithmetic;
+  uint32_t real_bytes;
   uint32_t output_count, accumulator_count;
-  // Columns are cut into tiles, and each tile's rows into tasks.
-  uint32_t tiles, row_tasks;
+  // Columns are cut into tiles, each tile's rows into tasks, and those into blocks.
+  uint32_t tile, tiles, row_tasks, block_rows;
   uint64_t task_rows;
   uint32_t window; // the groups that a task has states for
   void *workspace;
-  sd_prefetch prefetch;
-  uint32_t streams;  // into which a long segment is cut for the interleaved kernel, or 0
-  bool fuses;        // a block of short segments goes to the fused kernel
+  // Of values in main memory: the feed fetches them ahead, or the kernel reads them as they lie.
+  bool prefetches, in_sequence;
+  uint32_t streams; // into which a long segment is cut for the interleaved kernel, or 0
+  uint32_t
+      fused_rows;    // a block of segments that are no longer goes to a kernel that writes results
   bool direct;       // a partial state that has no total gives its results by itself
   bool keeps_finite; // of the results that an earlier pass wrote
   // What the feed is to give the kernels.
@@ -54,7 +51,8 @@ struct sd_fold {
   bool checks_sizes;
 
   // ---- What lasts through all passes ----
-  uint32_t waiting;     // a bit for each output that has had no pass yet
+  uint32_t waiting; // a bit for each output that has had no pass yet
+  uint32_t width;
   uint64_t rows, outer; // `outer` is the product of the outer axes
   uint32_t kept_outer;  // and this, of those that are not reduced
   uint64_t begin, end;  // the rows of each `outer` that belong to a segment
@@ -76,25 +74,14 @@ sd_fold *sd_begin_fold(sd_job *job, const sd_fold_request *request);
 void sd_plan_first_pass(sd_fold *fold);
 sd_accumulator sd_accumulator_of(sd_type type, sd_dtype arithmetic, bool reversed);
 
-INLINE uint32_t real_bytes(const sd_fold *fold) {
-  return fold->choice.arithmetic == SD_FLOAT32 ? 4 : 8;
-}
-
 INLINE uint32_t tile_columns(const sd_fold *fold, uint32_t tile) {
-  return part_size(fold->request.width, (uint64_t)tile * fold->choice.tile, fold->choice.tile);
+  return part_size(fold->width, (uint64_t)tile * fold->tile, fold->tile);
 }
 
 // About how much a step folds.
 enum { STEP_ELEMENTS = 1 << 19, MAX_STEP_ROWS = 1 << 17 };
 INLINE uint32_t step_rows(const sd_fold *fold) {
-  return min32(STEP_ELEMENTS / fold->choice.tile, MAX_STEP_ROWS);
-}
-
-// The fused kernel has one chain for each column, which is too few for a long run of narrow rows.
-INLINE uint32_t most_fused_rows(const sd_fold *fold) {
-  return fold->request.width < SD_WIDE_COLUMNS
-             ? SD_SUMMATION_BLOCK
-             : summation_block(&fold->accumulators->kernels->traits);
+  return min32(STEP_ELEMENTS / fold->tile, MAX_STEP_ROWS);
 }
 
 // ---- feed.c and factors.c: from the sources to the kernels ----
@@ -105,9 +92,8 @@ typedef struct {
   uint64_t first;
   uint32_t count;
   uint32_t column, columns;
-  bool fused; // it is for the fused kernel
-  uint32_t
-      stream_rows; // unless 0, it has as many rows of each of the fold's streams, of this length
+  bool fused;           // it is for the fused kernel
+  uint32_t stream_rows; // unless 0, it takes turns among streams of so many rows
 } sd_block;
 
 // Holds one block.
@@ -145,14 +131,12 @@ INLINE bool fits_float32(const sd_source *source) {
   return !source->next && (source->dtype == SD_FLOAT32 || dtype_bytes(source->dtype) <= 2);
 }
 
-// Walks the outer axes in memory order.
+// A position among the outer axes, as one among those that are kept and one among the others.
 typedef struct {
-  uint32_t digits[SD_MAX_AXES];
-  uint32_t kept, reduced; // the index among the axes of each kind
-} sd_odometer;
+  uint32_t kept, reduced;
+} sd_outer;
 
-void sd_odometer_set(const sd_fold *fold, sd_odometer *at, uint64_t outer);
-void sd_odometer_advance(const sd_fold *fold, sd_odometer *at);
+sd_outer sd_split_outer(const sd_fold *fold, uint64_t outer);
 
 // ---- states.c: the groups' states, of which there is one sd_states for each accumulator ----
 
@@ -176,6 +160,9 @@ typedef struct {
   uint32_t column, columns;
 } sd_cells;
 
+// A field of some cells' partial states, made adjacent in `buffer` unless it lies so.
+const void *sd_adjacent_field(const sd_states *states, sd_cells cells, uint32_t field,
+                              void *buffer);
 // Writes partial states as totals.
 void sd_widen(const sd_states *states, sd_cells cells, sd_fields out);
 void sd_clear_totals(const sd_accumulator *of, sd_fields totals, uint32_t cells);
@@ -227,11 +214,10 @@ INLINE bool stores_directly(const sd_fold *fold, const sd_output *output, sd_dty
          !is_real_of_complex(fold, output);
 }
 
-// Whether the fold has one output, which is made from one field and nothing else.
-INLINE bool has_single_field_output(const sd_fold *fold) {
+// Whether the fold has one output, which a kernel can make from one state and store as it comes.
+INLINE bool has_single_output(const sd_fold *fold) {
   return fold->output_count == 1 && fold->accumulator_count == 1 && fold->tiles == 1 &&
-         fold->direct && fold->accumulators->kernels->traits.fields == 1 &&
-         stores_directly(fold, fold->outputs->output, fold->choice.arithmetic);
+         fold->direct && stores_directly(fold, fold->outputs->output, fold->arithmetic);
 }
 
 #endif

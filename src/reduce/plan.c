@@ -14,7 +14,11 @@ const sd_reducer_traits *sd_reducer_traits_of(sd_reducer reducer) {
 }
 
 const sd_fold_choice *sd_fold_choice_of(const sd_job *job) {
-  return &((const sd_fold *)job)->choice;
+  static sd_fold_choice choice;
+  const sd_fold *fold = (const sd_fold *)job;
+  choice = (sd_fold_choice){fold->pass,       fold->driver, fold->kernel,
+                            fold->arithmetic, fold->tile,   fold->block_rows};
+  return &choice;
 }
 
 static bool is_float32(const sd_fold_request *request) { return request->dtype == SD_FLOAT32; }
@@ -59,7 +63,7 @@ uint32_t sd_fold_access(const sd_fold_request *request, uint32_t has) {
 
 static sd_type type_for(const sd_fold *fold, const sd_reducer_row *reducer) {
   const sd_fold_request *request = &fold->request;
-  if (fold->choice.pass == SD_EXTENDED_RETRY) return reducer->extended_type;
+  if (fold->pass == SD_EXTENDED_RETRY) return reducer->extended_type;
   if (request->weights.repeat && !fold->multiplies && reducer->weighted_type)
     return reducer->weighted_type;
   if (request->complex && reducer->complex_type) return reducer->complex_type;
@@ -85,7 +89,7 @@ static sd_type counter_for(const sd_fold *fold, const sd_planned_output *planned
 
 // Whether the feed multiplies the values by their weights, or gives the kernels both.
 static bool multiplies_in_feed(const sd_fold *fold) {
-  if (!fold->request.weights.repeat || fold->choice.pass == SD_EXTENDED_RETRY) return false;
+  if (!fold->request.weights.repeat || fold->pass == SD_EXTENDED_RETRY) return false;
   bool plain_sums = true, exact_products = false;
   for (const sd_planned_output *each = fold->outputs; each < fold->outputs + fold->output_count;
        each++) {
@@ -103,7 +107,7 @@ static uint64_t mean_length(const sd_fold *fold) {
 static bool needs_float64(const sd_fold *fold, const sd_planned_output *planned) {
   const sd_fold_request *request = &fold->request;
   const sd_result_kind gives = planned->reducer->traits.gives;
-  if (planned->type && !sd_kernels_f32[planned->type].general) return true;
+  if (planned->type && !sd_kernels_f32[planned->type].fold[SD_GENERAL_KERNEL]) return true;
   if (computes(request)) {
     // An element is rounded once if its weight is not, and rounding keeps the elements' order.
     if (gives == SD_GIVES_ELEMENT && request->weights.source &&
@@ -138,12 +142,12 @@ static uint32_t accumulator_for(sd_fold *fold, sd_type type, bool reversed) {
     if (fold->accumulators[i].type == type && fold->accumulators[i].reversed == reversed) return i;
   }
   sd_accumulator *added = &fold->accumulators[fold->accumulator_count];
-  *added = sd_accumulator_of(type, fold->choice.arithmetic, reversed);
+  *added = sd_accumulator_of(type, fold->arithmetic, reversed);
   added->skip_nan = fold->request.skip_nan;
   added->multiplies = multiplies(&fold->request);
   const sd_traits *traits = &added->kernels->traits;
   fold->needs_values |= traits->fields > 0;
-  fold->needs_dense |= traits->fields && !added->kernels->wide;
+  fold->needs_dense |= traits->fields && !added->kernels->fold[SD_WIDE_KERNEL];
   fold->needs_weights |= traits->takes_weights;
   fold->needs_positions |= traits->position_field > 0;
   fold->checks_sizes |= traits->needs_moderate_inputs;
@@ -171,21 +175,20 @@ static void cut_columns(sd_fold *fold, uint32_t most) {
   if (request->order && (request->weights.repeat || request->mask.repeat))
     most = min32(most, FACTOR_CHUNK);
   const uint32_t even = ceil_div(request->width, ceil_div(request->width, most));
-  const uint32_t tile = fold->choice.tile =
+  const uint32_t tile = fold->tile =
       request->width <= most ? request->width : min32(most, round_up(even, SD_WIDE_COLUMNS));
   fold->tiles = ceil_div(request->width, tile);
   // Gathered rows are prefetched, and must still be in the cache when they are used.
   const uint32_t bytes = request->order ? BLOCK_BYTES / 2 : BLOCK_BYTES;
-  fold->choice.block_rows = fold->needs_values
-                                ? clamp32(bytes / (tile * real_bytes(fold)), 4, MAX_BLOCK_ROWS)
-                                : MAX_BLOCK_ROWS;
+  fold->block_rows = fold->needs_values
+                         ? clamp32(bytes / (tile * fold->real_bytes), 4, MAX_BLOCK_ROWS)
+                         : MAX_BLOCK_ROWS;
 }
 
 static bool lies_in_main_memory(const sd_fold *fold) {
   const sd_source *values = fold->request.values;
   return !(fold->request.producer && fold->request.producer->values) &&
-         sd_in_place(values, fold->choice.arithmetic) &&
-         values->length * real_bytes(fold) >= CACHED_BYTES;
+         sd_in_place(values, fold->arithmetic) && values->length * fold->real_bytes >= CACHED_BYTES;
 }
 
 // Whether blocks need nothing but their values, in memory order.
@@ -195,70 +198,83 @@ static bool reads_plainly(const sd_fold *fold) {
          !fold->needs_dense && !fold->needs_positions;
 }
 
+// The longest segments that can go straight to results, or 0.
+static uint32_t most_fused_rows(const sd_fold *fold) {
+  const sd_fold_request *request = &fold->request;
+  const sd_kernels *kernels = fold->accumulators->kernels;
+  if (fold->driver != SD_ORDERED_DRIVER || !has_single_output(fold) ||
+      fold->outputs->output->reports_empty)
+    return 0;
+  if (fold->width == 1)
+    return kernels->short_axis && !request->offsets && !request->mask.repeat && fold->rows
+               ? SD_SHORT_AXIS_ROWS
+               : 0;
+  if (!kernels->fused || fold->width * fold->real_bytes < 16) return 0;
+  // It has one chain for each column, which is too few for a long run of narrow rows.
+  return min32(fold->width < SD_WIDE_COLUMNS ? SD_SUMMATION_BLOCK
+                                             : summation_block(&kernels->traits),
+               fold->block_rows);
+}
+
+// The first kernel that suits the shape, of those that the type has.
 static sd_fold_kernel choose_kernel(const sd_fold *fold, const sd_traits *traits) {
-  const uint32_t columns = fold->choice.tile;
   const uint64_t length = mean_length(fold);
-  const bool ordered_column = columns == 1 && fold->choice.driver == SD_ORDERED_DRIVER;
   const bool by_id = fold->request.ids;
-  if (fold->masks_values) return SD_GENERAL_KERNEL;
-  // The first that suits the shape, of those that the type has.
+  const bool fused = fold->fused_rows && length <= fold->fused_rows;
+  const bool ordered_column = fold->width == 1 && fold->driver == SD_ORDERED_DRIVER;
+  const uint32_t longest_medium = inner_block_rows(traits, 16 / fold->real_bytes, 1);
   const struct {
     sd_fold_kernel kernel;
     bool suits;
   } choices[] = {
-      {SD_SCATTER_TOTALS_KERNEL,
-       by_id && columns == 1 && fold->choice.arithmetic == SD_FLOAT32 && length >= 32},
+      {SD_SCATTER_TOTALS_KERNEL, by_id && fold->width == 1 && length >= 32},
       {SD_SCATTER_KERNEL, by_id},
-      {SD_FUSED_KERNEL,
-       fold->fuses && length <= min32(most_fused_rows(fold), fold->choice.block_rows)},
-      {SD_WIDE_KERNEL, columns >= SD_WIDE_COLUMNS},
-      {SD_MEDIUM_KERNEL, ordered_column && length >= SD_MEDIUM_ROWS &&
-                             length <= inner_block_rows(traits, 16 / real_bytes(fold), 1)},
+      {SD_SHORT_AXIS_KERNEL, fused && fold->width == 1},
+      {SD_FUSED_KERNEL, fused},
+      {SD_INTERLEAVED_KERNEL, fold->streams && length > fold->block_rows},
+      {SD_WIDE_KERNEL, !by_id && fold->tile >= SD_WIDE_COLUMNS},
+      {SD_MEDIUM_KERNEL, ordered_column && length >= SD_MEDIUM_ROWS && length <= longest_medium},
       {SD_LANE_PER_SEGMENT_KERNEL, ordered_column && length <= SD_LANE_ROWS},
-      {SD_NARROW_KERNEL, columns < SD_WIDE_COLUMNS && length >= SD_SHORT_ROWS},
+      {SD_NARROW_KERNEL, !by_id && fold->tile < SD_WIDE_COLUMNS && length >= SD_SHORT_ROWS},
   };
-  if (fold->streams && length > fold->choice.block_rows) return SD_INTERLEAVED_KERNEL;
-  for (uint32_t i = 0; i < sizeof choices / sizeof *choices; i++) {
-    if (choices[i].suits && has_kernel(traits, choices[i].kernel)) return choices[i].kernel;
+  for (uint32_t i = 0; i < sizeof choices / sizeof *choices && !fold->masks_values; i++) {
+    if (choices[i].suits && traits->kernels >> choices[i].kernel & 1) return choices[i].kernel;
   }
   return SD_GENERAL_KERNEL;
 }
 
-static sd_prefetch choose_prefetch(const sd_fold *fold) {
-  const uint32_t row_bytes = fold->choice.tile * real_bytes(fold);
+// The CPU foresees reads in the order of their addresses, which only the simplest kernels make.
+static void choose_prefetch(sd_fold *fold) {
+  const uint32_t row_bytes = fold->tile * fold->real_bytes;
+  const bool by_pointers = fold->fused_rows || fold->tile >= SD_WIDE_COLUMNS;
   const bool single_field = fold->accumulators->kernels->traits.fields == 1;
-  if (!lies_in_main_memory(fold)) return NO_PREFETCH;
-  if (fold->request.order || fold->tiles > 1)
-    return fold->choice.tile < SD_WIDE_COLUMNS && !fold->fuses ? NO_PREFETCH : PREFETCH_ROWS;
-  if (fold->request.ids) {
-    // The wait for states beyond a core's own cache gives the CPU time to fetch the next rows.
-    if (single_field &&
-        (uint64_t)fold->kept_outer * fold->request.segments * row_bytes > NEAR_BYTES)
-      return IN_SEQUENCE;
-  } else if (single_field && (fold->fuses || fold->choice.tile >= SD_WIDE_COLUMNS)) {
+  if (!lies_in_main_memory(fold)) return;
+  if (fold->request.order) {
+    fold->prefetches = by_pointers;
+  } else if (fold->driver == SD_ORDERED_DRIVER) {
     // After very short segments of long rows, finishing would hold up the reads.
-    if (row_bytes <= 16 * SD_PASS_VECTORS || mean_length(fold) >= 6) return IN_SEQUENCE;
+    fold->in_sequence = single_field && by_pointers &&
+                        (row_bytes <= 16 * SD_PASS_VECTORS || mean_length(fold) >= 6);
+    fold->prefetches = !fold->in_sequence && fold->tiles == 1 && row_bytes >= 64;
+  } else {
+    fold->in_sequence = true;
   }
-  if (row_bytes <= 16) return NO_PREFETCH;
-  return fold->choice.driver == SD_UNORDERED_DRIVER ? PREFETCH_BLOCK : PREFETCH_AHEAD;
 }
 
 static void plan_accumulation(sd_fold *fold) {
   const sd_fold_request *request = &fold->request;
   const bool ordered = !request->ids && !request->reduced_axes;
-  fold->choice.driver = ordered ? SD_ORDERED_DRIVER : SD_UNORDERED_DRIVER;
+  fold->driver = ordered ? SD_ORDERED_DRIVER : SD_UNORDERED_DRIVER;
   choose_accumulators(fold);
   fold->needs_dense |= fold->masks_values || fold->checks_sizes;
-  cut_columns(fold, MAX_TILE_BYTES / real_bytes(fold));
+  cut_columns(fold, MAX_TILE_BYTES / fold->real_bytes);
   // Float32 cannot hold a given centre, nor every count or position.
   fold->direct = !request->centre;
-  for (uint32_t i = 0; i < fold->output_count && fold->choice.arithmetic == SD_FLOAT32; i++)
+  for (uint32_t i = 0; i < fold->output_count && fold->arithmetic == SD_FLOAT32; i++)
     fold->direct &= fold->outputs[i].output->dtype != SD_INT32 ||
                     fold->outer * fold->rows <= (uint64_t)fold->kept_outer << 24;
   const sd_traits *first = &fold->accumulators->kernels->traits;
-  const uint32_t row_bytes = fold->choice.tile * real_bytes(fold);
-  fold->fuses = ordered && has_kernel(first, SD_FUSED_KERNEL) && has_single_field_output(fold) &&
-                row_bytes >= 16 && !fold->outputs->output->reports_empty;
+  const uint32_t row_bytes = fold->tile * fold->real_bytes;
   if (ordered && first->streams && fold->accumulator_count == 1 && reads_plainly(fold)) {
     const bool uncached = lies_in_main_memory(fold);
     if (uncached && tile_columns(fold, fold->tiles - 1) >= SD_WIDE_COLUMNS)
@@ -266,13 +282,14 @@ static void plan_accumulation(sd_fold *fold) {
     // After each pause between blocks, the CPU takes a microsecond to fetch ahead at full speed
     // again.
     if (fold->tiles == 1)
-      fold->choice.block_rows = min32((uncached ? 4 : 1) * BLOCK_BYTES / row_bytes,
-                                      row_bytes < 16 ? MAX_STEP_ROWS : MAX_POINTERS);
+      fold->block_rows = min32((uncached ? 4 : 1) * BLOCK_BYTES / row_bytes,
+                               row_bytes < 16 ? MAX_STEP_ROWS : MAX_POINTERS);
   }
+  fold->fused_rows = most_fused_rows(fold);
   for (uint32_t i = 0; i < fold->accumulator_count; i++)
     fold->accumulators[i].kernel = choose_kernel(fold, &fold->accumulators[i].kernels->traits);
-  fold->choice.kernel = fold->accumulators->kernel;
-  fold->prefetch = choose_prefetch(fold);
+  fold->kernel = fold->accumulators->kernel;
+  choose_prefetch(fold);
   (ordered ? sd_plan_ordered : sd_plan_unordered)(fold);
 }
 
@@ -284,13 +301,12 @@ static void plan_selection(sd_fold *fold) {
                                ? sd_longest_segment(request->offsets, request->segments)
                                : (uint32_t)fold->end;
   const bool sorts = longest <= SD_NETWORK_ROWS && !request->reduced_axes && !fold->masks_values;
-  fold->choice.driver = SD_QUANTILE_DRIVER;
-  fold->choice.kernel = sorts ? SD_NETWORK_KERNEL : SD_SELECTION_KERNEL;
+  fold->driver = SD_QUANTILE_DRIVER;
+  fold->kernel = sorts ? SD_NETWORK_KERNEL : SD_SELECTION_KERNEL;
   fold->needs_values = true;
   // A task holds a copy of each of its columns.
   cut_columns(fold, sorts ? NETWORK_COLUMNS : (longest > 1 << 20 ? 2 : SELECTED_COLUMNS));
-  (fold->choice.arithmetic == SD_FLOAT32 ? sd_plan_quantiles_f32 : sd_plan_quantiles_f64)(fold,
-                                                                                          longest);
+  (fold->arithmetic == SD_FLOAT32 ? sd_plan_quantiles_f32 : sd_plan_quantiles_f64)(fold, longest);
 }
 
 // ---- Passes ----
@@ -300,7 +316,7 @@ static void plan_pass(sd_fold *fold, uint32_t outputs, sd_fold_pass pass, bool k
   const uint64_t met_empty = fold->job.outcome & SD_MET_EMPTY;
   sd_job_init(&fold->job, offsetof(sd_fold, waiting));
   fold->job.outcome = met_empty;
-  fold->choice.pass = pass;
+  fold->pass = pass;
   fold->keeps_finite = keeps_finite;
   for (; outputs; outputs &= outputs - 1) {
     const sd_output *output = &request->outputs[__builtin_ctz(outputs)];
@@ -319,7 +335,8 @@ static void plan_pass(sd_fold *fold, uint32_t outputs, sd_fold_pass pass, bool k
     float64 |= needs_float64(fold, each);
     spreads |= each->reducer->cancels;
   }
-  fold->choice.arithmetic = float64 ? SD_FLOAT64 : SD_FLOAT32;
+  fold->arithmetic = float64 ? SD_FLOAT64 : SD_FLOAT32;
+  fold->real_bytes = dtype_bytes(fold->arithmetic);
   if (spreads && weighs(request) && pass == SD_FAST_PASS) sd_plan_weight_check(fold);
   (fold->outputs->type ? plan_accumulation : plan_selection)(fold);
 }
@@ -348,9 +365,9 @@ static bool plan_waiting_outputs(sd_fold *fold) {
 // inputs are extreme, and then they are folded with extended numbers, which is many times slower.
 static bool plan_retry(sd_fold *fold) {
   const uint64_t flags = fold->job.outcome & (OVERFLOWED | UNDERFLOWED | EXTREME_INPUT);
-  const sd_fold_pass pass = fold->choice.pass;
+  const sd_fold_pass pass = fold->pass;
   if (!flags || pass == SD_EXTENDED_RETRY) return false;
-  const bool rounds = fold->choice.arithmetic == SD_FLOAT32 && computes(&fold->request);
+  const bool rounds = fold->arithmetic == SD_FLOAT32 && computes(&fold->request);
   uint32_t outputs = 0;
   for (const sd_planned_output *each = fold->outputs; each < fold->outputs + fold->output_count;
        each++)
@@ -380,6 +397,7 @@ sd_fold *sd_begin_fold(sd_job *job, const sd_fold_request *request) {
   copy_bytes(&fold->request, request,
              offsetof(sd_fold_request, outputs) + request->output_count * sizeof(sd_output));
   fold->waiting = (1U << request->output_count) - 1;
+  fold->width = request->width;
   fold->rows = (uint64_t)request->rows;
   fold->begin = request->offsets ? (uint32_t)request->offsets[0] : 0;
   fold->end = request->offsets ? (uint32_t)request->offsets[request->segments] : fold->rows;

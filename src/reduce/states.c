@@ -15,7 +15,7 @@ INLINE char *partial_field(const sd_states *states, uint32_t group, uint32_t fie
 void sd_carve_states(const sd_fold *fold, sd_arena *arena, sd_states *states, sd_states_size size) {
   // Fields that lie a power of two apart would compete for a few sets of the cache.
   enum { FIELD_GAP = 16 };
-  const bool by_group = fold->choice.driver == SD_UNORDERED_DRIVER;
+  const bool by_group = fold->driver == SD_UNORDERED_DRIVER;
   const uint64_t groups = fold->window;
   for (uint32_t i = 0; i < fold->accumulator_count; i++) {
     const sd_accumulator *of = &fold->accumulators[i];
@@ -31,7 +31,7 @@ void sd_carve_states(const sd_fold *fold, sd_arena *arena, sd_states *states, sd
                           ? clamp32(size.rows / first_block(traits), 1, fold->window)
                           : 0;
     if (of->kernel == SD_SCATTER_TOTALS_KERNEL) totals = groups;
-    carved.partials = size.partials ? size.partials : sd_carve(arena, numbers * real_bytes(fold));
+    carved.partials = size.partials ? size.partials : sd_carve(arena, numbers * fold->real_bytes);
     carved.held = sd_carve(arena, groups * sizeof(uint32_t));
     carved.total_of = totals ? sd_carve(arena, groups * sizeof(uint32_t)) : NULL;
     carved.totals =
@@ -75,7 +75,7 @@ void sd_reset_states(const sd_fold *fold, sd_states *states, uint32_t first, uin
   for (sd_states *own = states; own < states + fold->accumulator_count; own++) {
     // Where a group's fields lie together, the first group is copied to the others.
     const uint32_t cleared = own->group_pitch == own->width ? count : 1;
-    const uint32_t bytes = own->group_pitch * real_bytes(fold);
+    const uint32_t bytes = own->group_pitch * fold->real_bytes;
     char *blank = partial_field(own, first, 0);
     clear_partials(own, first, cleared);
     for (uint32_t done = cleared; done < count; done *= 2)
@@ -91,28 +91,30 @@ void sd_reset_states(const sd_fold *fold, sd_states *states, uint32_t first, uin
 
 // ---- Totals ----
 
-static void widen_field(const sd_states *states, sd_cells cells, uint32_t field, double *out) {
-  const sd_dtype dtype = states->of->arithmetic;
-  const uint32_t size = dtype_bytes(dtype);
+const void *sd_adjacent_field(const sd_states *states, sd_cells cells, uint32_t field,
+                              void *buffer) {
+  const uint32_t size = dtype_bytes(states->of->arithmetic);
+  const uint32_t bytes = cells.columns * size, pitch = states->group_pitch * size;
   const char *in = partial_field(states, cells.group, field) + cells.column * size;
-  const bool positions = field && field == traits_of(states)->position_field;
-  if (states->group_pitch == cells.columns)
-    cells = (sd_cells){.groups = 1, .columns = cells.groups * cells.columns};
-  for (uint32_t g = 0; g < cells.groups;
-       g++, in += states->group_pitch * size, out += cells.columns) {
-    if (cells.columns >= SD_WIDE_COLUMNS && !positions) {
-      sd_convert_block(in, dtype, cells.columns, out, SD_FLOAT64);
-      continue;
-    }
-    for (uint32_t c = 0; c < cells.columns; c++) {
-      if (dtype == SD_FLOAT64) {
-        ((uint64_t *)out)[c] = ((const uint64_t *)in)[c];
-      } else if (positions) {
-        ((uint64_t *)out)[c] = ((const uint32_t *)in)[c] * 0x100000001ULL;
-      } else {
-        out[c] = ((const float *)in)[c];
-      }
-    }
+  if (cells.groups == 1 || pitch == bytes) return in;
+  for (uint32_t g = 0; bytes == 4 && g < cells.groups; g++)
+    ((uint32_t *)buffer)[g] = *(const uint32_t *)(in + g * pitch);
+  for (uint32_t g = 0; bytes > 4 && g < cells.groups; g++)
+    copy_bytes((char *)buffer + g * bytes, in + g * pitch, bytes);
+  return buffer;
+}
+
+static void widen_field(const sd_states *states, sd_cells cells, uint32_t field, double *out) {
+  ALIGNED double buffer[SD_FINISH_CELLS];
+  const void *in = sd_adjacent_field(states, cells, field, buffer);
+  const uint32_t count = cells.groups * cells.columns;
+  if (states->of->arithmetic == SD_FLOAT32 && field && field == traits_of(states)->position_field) {
+    for (uint32_t i = 0; i < count; i++)
+      ((uint64_t *)out)[i] = ((const uint32_t *)in)[i] * 0x100000001ULL;
+  } else if (states->of->arithmetic == SD_FLOAT32 && count < SD_WIDE_COLUMNS) {
+    for (uint32_t i = 0; i < count; i++) out[i] = ((const float *)in)[i];
+  } else {
+    sd_convert_block(in, states->of->arithmetic, count, out, SD_FLOAT64);
   }
 }
 
@@ -198,10 +200,9 @@ static void fold_run(sd_states *states, const sd_rows *rows, int32_t group, uint
                      uint32_t end) {
   const sd_kernels *kernels = states->of->kernels;
   const sd_traits *traits = &kernels->traits;
-  sd_run_kernel *kernel =
-      rows->interleaved ? kernels->interleaved
-                        : (states->width >= SD_WIDE_COLUMNS ? kernels->wide : kernels->narrow);
-  if (rows->flags) kernel = NULL;
+  sd_fold_kernel kernel = states->width >= SD_WIDE_COLUMNS ? SD_WIDE_KERNEL : SD_NARROW_KERNEL;
+  if (rows->interleaved) kernel = SD_INTERLEAVED_KERNEL;
+  if (rows->flags || !kernels->fold[kernel]) kernel = SD_GENERAL_KERNEL;
   while (first < end) {
     const uint32_t block =
         rows->interleaved ? interleaved_block(states, group) : summation_block(traits);
@@ -213,30 +214,27 @@ static void fold_run(sd_states *states, const sd_rows *rows, int32_t group, uint
     uint32_t room = block - held;
     // An empty state takes 48 inner blocks and is still no more than a summation block of additions
     // deep. Moments take fewer, since they all keep one centre.
-    if (kernel && kernel == kernels->narrow && !rows_held(states, group))
+    if (kernel == SD_NARROW_KERNEL && !rows_held(states, group))
       room = max32(room, (traits->shifted ? 4 : 48) *
                              inner_block_rows(traits, 16 / dtype_bytes(states->of->arithmetic),
                                               states->width));
-    const uint32_t stop = first + min32(end - first, room);
-    if (kernel) {
-      kernel(states, rows, group, first, stop);
-    } else {
-      kernels->general(
-          states, rows,
-          &(sd_runs){.bounds = (uint32_t[]){first, stop}, .groups = &group, .count = 1}, 0);
-    }
-    states->held[group] = held + (stop - first);
-    first = stop;
+    uint32_t bounds[] = {first, first + min32(end - first, room)};
+    kernels->fold[kernel](states, rows, &(sd_runs){.bounds = bounds, .groups = &group, .count = 1},
+                          0);
+    states->held[group] = held + (bounds[1] - first);
+    first = bounds[1];
   }
 }
 
 // The planned kernel takes as many runs as suit it, and each other run goes by itself.
 void sd_fold_runs(sd_states *states, const sd_rows *rows, const sd_runs *runs) {
-  const sd_kernels *kernels = states->of->kernels;
-  sd_runs_kernel *kernel =
-      states->width < SD_WIDE_COLUMNS || !kernels->wide ? kernels->general : NULL;
-  if (states->of->kernel == SD_MEDIUM_KERNEL) kernel = kernels->medium;
-  if (states->of->kernel == SD_LANE_PER_SEGMENT_KERNEL) kernel = kernels->lane_per_segment;
+  sd_fold_fn *const *kernels = states->of->kernels->fold;
+  const sd_fold_kernel planned = states->of->kernel;
+  sd_fold_fn *kernel = states->width < SD_WIDE_COLUMNS || !kernels[SD_WIDE_KERNEL]
+                           ? kernels[SD_GENERAL_KERNEL]
+                           : NULL;
+  if (planned == SD_MEDIUM_KERNEL || planned == SD_LANE_PER_SEGMENT_KERNEL)
+    kernel = kernels[planned];
   for (uint32_t run = 0; run < runs->count; run++) {
     if (kernel && (run = kernel(states, rows, runs, run)) == runs->count) break;
     const int32_t group = runs->groups ? runs->groups[run] : (int32_t)run;
@@ -246,22 +244,20 @@ void sd_fold_runs(sd_states *states, const sd_rows *rows, const sd_runs *runs) {
 
 void sd_scatter_rows(const sd_fold *fold, sd_states *states, const sd_rows *rows,
                      const int32_t *ids) {
-  const size_t bytes = states->group_pitch * real_bytes(fold);
+  sd_fold_fn *kernel = states->of->kernels->fold[states->of->kernel];
+  const size_t bytes = states->group_pitch * fold->real_bytes;
   // States beyond the cache are prefetched, unless a short update overlaps its own cache misses.
   const bool prefetches = (uint64_t)fold->window * bytes * fold->accumulator_count > CACHED_BYTES &&
                           (traits_of(states)->fields > 1 || bytes >= 32);
   // Short calls also let the engine swap in optimised code early in a first large job.
   const uint32_t batch = prefetches ? 512 : 2048;
   for (uint32_t first = 0; first < rows->count; first += batch) {
-    const uint32_t count = part_size(rows->count, first, batch);
-    if (states->of->kernel == SD_SCATTER_TOTALS_KERNEL) {
-      sd_scatter_to_totals(states->totals, (const float *)rows->values + first, ids + first, count,
-                           !isnan(fold->request.ignored));
-      continue;
-    }
-    if (prefetches) sd_touch_rows(states->partials, bytes, min32(bytes, 512), ids + first, count);
-    for (uint32_t row = first; (row = states->of->kernels->scatter(states, rows, ids, row,
-                                                                   first + count)) < first + count;)
+    const sd_runs runs = {.groups = ids,
+                          .count = min32(first + batch, rows->count),
+                          .skips = !isnan(fold->request.ignored)};
+    if (prefetches)
+      sd_touch_rows(states->partials, bytes, min32(bytes, 512), ids + first, runs.count - first);
+    for (uint32_t row = first; (row = kernel(states, rows, &runs, row)) < runs.count;)
       flush(states, (uint32_t)ids[row]);
   }
 }

@@ -105,8 +105,8 @@ static uint32_t write_summaries(const sd_fold *fold, const sd_planned_output *pl
 #define CASE(T)                                                                                    \
   case T: extend_cells(&T##_TYPE, how, done, cells.count, &states); break;
     switch (planned->type) {
-      EACH_TYPE(CASE)
-      EACH_FLOAT64_TYPE(CASE)
+      EACH_TYPE(CASE);
+      EACH_FLOAT64_TYPE(CASE);
     default: __builtin_trap();
     }
 #undef CASE

@@ -50,7 +50,7 @@ sd_cursor sd_cursor_at(const sd_fold *fold, uint64_t coordinate) {
 }
 
 static uint64_t carry_bytes(const sd_fold *fold) {
-  return sizeof(carry) + (uint64_t)sd_subtotal_fields(fold) * fold->choice.tile * sizeof(double);
+  return sizeof(carry) + (uint64_t)sd_subtotal_fields(fold) * fold->tile * sizeof(double);
 }
 
 static carry *carry_of(const sd_fold *fold, uint32_t tile, uint32_t row_task, extent part) {
@@ -63,7 +63,7 @@ static task_state *carve_task(const sd_fold *fold, sd_arena *scratch, uint32_t c
       sd_carve(scratch, sizeof(task_state) + fold->accumulator_count * sizeof(sd_states));
   const sd_states_size size = {.columns = columns,
                                .longest = fold->end - fold->begin,
-                               .rows = max32(fold->choice.block_rows, SD_FLOAT64_BLOCK)};
+                               .rows = max32(fold->block_rows, SD_FLOAT64_BLOCK)};
   sd_carve_states(fold, scratch, task ? task->states : NULL, size);
   return task;
 }
@@ -73,7 +73,7 @@ NOINLINE void fold_block(sd_fold *fold, task_state *task, uint64_t first, const 
   sd_feed feed;
   const sd_block block = {.first = first,
                           .count = runs->bounds[runs->count],
-                          .column = task->tile * fold->choice.tile,
+                          .column = task->tile * fold->tile,
                           .columns = task->states->width,
                           .stream_rows = task->stream_rows};
   const sd_rows rows = sd_read_block(fold, &feed, block);
@@ -84,22 +84,24 @@ NOINLINE void fold_block(sd_fold *fold, task_state *task, uint64_t first, const 
 
 NOINLINE void fuse_block(sd_fold *fold, sd_cursor start, const sd_runs *runs) {
   sd_feed feed;
-  const uint32_t width = fold->request.width;
+  const uint32_t width = fold->width;
   const sd_finishing how = finishing_of(fold, fold->outputs);
-  const sd_rows rows = sd_read_block(
-      fold, &feed,
-      (sd_block){
-          .first = start.row, .count = runs->bounds[runs->count], .columns = width, .fused = true});
+  const sd_rows rows = sd_read_block(fold, &feed,
+                                     (sd_block){.first = start.row,
+                                                .count = runs->bounds[runs->count],
+                                                .columns = width,
+                                                .fused = fold->width > 1});
   sd_mask_runs(fold, &feed, runs);
-  char *out = (char *)how.output->out + start.number * width * real_bytes(fold);
-  const uint32_t flags = fold->accumulators->kernels->fused(&how, &rows, runs, width, out);
+  char *out = (char *)how.output->out + start.number * width * fold->real_bytes;
+  const sd_kernels *kernels = fold->accumulators->kernels;
+  const uint32_t flags = (width > 1 ? kernels->fused : kernels->short_axis)(&how, &rows, runs, out);
   if (flags) fold->job.outcome |= flags;
 }
 
 static void finish_segments(sd_fold *fold, const task_state *task, uint32_t first, uint32_t count) {
   sd_finish_states(fold, task->states, 1,
                    (sd_cells){.groups = count, .columns = task->states->width},
-                   first * fold->request.width + task->tile * fold->choice.tile);
+                   first * fold->width + task->tile * fold->tile);
 }
 
 // How many of the next `most` segments fit in `rows`, and start within `coordinates`.
@@ -121,7 +123,7 @@ static uint32_t segments_within(const int32_t *offsets, uint32_t most, uint32_t 
 // These two move past as many whole segments as fit one block, write their ends, and count them.
 static uint32_t take_equal_segments(const sd_fold *fold, task_state *task, uint32_t *ends) {
   const uint32_t each = (uint32_t)fold->end;
-  const uint32_t count = min32(min32(fold->window, fold->choice.block_rows / max32(each, 1)),
+  const uint32_t count = min32(min32(fold->window, fold->block_rows / max32(each, 1)),
                                ceil_div(task->end_coordinate - task->at.coordinate, each + 1));
   for (uint32_t i = 0; i < count; i += 4)
     store_i32(ends + i, (i32x4)(((u32x4){1, 2, 3, 4} + i) * each));
@@ -138,7 +140,7 @@ static uint32_t take_segments(const sd_fold *fold, task_state *task, uint32_t *e
                           !(count && fold->request.order);) {
     const int32_t *offsets = fold->request.offsets + at->segment;
     const uint32_t most = min32(fold->window - count, fold->request.segments - at->segment);
-    const uint32_t taken = segments_within(offsets, most, fold->choice.block_rows - rows,
+    const uint32_t taken = segments_within(offsets, most, fold->block_rows - rows,
                                            task->end_coordinate - at->coordinate);
     if (taken == 0) break;
     for (uint32_t i = 0; i < taken; i += 4)
@@ -159,8 +161,10 @@ static uint32_t fold_window(sd_fold *fold, task_state *task) {
   const sd_runs runs = {.bounds = bounds,
                         .count = (fold->request.offsets ? take_segments : take_equal_segments)(
                             fold, task, bounds + 1)};
-  if (fold->fuses &&
-      sd_longest_segment((const int32_t *)bounds, runs.count) <= most_fused_rows(fold)) {
+  const uint32_t longest = fold->request.offsets && fold->fused_rows
+                               ? sd_longest_segment((const int32_t *)bounds, runs.count)
+                               : bounds[1];
+  if (fold->fused_rows && longest <= fold->fused_rows) {
     fuse_block(fold, start, &runs);
   } else {
     sd_reset_states(fold, task->states, 0, runs.count);
@@ -182,7 +186,7 @@ static void begin_long(const sd_fold *fold, task_state *task, uint64_t skipped, 
 static uint32_t continue_long(sd_fold *fold, task_state *task) {
   const uint32_t streams = task->stream_rows ? fold->streams : 1;
   const uint32_t each =
-      part_size(task->rows_left / streams, 0, ceil_div(fold->choice.block_rows, streams));
+      part_size(task->rows_left / streams, 0, ceil_div(fold->block_rows, streams));
   const uint32_t rows = each * streams;
   fold_block(fold, task, task->row, &(sd_runs){.bounds = (uint32_t[]){0, rows}, .count = 1});
   task->row += each;
@@ -199,7 +203,7 @@ static uint32_t continue_long(sd_fold *fold, task_state *task) {
     carry *part = carry_of(fold, task->tile, task->row_task, task->extent);
     *part = (carry){.used = true, .segment = task->at.number};
     sd_take_subtotal(fold, task->states, (sd_cells){.groups = 1, .columns = task->states->width},
-                     (sd_fields){part->subtotal, fold->choice.tile});
+                     (sd_fields){part->subtotal, fold->tile});
   }
   next_segment(fold, &task->at);
   return rows;
@@ -239,7 +243,7 @@ static bool fold_step(sd_job *job, uint32_t number, uint32_t step, void *scratch
     const uint64_t rows = segment_rows(fold, task->at.segment);
     if (task->rows_left) {
       done += continue_long(fold, task);
-    } else if (rows <= fold->choice.block_rows) {
+    } else if (rows <= fold->block_rows) {
       done += fold_window(fold, task);
     } else {
       begin_long(fold, task, 0, rows > fold->task_rows ? FIRST_PART : WHOLE);
@@ -254,14 +258,13 @@ static bool merge_parts(sd_job *job, uint32_t task, uint32_t tile, void *scratch
   for (uint32_t row_task = 0; row_task < fold->row_tasks; row_task++) {
     carry *first = carry_of(fold, tile, row_task, FIRST_PART);
     if (!first->used) continue;
-    const sd_fields subtotal = {first->subtotal, fold->choice.tile};
+    const sd_fields subtotal = {first->subtotal, fold->tile};
     for (uint32_t later = row_task + 1; later < fold->row_tasks; later++) {
       carry *part = carry_of(fold, tile, later, LATER_PART);
       if (!part->used || part->segment != first->segment) break;
-      sd_merge_subtotals(fold, subtotal, (sd_fields){part->subtotal, fold->choice.tile}, columns);
+      sd_merge_subtotals(fold, subtotal, (sd_fields){part->subtotal, fold->tile}, columns);
     }
-    sd_finish_subtotal(fold, subtotal, columns,
-                       first->segment * fold->request.width + tile * fold->choice.tile);
+    sd_finish_subtotal(fold, subtotal, columns, first->segment * fold->width + tile * fold->tile);
   }
   return tile + 1 == fold->tiles;
 }
@@ -273,20 +276,20 @@ static void carve_carries(sd_job *job, sd_arena *workspace) {
 
 void sd_plan_ordered(sd_fold *fold) {
   sd_job *job = &fold->job;
-  const uint32_t tile = fold->choice.tile;
+  const uint32_t tile = fold->tile;
   const uint64_t coordinates = coordinate_count(fold);
   const uint64_t most_tasks = max64(1, CARRY_BYTES / (carry_bytes(fold) * 2 * fold->tiles));
   // Each part of a segment ends in a merge, which costs as much as folding dozens of rows.
   const uint32_t least_rows =
       clamp32(coordinates / (fold->streams ? 4 : 8), MIN_TASK_ROWS, 8 * MIN_TASK_ROWS);
   fold->task_rows =
-      max32(clamp32(TASK_ELEMENTS / tile, least_rows, MAX_STEP_ROWS), fold->choice.block_rows);
+      max32(clamp32(TASK_ELEMENTS / tile, least_rows, MAX_STEP_ROWS), fold->block_rows);
   if (has_parts(fold))
     fold->task_rows = max64(fold->task_rows, (coordinates + most_tasks - 1) / most_tasks);
   fold->row_tasks = ceil_div(coordinates, fold->task_rows);
   // A window's states take an eighth of the room of its block.
   const uint32_t window_cells =
-      max32(MAX_WINDOW, fold->needs_values ? fold->choice.block_rows * tile / 8 : 0);
+      max32(MAX_WINDOW, fold->needs_values ? fold->block_rows * tile / 8 : 0);
   fold->window = clamp32((uint64_t)fold->kept_outer * fold->request.segments, 1,
                          clamp32(window_cells / tile, 1, MAX_WINDOW));
   sd_arena scratch = {0};

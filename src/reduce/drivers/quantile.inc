@@ -109,7 +109,7 @@ NOINLINE void sort_columns(sd_fold *fold, const quantile_task *task, const sd_ro
       for (uint32_t column = 0; column < columns; column += LANES)
         read_network(fold, &own, &networks[column / LANES], x->count, results + column);
       sd_write_results(fold, &own.output, results, columns,
-                       task->at.number * fold->request.width + task->first_column);
+                       task->at.number * fold->width + task->first_column);
     }
   }
 }
@@ -130,7 +130,7 @@ static uint64_t row_across_axes(const sd_fold *fold, uint32_t kept, uint32_t row
 
 static sd_block next_block(const sd_fold *fold, const quantile_task *task, uint32_t rows) {
   sd_block block = {.first = task->at.row + task->gathered,
-                    .count = part_size(rows, task->gathered, fold->choice.block_rows),
+                    .count = part_size(rows, task->gathered, fold->block_rows),
                     .column = task->first_column,
                     .columns = task->columns};
   if (fold->request.reduced_axes && block.count) {
@@ -177,7 +177,7 @@ static bool select_quantiles(sd_fold *fold, quantile_task *task, uint32_t pitch,
           result = interpolate_pair(own.q, count, pair[0], pair[1]);
         }
         sd_write_results(fold, &own.output, &result, 1,
-                         task->at.number * fold->request.width + task->first_column + task->column);
+                         task->at.number * fold->width + task->first_column + task->column);
       }
     }
   }
@@ -213,7 +213,7 @@ static bool quantile_step(sd_job *job, uint32_t number, uint32_t step, void *scr
     *task = (quantile_task){.at = sd_cursor_at(fold, coordinate),
                             .end_coordinate =
                                 min64(coordinate + fold->task_rows, coordinate_count(fold)),
-                            .first_column = number % fold->tiles * fold->choice.tile,
+                            .first_column = number % fold->tiles * fold->tile,
                             .columns = tile_columns(fold, number % fold->tiles)};
     if (task->at.coordinate < coordinate) next_segment(fold, &task->at);
   }
@@ -229,11 +229,9 @@ void TYPED(sd_plan_quantiles)(sd_fold *fold, uint32_t longest) {
   enum { TASK_ELEMENTS = STEP_ELEMENTS / 16 };
   const uint64_t coordinates = coordinate_count(fold);
   // A segment is not split, so more tasks than segments would only be empty.
-  fold->task_rows =
-      max64(TASK_ELEMENTS / fold->choice.tile, fold->request.offsets ? 0 : fold->end + 1);
+  fold->task_rows = max64(TASK_ELEMENTS / fold->tile, fold->request.offsets ? 0 : fold->end + 1);
   fold->row_tasks = ceil_div(coordinates, fold->task_rows);
-  fold->job.scratch_bytes =
-      sizeof(quantile_task) + (uint64_t)longest * fold->choice.tile * sizeof(real);
+  fold->job.scratch_bytes = sizeof(quantile_task) + (uint64_t)longest * fold->tile * sizeof(real);
   sd_job_add_phase(&fold->job, quantile_step, fold->row_tasks * fold->tiles,
-                   coordinates * fold->request.width / TASK_ELEMENTS);
+                   coordinates * fold->width / TASK_ELEMENTS);
 }

@@ -18,16 +18,14 @@ typedef struct {
 } run_buffer;
 
 static sd_runs runs_of_axes(const sd_fold *fold, sd_block block, run_buffer *buffer) {
-  sd_odometer at;
-  sd_odometer_set(fold, &at, block.first / fold->rows);
+  uint64_t outer = block.first / fold->rows;
   uint32_t count = 0;
-  for (uint64_t end = fold->rows - block.first % fold->rows;; end += fold->rows) {
-    buffer->groups[count] = (int32_t)at.kept;
+  for (uint64_t end = fold->rows - block.first % fold->rows; buffer->bounds[count] < block.count;
+       end += fold->rows) {
+    buffer->groups[count] = (int32_t)sd_split_outer(fold, outer++).kept;
     buffer->bounds[++count] = (uint32_t)min64(end, block.count);
-    if (end >= block.count)
-      return (sd_runs){.bounds = buffer->bounds, .groups = buffer->groups, .count = count};
-    sd_odometer_advance(fold, &at);
   }
+  return (sd_runs){.bounds = buffer->bounds, .groups = buffer->groups, .count = count};
 }
 
 // A bit for each of 16 ids that differs from the next.
@@ -105,7 +103,7 @@ NOINLINE void fold_block(sd_fold *fold, sd_states *states, sd_block block) {
   }
   const bool in_runs = !ids || has_long_runs(ids, rows.count);
   for (sd_states *own = states; own < states + fold->accumulator_count; own++) {
-    if (!in_runs && own->of->kernels->scatter && !rows.flags) {
+    if (!in_runs && own->of->kernel != SD_GENERAL_KERNEL) {
       sd_scatter_rows(fold, own, &rows, ids);
       continue;
     }
@@ -123,7 +121,7 @@ static uint32_t group_steps(const sd_fold *fold) {
   return ceil_div(fold->window, step_groups(fold));
 }
 static uint32_t rows_per_step(const sd_fold *fold) {
-  return round_up(step_rows(fold) / 2, fold->choice.block_rows);
+  return round_up(step_rows(fold) / 2, fold->block_rows);
 }
 
 static bool finishes_apart(const sd_fold *fold) {
@@ -138,7 +136,7 @@ static bool finish_step(sd_job *job, uint32_t task, uint32_t step, void *scratch
                           .groups = part_size(fold->window, first, step_groups(fold)),
                           .columns = tile_columns(fold, tile)};
   sd_finish_states(fold, states_of(fold, tile, 0), fold->row_tasks, cells,
-                   first * fold->request.width + tile * fold->choice.tile);
+                   first * fold->width + tile * fold->tile);
   return true;
 }
 
@@ -156,11 +154,11 @@ static bool fold_step(sd_job *job, uint32_t task, uint32_t step, void *scratch) 
   const uint64_t part_end = min64((part + 1) * fold->task_rows, fold->outer * fold->rows);
   uint64_t row = part * fold->task_rows + (uint64_t)(step + 1 - resets) * rows_per_step(fold);
   const uint64_t end = min64(part_end, row + rows_per_step(fold));
-  for (; row < end && !sd_job_failed(job); row += fold->choice.block_rows)
+  for (; row < end && !sd_job_failed(job); row += fold->block_rows)
     fold_block(fold, states,
                (sd_block){.first = row,
-                          .count = part_size(end, row, fold->choice.block_rows),
-                          .column = tile * fold->choice.tile,
+                          .count = part_size(end, row, fold->block_rows),
+                          .column = tile * fold->tile,
                           .columns = states->width});
   return end == part_end && (finishes_apart(fold) || finish_step(job, 0, 0, scratch));
 }
@@ -171,7 +169,9 @@ static void carve_parts(sd_job *job, sd_arena *workspace) {
   fold->workspace =
       sd_carve(workspace, (uint64_t)tasks * fold->accumulator_count * sizeof(sd_states));
   // A single field is folded where its result goes.
-  void *partials = tasks == 1 && has_single_field_output(fold) ? fold->outputs->output->out : NULL;
+  const bool in_place =
+      tasks == 1 && has_single_output(fold) && fold->accumulators->kernels->traits.fields == 1;
+  void *partials = in_place ? fold->outputs->output->out : NULL;
   for (uint32_t task = 0; task < tasks; task++) {
     const uint32_t tile = task / fold->row_tasks;
     const sd_states_size size = {.columns = tile_columns(fold, tile),
@@ -190,9 +190,9 @@ void sd_plan_unordered(sd_fold *fold) {
   // A part has a summation block of rows for each group. Its totals can take twice the room of its
   // states.
   const uint64_t least_rows =
-      max64(PART_ELEMENTS / fold->choice.tile, (uint64_t)SD_SUMMATION_BLOCK * fold->window);
+      max64(PART_ELEMENTS / fold->tile, (uint64_t)SD_SUMMATION_BLOCK * fold->window);
   const uint64_t part_bytes =
-      3ULL * sd_subtotal_fields(fold) * real_bytes(fold) * fold->request.width * fold->window;
+      3ULL * sd_subtotal_fields(fold) * fold->real_bytes * fold->width * fold->window;
   // A stream is read by one thread.
   fold->row_tasks = clamp32(min64(rows / least_rows, PARTS_BYTES / part_bytes), 1,
                             fold->request.values->stream ? 1 : MAX_PARTS);

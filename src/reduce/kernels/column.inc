@@ -1,4 +1,5 @@
-// The kernels for many segments of one column. Each folds LANES of them at a time into new states.
+// The kernels for many segments of one column. Each takes LANES of them at a time.
+#include "reduce/kernels/finish.h"
 #include "reduce/kernels/narrow.inc"
 
 INLINE i32x4 lengths_of(const uint32_t *bounds) {
@@ -82,20 +83,12 @@ INLINE state fold_along(const accumulator_type *type, const options *o, real cen
   return s[0];
 }
 
-// Folds LANES segments one after another, then merges the lanes of all at once, into a lane each.
-INLINE state fold_and_transpose(const accumulator_type *type, const options *o, const real *centres,
-                                const sd_rows *rows, const uint32_t *bounds) {
-  vec fields[MAX_FIELDS][LANES];
-  _Pragma("clang loop unroll(disable)") for (uint32_t i = 0; i < LANES; i++) {
-    const state s =
-        fold_along(type, o, centres[i],
-                   (strip){.rows = rows, .width = 1, .first = bounds[i], .end = bounds[i + 1]});
-    UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++) fields[f][i] = s.field[f];
-  }
+// Merges the lanes of each of LANES states, and gives each state a lane.
+INLINE state merge_across(const accumulator_type *type, const options *o, const state *s) {
   state parts[LANES] = {0};
   UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++) {
     vec lanes[LANES];
-    UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) lanes[i] = fields[f][i];
+    UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) lanes[i] = s[i].field[f];
     transpose(lanes);
     UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) parts[i].field[f] = lanes[i];
   }
@@ -119,7 +112,14 @@ INLINE uint32_t fold_medium(const accumulator_type *type, sd_states states, sd_r
       centres[i] = guess_centre(rows.values, bounds[i], bounds[i + 1]);
     state s;
     for (bool guessed = type->traits.shifted;; guessed = false) {
-      s = fold_and_transpose(type, &o, centres, &rows, bounds);
+      state each[LANES];
+      _Pragma("clang loop unroll(disable)") for (uint32_t i = 0; i < LANES; i++) {
+        const strip in = {.rows = &rows, .width = 1, .first = bounds[i], .end = bounds[i + 1]};
+        const state along = fold_along(type, &o, centres[i], in);
+        UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++)
+          each[i].field[f] = along.field[f];
+      }
+      s = merge_across(type, &o, each);
       const vec samples = ints_to_reals((ivec)lengths);
       if (!guessed || !any(is_off_centre(s, samples))) break;
       store(centres, mean_of(s, samples));
@@ -127,4 +127,41 @@ INLINE uint32_t fold_medium(const accumulator_type *type, sd_states states, sd_r
     store_segments(type, &states, run, s, lengths);
   }
   return run;
+}
+
+// A short last axis, whose segments have one length: from registers straight to results.
+INLINE uint32_t fold_short_axis(const accumulator_type *type, const sd_finishing *how, sd_rows rows,
+                                sd_runs runs, real *out) {
+  ALIGNED real padded[LANES * SD_SHORT_AXIS_ROWS + LANES];
+  const uint32_t length = runs.bounds[1];
+  const uint32_t last = (length - 1) / LANES * LANES;
+  const uint32_t together = type->traits.fields == 1 ? LANES : 2; // whose states fit the registers
+  const ivec beyond = opaque(~first_lanes((int32_t)(length - last)));
+  reading r = reading_of(how);
+  const options o = {.keep_nan = mask_of(true), .sign = r.sign};
+  r.present = splat((real)length);
+  r.has_centre = r.complex = false;
+  for (uint32_t run = 0; run < runs.count; run += LANES) {
+    const real *x = (const real *)rows.values + run * length;
+    const uint32_t lanes = min32(LANES, runs.count - run);
+    // A segment's last vector reaches beyond it, so the last few go by a copy.
+    if (RARELY(run + 2 * LANES > runs.count)) {
+      zero_bytes(padded, (length + 1) * sizeof(vec));
+      copy_bytes(padded, x, lanes * length * sizeof(real));
+      x = padded;
+    }
+    state s[LANES];
+    UNROLLED_FOR (uint32_t first = 0; first < LANES; first += together) {
+      UNROLLED_FOR (uint32_t i = first; i < first + together; i++)
+        s[i] = anchor(type, identity(type), (item){.x = splat(x[i * length])});
+      for (uint32_t at = 0; at != last; at += LANES) {
+        UNROLLED_FOR (uint32_t i = first; i < first + together; i++)
+          s[i] = type->update(&o, s[i], (item){.x = load(x + i * length + at)});
+      }
+      UNROLLED_FOR (uint32_t i = first; i < first + together; i++)
+        s[i] = type->update(&o, s[i], (item){.x = load(x + i * length + last), .absent = beyond});
+    }
+    store_lanes(out + run, type->result(&r, merge_across(type, &o, s)), lanes);
+  }
+  return flags_of(&r);
 }

@@ -20,6 +20,10 @@ INLINE reading reading_of(const sd_finishing *how) {
                    .has_centre = LANES == 2 && how->centre};
 }
 
+INLINE uint32_t flags_of(const reading *r) {
+  return (any(r->overflow) ? OVERFLOWED : 0) | (any(r->underflow) ? UNDERFLOWED : 0);
+}
+
 // Loads the states of some cells, and their counts into `r`.
 INLINE state read_cells(const accumulator_type *type, const sd_finishing *how, reading *r,
                         uint32_t at, uint32_t lanes) {
@@ -39,7 +43,7 @@ INLINE uint32_t finish_cells(const accumulator_type *type, sd_finishing how, rea
     store_lanes(out + at, pick(r.rows == 0, of_nothing, pick(r.present == 0, of_missing, value)),
                 lanes);
   }
-  return (any(r.overflow) ? OVERFLOWED : 0) | (any(r.underflow) ? UNDERFLOWED : 0);
+  return flags_of(&r);
 }
 
 INLINE void merge_cells(const accumulator_type *type, options o, sd_fields earlier, sd_fields later,

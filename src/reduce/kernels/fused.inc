@@ -31,9 +31,7 @@ INLINE vec fold_in_registers(const accumulator_type *type, bool weighs, uint32_t
     for (uint32_t row = in.first; row != in.end; row++) {
       const real *x = (const real *)in.rows->pointers[row] + column;
       UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
-        const vec value =
-            load(2 * v < vectors ? x + v * LANES
-                                 : x + vectors / 2 * LANES - overlap + (v - vectors / 2) * LANES);
+        const vec value = load((2 * v < vectors ? x : x - overlap) + v * LANES);
         fields[v] = update_field(type, o, fields[v],
                                  weighs ? ((const real *)in.rows->weights)[row] * value : value);
       }
@@ -59,9 +57,9 @@ INLINE vec fold_row_by_row(const accumulator_type *type, real *partial, const op
   const vec at_last = load(partial + last);
   vec probe = splat(0);
   for (uint32_t column = 0; column < last; column += LANES) {
-    probe += store_result(
-        type, r, type->traits.additive ? load(partial + column) / divisor : load(partial + column),
-        in.out + column);
+    const vec field = load(partial + column);
+    probe +=
+        store_result(type, r, type->traits.additive ? field / divisor : field, in.out + column);
     store(partial + column, blank);
   }
   store(partial + last, blank);
@@ -105,14 +103,14 @@ INLINE vec fold_by_width(const accumulator_type *type, bool weighs, const sd_fin
 }
 
 INLINE uint32_t fold_fused(const accumulator_type *type, const sd_finishing *how, sd_rows rows,
-                           sd_runs runs, uint32_t width, real *out) {
-  const segment in = {.rows = &rows, .width = width, .out = out};
+                           sd_runs runs, real *out) {
+  const segment in = {.rows = &rows, .width = rows.width, .out = out};
   const vec probe = type->traits.additive && rows.weights
                         ? fold_by_width(type, true, how, runs, in)
                         : fold_by_width(type, false, how, runs, in);
   if (!any(~is_finite(probe))) return 0;
   ivec overflow = mask_of(false);
-  for (uint32_t i = 0, count = runs.count * width; i < count; i += LANES)
+  for (uint32_t i = 0, count = runs.count * rows.width; i < count; i += LANES)
     overflow |= has_left_range(load(out + min32(i, count - LANES)));
   return any(overflow) ? OVERFLOWED : 0;
 }

@@ -14,7 +14,7 @@ INLINE uint32_t fold_general(const accumulator_type *type, sd_states states, sd_
                              sd_runs runs, uint32_t run) {
   const options o = options_of(states.of);
   // It leaves long runs to the narrow kernel, where that can take them.
-  const bool only_short = has_kernel(&type->traits, SD_NARROW_KERNEL) && !rows.flags;
+  const bool only_short = type->traits.kernels & KERNEL(NARROW) && !rows.flags;
   for (; run < runs.count; run++) {
     const uint32_t first = runs.bounds[run];
     const uint32_t end = runs.bounds[run + 1];

@@ -2,7 +2,10 @@
 #ifndef SD_ITEMS_H
 #define SD_ITEMS_H
 
-#include "reduce/reducers/types.h"
+#include "reduce/reducers/counts.h"
+#include "reduce/reducers/exponents.h"
+#include "reduce/reducers/moments.h"
+#include "reduce/reducers/picks.h"
 
 INLINE real *partial_at(const sd_states *states, uint32_t group) {
   return (real *)states->partials + group * states->group_pitch;

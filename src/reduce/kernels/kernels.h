@@ -13,8 +13,8 @@ enum { MAX_FIELDS = 9, MAX_CHAINS = 4, MAX_STREAMS = 8, MAX_TILE_BYTES = 1 << 15
 
 // Every type has the general kernel. Each further one makes the download larger.
 #define KERNEL(name) (1U << SD_##name##_KERNEL)
-#define USUAL_KERNELS (KERNEL(WIDE) | KERNEL(NARROW) | KERNEL(LANE_PER_SEGMENT) | KERNEL(SCATTER))
-#define ALL_KERNELS (USUAL_KERNELS | KERNEL(MEDIUM))
+#define BASIC_KERNELS (KERNEL(WIDE) | KERNEL(NARROW) | KERNEL(LANE_PER_SEGMENT) | KERNEL(SCATTER))
+#define FAST_KERNELS (BASIC_KERNELS | KERNEL(MEDIUM) | KERNEL(INTERLEAVED) | KERNEL(SHORT_AXIS))
 
 // All that the planner and the kernels know of an accumulator type. A field's number is 0 for none.
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
   double identity[MAX_FIELDS]; // the state of no values; a NaN has all its bits set
   uint32_t kernels;            // a bit for each that it is compiled for
   uint32_t chains;             // how many of its states a kernel keeps in registers
-  uint32_t streams;            // how many the interleaved kernel reads at once; 0 if it has none
+  uint32_t streams;            // how many the interleaved kernel reads at once
   uint32_t block;              // rows in a summation block, if not SD_SUMMATION_BLOCK
   uint32_t first_block;        // and in a group's first, if that is shorter
   uint32_t count_field;        // is 0 until a value is kept; for a type that averages, counts them
@@ -36,10 +36,6 @@ typedef struct {
   bool takes_weights;
   bool needs_moderate_inputs; // its range flags can be trusted only then; see sd_check_sizes
 } sd_traits;
-
-INLINE bool has_kernel(const sd_traits *traits, sd_fold_kernel kernel) {
-  return traits->kernels >> kernel & 1;
-}
 
 INLINE uint32_t summation_block(const sd_traits *traits) {
   return traits->exact ? 1U << 30 : (traits->block ? traits->block : SD_SUMMATION_BLOCK);
@@ -91,7 +87,7 @@ typedef struct {
 
 // A block of rows, in the job's arithmetic.
 typedef struct {
-  uint32_t count;
+  uint32_t count, width;
   const void *values;          // dense, for narrow rows and for the general kernel
   const void *const *pointers; // to each row, for wide rows and for the fused kernel
   const void *weights;         // NULL, or one for each value; for the fused kernel, for each row
@@ -107,6 +103,7 @@ typedef struct {
   uint32_t *bounds;
   const int32_t *groups;
   uint32_t count;
+  bool skips; // for the scatter kernels: whether a group may be -1
 } sd_runs;
 
 // Some cells of one type: field f of cell i is element f * stride + i.
@@ -130,24 +127,21 @@ typedef struct {
 // The range flags of a pass, in its job's outcome beside SD_MET_EMPTY.
 enum { OVERFLOWED = 2, UNDERFLOWED = 4, EXTREME_INPUT = 8 };
 
-// Folds some rows, which fit the summation block, into one group.
-typedef void sd_run_kernel(const sd_states *states, const sd_rows *rows, uint32_t group,
-                           uint32_t first, uint32_t end);
-// Folds the runs from `run` on, and returns the first that does not suit it.
-typedef uint32_t sd_runs_kernel(const sd_states *states, const sd_rows *rows, const sd_runs *runs,
-                                uint32_t run);
+// Folds the runs from `run` on, and returns the first that does not suit it. The wide, interleaved
+// and narrow kernels take just one, which fits its summation block. To the scatter kernel each row
+// is a run.
+typedef uint32_t sd_fold_fn(const sd_states *states, const sd_rows *rows, const sd_runs *runs,
+                            uint32_t run);
+// Folds whole segments, writes their results and returns range flags.
+typedef uint32_t sd_fused_fn(const sd_finishing *how, const sd_rows *rows, const sd_runs *runs,
+                             void *out);
 
 // The code of one type in one arithmetic. A kernel that it lacks is NULL.
 struct sd_kernels {
   sd_traits traits;
-  sd_run_kernel *wide, *interleaved, *narrow;
-  sd_runs_kernel *general, *medium, *lane_per_segment;
-  // Row i goes to group ids[i] (-1: none). Returns `end`, or the first row whose block is full.
-  uint32_t (*scatter)(const sd_states *states, const sd_rows *rows, const int32_t *ids,
-                      uint32_t row, uint32_t end);
-  // These two write results, and return range flags. The first takes whole segments.
-  uint32_t (*fused)(const sd_finishing *how, const sd_rows *rows, const sd_runs *runs,
-                    uint32_t width, void *out);
+  sd_fold_fn *fold[SD_FOLD_KERNEL_COUNT];
+  sd_fused_fn *fused, *short_axis;
+  // Writes results, and returns range flags.
   uint32_t (*finish)(const sd_finishing *how, void *out);
   // Only in float64, and for a type that is not additive. `out` may be either input.
   void (*merge)(const sd_accumulator *of, const sd_fields *earlier, const sd_fields *later,
@@ -177,24 +171,18 @@ INLINE uint32_t rows_held(const sd_states *states, uint32_t group) {
 // A type that float32 lacks has no general kernel there.
 extern const sd_kernels sd_kernels_f32[TYPE_COUNT], sd_kernels_f64[TYPE_COUNT];
 
-// out = each factor `repeat` times, less the first `skip`; times `x` unless that is NULL.
+// For each row, out = each of its `heads` factors `repeat` times, less the first `skip`; times the
+// row of `x` unless that is NULL.
 typedef struct {
-  const void *factors, *x;
+  const void *factors;
+  const void *const *x;
   void *out;
-  uint32_t count;
+  uint32_t rows, columns, heads;
   uint64_t repeat, skip;
   bool zero_leaves_out; // a factor of 0 makes 0 even of a NaN
 } sd_spreading;
 
 void sd_spread_f32(const sd_spreading *task);
 void sd_spread_f64(const sd_spreading *task);
-
-// Makes both parts of a complex value NaN if one is, so that both are skipped.
-void sd_pair_nans_f32(const void *x, uint32_t count, void *out);
-void sd_pair_nans_f64(const void *x, uint32_t count, void *out);
-
-// Adds float32 values of one column straight to their groups' totals, which are (rows, sum).
-void sd_scatter_to_totals(double *totals, const float *x, const int32_t *ids, uint32_t count,
-                          bool ignores);
 
 #endif

@@ -98,19 +98,20 @@ INLINE state fold_centred(const accumulator_type *type, const options *o, state 
   }
 }
 
-INLINE void fold_narrow(const accumulator_type *type, const sd_states *states, sd_rows rows,
-                        uint32_t group, uint32_t first, uint32_t end) {
-  const options o = options_of(states->of);
-  const uint32_t width = states->width;
+INLINE uint32_t fold_narrow(const accumulator_type *type, sd_states states, sd_rows rows,
+                            sd_runs runs, uint32_t run) {
+  const uint32_t first = runs.bounds[0], end = runs.bounds[1], group = *runs.groups;
+  const options o = options_of(states.of);
+  const uint32_t width = states.width;
   const uint32_t together = rows_per_vector(LANES, width);
-  real *partial = partial_at(states, group);
+  real *partial = partial_at(&states, group);
   // The centre of a state with a large total is already the mean of that.
-  const double *total = type->traits.shifted ? total_at(states, group) : NULL;
-  const bool afresh = type->traits.shifted && !rows_held(states, group) &&
+  const double *total = type->traits.shifted ? total_at(&states, group) : NULL;
+  const bool afresh = type->traits.shifted && !rows_held(&states, group) &&
                       (type->traits.count_field || !total || 4 * *total < end - first);
   for (uint32_t column = 0; column < width; column += LANES) {
     const uint32_t lanes = min32(LANES, width - column);
-    state s = anchor(type, load_state(type, partial + column, states->field_pitch, lanes),
+    state s = anchor(type, load_state(type, partial + column, states.field_pitch, lanes),
                      dense_item(type, &rows, first * width + column, first, lanes));
     strip in = {.rows = &rows, .width = width, .column = column, .first = first, .end = first};
     if (end - first >= SD_SHORT_ROWS) {
@@ -121,6 +122,7 @@ INLINE void fold_narrow(const accumulator_type *type, const sd_states *states, s
     }
     for (uint32_t row = in.end; row < end; row++)
       s = type->update(&o, s, dense_item(type, &rows, row * width + column, row, lanes));
-    store_state(type, partial + column, states->field_pitch, s, lanes);
+    store_state(type, partial + column, states.field_pitch, s, lanes);
   }
+  return 1;
 }

@@ -9,8 +9,9 @@ INLINE void scatter_item(const accumulator_type *type, const options *o, real *p
 
 // `vectors` is how many a row takes, or 0 for a loop that takes any number.
 INLINE uint32_t scatter_rows(const accumulator_type *type, uint32_t width, uint32_t vectors,
-                             sd_states states, sd_rows rows, const int32_t *ids, uint32_t row,
-                             uint32_t end) {
+                             sd_states states, sd_rows rows, sd_runs runs, uint32_t row) {
+  const int32_t *ids = runs.groups;
+  const uint32_t end = runs.count;
   const sd_traits *traits = &type->traits;
   const options o = options_of(states.of);
   const bool needs_anchor = traits->shifted && !traits->count_field;
@@ -54,12 +55,11 @@ INLINE uint32_t scatter_rows(const accumulator_type *type, uint32_t width, uint3
 }
 
 // Narrow rows have loops of their own, the more the shorter the type's update is.
-INLINE uint32_t fold_scattered(const accumulator_type *type, const sd_states *states,
-                               const sd_rows *rows, const int32_t *ids, uint32_t row,
-                               uint32_t end) {
-  const uint32_t width = type->traits.fields ? states->width : 1;
+INLINE uint32_t fold_scatter(const accumulator_type *type, sd_states states, sd_rows rows,
+                             sd_runs runs, uint32_t row) {
+  const uint32_t width = type->traits.fields ? states.width : 1;
   const bool quick = type->traits.chains == MAX_CHAINS || type->traits.fields == 1;
-#define SCATTER(width, vectors) scatter_rows(type, width, vectors, *states, *rows, ids, row, end)
+#define SCATTER(width, vectors) scatter_rows(type, width, vectors, states, rows, runs, row)
   if (width == 1) return SCATTER(1, 1);
   if (quick && width == 2) return SCATTER(2, 1);
   if (quick && LANES == 4 && width == 3) return SCATTER(3, 1);
@@ -69,15 +69,16 @@ INLINE uint32_t fold_scattered(const accumulator_type *type, const sd_states *st
 #undef SCATTER
 }
 
-#if SD_BITS == 32
-// One addition of two float64 lanes is cheaper than keeping count of a summation block.
-void sd_scatter_to_totals(double *totals, const float *x, const int32_t *ids, uint32_t count,
-                          bool ignores) {
+// Adds float32 values of one column straight to their groups' totals, which are (rows, sum). One
+// addition of two float64 lanes is cheaper than keeping count of a summation block.
+INLINE uint32_t fold_scatter_totals(const accumulator_type *type, sd_states states, sd_rows rows,
+                                    sd_runs runs, uint32_t row) {
+  const float *x = (const float *)rows.values + row;
+  const int32_t *ids = runs.groups + row, *end = runs.groups + runs.count;
   const v128_t one = wasm_f64x2_splat(1 + sd_hidden_zero);
-  f64x2 *pairs = (f64x2 *)totals;
-  const int32_t *end = ids + count;
+  f64x2 *pairs = (f64x2 *)states.totals;
   for (; end - ids >= 8 &&
-         !(ignores && wasm_i32x4_bitmask((v128_t)(load_i32(ids) | load_i32(ids + 4))));
+         !(runs.skips && wasm_i32x4_bitmask((v128_t)(load_i32(ids) | load_i32(ids + 4))));
        ids += 8, x += 8) {
     UNROLLED_FOR (uint32_t i = 0; i < 8; i += 2) {
       const v128_t two = (v128_t)promote_low((f32x4)load_words(x + i, 2));
@@ -90,5 +91,5 @@ void sd_scatter_to_totals(double *totals, const float *x, const int32_t *ids, ui
   for (; ids != end; ids++, x++) {
     if (*ids >= 0) pairs[*ids] += (f64x2){1, *x};
   }
+  return runs.count;
 }
-#endif

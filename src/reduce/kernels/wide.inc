@@ -27,17 +27,18 @@ INLINE void fold_columns(const accumulator_type *type, uint32_t vectors, const s
     store_state(type, partial + column + v * LANES, states->field_pitch, s[v], LANES);
 }
 
-INLINE void fold_wide(const accumulator_type *type, sd_states states, sd_rows rows, uint32_t group,
-                      uint32_t first, uint32_t end) {
+INLINE uint32_t fold_wide(const accumulator_type *type, sd_states states, sd_rows rows,
+                          sd_runs runs, uint32_t run) {
+  const uint32_t first = runs.bounds[0], end = runs.bounds[1];
   const uint32_t width = states.width;
   const uint32_t fields = type->traits.fields;
-  real *partial = partial_at(&states, group);
+  real *partial = partial_at(&states, *runs.groups);
   // From main memory, reads that the CPU can foresee are worth more than a state in registers.
   if (fields == 1 && rows.in_sequence && width > SD_PASS_VECTORS * LANES) {
     const options o = options_of(states.of);
     for (uint32_t row = first; row < end; row++)
       update_row(type, &o, partial, rows.pointers[row], width);
-    return;
+    return 1;
   }
   const uint32_t most =
       fields == 1 ? (type->traits.additive ? SD_PASS_VECTORS : 4) : min32(type->traits.chains, 2);
@@ -61,6 +62,7 @@ INLINE void fold_wide(const accumulator_type *type, sd_states states, sd_rows ro
     fold_columns(type, least_vectors(type), &states, from, partial, min32(column, width - span),
                  &rows, first, end);
   }
+  return 1;
 }
 
 // Folds a vector of each stream by itself, and merges that into the state, but for the `done`
@@ -85,13 +87,14 @@ INLINE void fold_across_streams(const accumulator_type *type, const options *o, 
 
 // Main memory gives most to a few distant streams that each have a load instruction of their own.
 // So the driver cuts a long run into streams, and this kernel takes a row of each at a time.
-INLINE void fold_interleaved(const accumulator_type *type, sd_states states, sd_rows rows,
-                             uint32_t group, uint32_t first, uint32_t end) {
+INLINE uint32_t fold_interleaved(const accumulator_type *type, sd_states states, sd_rows rows,
+                                 sd_runs runs, uint32_t run) {
+  const uint32_t first = runs.bounds[0], end = runs.bounds[1];
   const options o = options_of(states.of);
   const uint32_t span = least_vectors(type) * LANES;
   const int32_t rest = (int32_t)(states.width % span);
   for (uint32_t row = first; row < end; row += type->traits.streams) {
-    real *partial = partial_at(&states, group);
+    real *partial = partial_at(&states, *runs.groups);
     const real *x[MAX_STREAMS];
     UNROLLED_FOR (uint32_t i = 0; i < type->traits.streams; i++) x[i] = rows.pointers[row + i];
     for (const real *stop = partial + states.width - rest; partial != stop; partial += span) {
@@ -105,4 +108,5 @@ INLINE void fold_interleaved(const accumulator_type *type, sd_states states, sd_
       fold_across_streams(type, &o, partial, states.field_pitch, x, at, first_lanes(next - at));
     }
   }
+  return 1;
 }

@@ -9,7 +9,7 @@ INLINE state count_update(const options *o, state s, item in) { return s; }
 INLINE vec count_result(reading *r, state s) { return r->present; }
 
 static const accumulator_type COUNT_TYPE = {
-    .traits = {.additive = true, .exact = true, .kernels = KERNEL(SCATTER)},
+    .traits = {.additive = true, .exact = true, .chains = 1, .kernels = KERNEL(SCATTER)},
     .update = count_update,
     .result = count_result,
 };
@@ -25,7 +25,7 @@ INLINE state tally_update(const options *o, state s, item in) {
 }
 
 static const accumulator_type TALLY_TYPE = {
-    .traits = {.fields = 2, .additive = true, .count_field = 1, .tallies = true},
+    .traits = {.fields = 2, .additive = true, .count_field = 1, .tallies = true, .chains = 1},
     .update = tally_update,
 };
 
@@ -40,7 +40,7 @@ static const accumulator_type WEIGHTED_TALLY_TYPE = {
                .tallies = true,
                .takes_weights = true,
                .chains = 2,
-               .kernels = USUAL_KERNELS},
+               .kernels = KERNEL(WIDE) | KERNEL(NARROW) | KERNEL(SCATTER)},
     .update = weighted_tally_update,
 };
 

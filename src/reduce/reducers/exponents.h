@@ -8,7 +8,7 @@
 enum { HIGHEST = 0, POWERS = 1 };
 
 // Equal values may be infinite, so they are not subtracted.
-INLINE state exp_sum_merge(const options *o, state a, state b) {
+INLINE state add_powers(state a, state b) {
   const vec old = a.field[HIGHEST];
   const vec next = b.field[HIGHEST];
   const vec ratio = vexp(only(next != old, -vabs(next - old)));
@@ -17,9 +17,10 @@ INLINE state exp_sum_merge(const options *o, state a, state b) {
       {vmax(old, next), pick(next > old, b.field[POWERS], a.field[POWERS]) + lesser * ratio}};
 }
 
+SHARED state exp_sum_merge(const options *o, state a, state b) { return add_powers(a, b); }
+
 INLINE state exp_sum_update(const options *o, state s, item in) {
-  return exp_sum_merge(o, s,
-                       (state){{pick(is_kept(o, in), in.x, constant(-INFINITY)), constant(1)}});
+  return add_powers(s, (state){{pick(is_kept(o, in), in.x, constant(-INFINITY)), constant(1)}});
 }
 
 INLINE vec exp_sum_result(reading *r, state s) {
@@ -27,7 +28,7 @@ INLINE vec exp_sum_result(reading *r, state s) {
 }
 
 static const accumulator_type EXP_SUM_TYPE = {
-    .traits = {.fields = 2, .identity = {-INFINITY}, .chains = 1, .kernels = USUAL_KERNELS},
+    .traits = {.fields = 2, .identity = {-INFINITY}, .chains = 1, .kernels = BASIC_KERNELS},
     .update = exp_sum_update,
     .merge = exp_sum_merge,
     .result = exp_sum_result,
@@ -56,13 +57,13 @@ INLINE vec unsplit(state s) { return scaled(s.field[MANTISSA], s.field[EXPONENT]
 INLINE state product_update(const options *o, state s, item in) {
   return multiply(false, s, split(false, pick(is_kept(o, in), in.x, constant(1)), splat(-(real)0)));
 }
-INLINE state product_merge(const options *o, state a, state b) {
+SHARED state product_merge(const options *o, state a, state b) {
   return resplit(false, multiply(false, a, b));
 }
 INLINE vec product_result(reading *r, state s) { return unsplit(resplit(false, s)); }
 
 static const accumulator_type PRODUCT_TYPE = {
-    .traits = {.fields = 2, .identity = {1}, .chains = 2, .kernels = USUAL_KERNELS},
+    .traits = {.fields = 2, .identity = {1}, .chains = 2, .kernels = BASIC_KERNELS},
     .update = product_update,
     .merge = product_merge,
     .result = product_result,
@@ -77,7 +78,7 @@ INLINE state complex_merge(const options *o, state a, state b) {
 INLINE vec complex_result(reading *r, state s) { return unsplit(resplit(true, s)); }
 
 static const accumulator_type COMPLEX_PRODUCT_TYPE = {
-    .traits = {.fields = 2, .identity = {1}, .complex = true},
+    .traits = {.fields = 2, .identity = {1}, .complex = true, .chains = 1},
     .update = complex_update,
     .merge = complex_merge,
     .result = complex_result,

@@ -46,9 +46,6 @@ INLINE vec product_error(vec a, vec b) {
   return only(is_finite(a * b), a1 * b1 - a * b + a1 * b2 + a2 * b1 + a2 * b2);
 }
 
-// The rest are seldom on a hot path, so they are called and not inlined.
-#define SHARED static __attribute__((noinline, unused))
-
 SHARED extended normalised(vec high, vec low, vec exponent) {
   const vec scale = inverse_scale(vabs(high));
   return (extended){
@@ -85,7 +82,5 @@ INLINE extended pick_extended(ivec where, extended yes, extended no) {
   return (extended){pick(where, yes.high, no.high), pick(where, yes.low, no.low),
                     pick(where, yes.exponent, no.exponent)};
 }
-
-#undef SHARED
 
 #endif

@@ -30,7 +30,7 @@ static const accumulator_type SUM_TYPE = {
                .block = SUM_BLOCK,
                .chains = 4,
                .streams = 4,
-               .kernels = ALL_KERNELS | KERNEL(FUSED) | KERNEL(SCATTER_TOTALS)},
+               .kernels = FAST_KERNELS | KERNEL(FUSED) | (LANES == 4 ? KERNEL(SCATTER_TOTALS) : 0)},
     .update = sum_update,
     .result = sum_result,
     .extend = sum_extend,
@@ -47,7 +47,7 @@ static const accumulator_type NAN_SUM_TYPE = {
                .count_field = TERMS,
                .block = SUM_BLOCK,
                .chains = 2,
-               .kernels = ALL_KERNELS},
+               .kernels = BASIC_KERNELS | KERNEL(MEDIUM)},
     .update = nan_sum_update,
     .result = sum_result,
     .extend = sum_extend,
@@ -89,14 +89,14 @@ static const accumulator_type WEIGHTED_SUM_TYPE = {
                .takes_weights = true,
                .block = SUM_BLOCK,
                .chains = 2,
-               .kernels = ALL_KERNELS},
+               .kernels = BASIC_KERNELS | KERNEL(MEDIUM)},
     .update = weighted_update,
     .result = weighted_result,
     .extend = weighted_extend,
 };
 
 // The total and the weight, as extended numbers.
-INLINE state extended_sum_merge(const options *o, state a, state b) {
+SHARED state extended_sum_merge(const options *o, state a, state b) {
   return extended_sum(plus(extended_at(&a, 0), extended_at(&b, 0)),
                       plus(extended_at(&a, 3), extended_at(&b, 3)));
 }
@@ -121,7 +121,8 @@ INLINE vec extended_sum_result(reading *r, state s) {
 static const accumulator_type EXTENDED_SUM_TYPE = {
     .traits = {.fields = 6,
                .identity = {[2] = EXPONENT_OF_ZERO, [5] = EXPONENT_OF_ZERO},
-               .takes_weights = true},
+               .takes_weights = true,
+               .chains = 1},
     .update = extended_sum_update,
     .merge = extended_sum_merge,
     .result = extended_sum_result,

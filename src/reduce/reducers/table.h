@@ -7,26 +7,14 @@
 #include "segdist/reduce.h"
 
 // The accumulator types: the kinds of running state. Each is defined in a file of this folder.
+// clang-format off
 #define EACH_TYPE(X)                                                                               \
-  X(COUNT)                                                                                         \
-  X(TALLY)                                                                                         \
-  X(WEIGHTED_TALLY)                                                                                \
-  X(SUM)                                                                                           \
-  X(NAN_SUM)                                                                                       \
-  X(WEIGHTED_SUM)                                                                                  \
-  X(MOMENTS)                                                                                       \
-  X(NAN_MOMENTS)                                                                                   \
-  X(EXTREME)                                                                                       \
-  X(ARG_EXTREME)                                                                                   \
-  X(PICK)                                                                                          \
-  X(EXP_SUM)
+  X(COUNT) X(TALLY) X(WEIGHTED_TALLY) X(SUM) X(NAN_SUM) X(WEIGHTED_SUM) X(MOMENTS) X(NAN_MOMENTS)  \
+  X(EXTREME) X(ARG_EXTREME) X(PICK) X(EXP_SUM)
 // A fold that has one of these works in float64.
 #define EACH_FLOAT64_TYPE(X)                                                                       \
-  X(PRODUCT)                                                                                       \
-  X(COMPLEX_PRODUCT)                                                                               \
-  X(WELFORD)                                                                                       \
-  X(EXTENDED_SUM)                                                                                  \
-  X(EXTENDED_MOMENTS)
+  X(PRODUCT) X(COMPLEX_PRODUCT) X(WELFORD) X(EXTENDED_SUM) X(EXTENDED_MOMENTS)
+// clang-format on
 
 #define NAME(type) type,
 typedef enum { NO_TYPE, EACH_TYPE(NAME) EACH_FLOAT64_TYPE(NAME) TYPE_COUNT } sd_type;

@@ -6,6 +6,9 @@
 #include "core/vmath.h"
 #include "reduce/kernels/kernels.h"
 
+// For arithmetic that is long and seldom run, which is called and not inlined.
+#define SHARED static __attribute__((noinline, unused))
+
 typedef struct {
   vec field[MAX_FIELDS];
 } state;

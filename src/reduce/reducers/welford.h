@@ -8,7 +8,7 @@
 
 enum { MEAN = 0, MEAN_LOW, M2, WEIGHT }; // M2 is the weighted sum of squared deviations
 
-INLINE state welford_merge(const options *o, state a, state b) {
+INLINE state chan_merge(state a, state b) {
   const vec weight = a.field[WEIGHT] + b.field[WEIGHT];
   const ivec heavier = b.field[WEIGHT] > a.field[WEIGHT];
   const vec share = only(weight != 0, vmin(a.field[WEIGHT], b.field[WEIGHT]) / weight);
@@ -21,6 +21,8 @@ INLINE state welford_merge(const options *o, state a, state b) {
   return (state){{mean, low - (mean - high), a.field[M2] + b.field[M2] + between, weight}};
 }
 
+SHARED state welford_merge(const options *o, state a, state b) { return chan_merge(a, b); }
+
 // A weight that multiplies does so exactly.
 INLINE state welford_update(const options *o, state s, item in) {
   const ivec kept = is_kept_with_weight(o, in);
@@ -29,7 +31,7 @@ INLINE state welford_update(const options *o, state s, item in) {
     one.field[MEAN] = only(kept, in.weight * in.x);
     one.field[MEAN_LOW] = product_error(in.weight, only(kept, in.x));
   }
-  return welford_merge(o, s, one);
+  return chan_merge(s, one);
 }
 
 INLINE vec mean_less_centre(const reading *r, state s) {
@@ -81,7 +83,7 @@ static const accumulator_type WELFORD_TYPE = {
     .extend = welford_extend,
 };
 
-INLINE state extended_moments_merge(const options *o, state a, state b) {
+SHARED state extended_moments_merge(const options *o, state a, state b) {
   const extended a_mean = extended_at(&a, EXTENDED_MEAN),
                  a_weight = extended_at(&a, EXTENDED_WEIGHT);
   const extended b_mean = extended_at(&b, EXTENDED_MEAN),
@@ -133,7 +135,8 @@ INLINE vec extended_moments_result(reading *r, state s) {
 static const accumulator_type EXTENDED_MOMENTS_TYPE = {
     .traits = {.fields = 9,
                .identity = {[2] = EXPONENT_OF_ZERO, [5] = EXPONENT_OF_ZERO, [8] = EXPONENT_OF_ZERO},
-               .takes_weights = true},
+               .takes_weights = true,
+               .chains = 1},
     .update = extended_moments_update,
     .merge = extended_moments_merge,
     .result = extended_moments_result,
