@@ -173,7 +173,7 @@ static void drop_masked_rows(const sd_fold *fold, sd_feed *feed, sd_block block,
   rows->count = feed->kept_before[block.count];
   if (rows->count == block.count) return;
   if (rows->pointers && !fold->needs_dense) {
-    sd_drop_masked(feed, block.count, feed->pointers, sizeof(void *), feed->pointers);
+    sd_drop_masked(feed, block.count, (void *)feed->pointers, sizeof(void *), (void *)feed->pointers);
     rows->values = NULL;
   } else if (rows->values) {
     void *kept = writable(feed, rows->values);

@@ -156,7 +156,7 @@ enum { BUFFER_NUMBERS = 24 * SD_FINISH_CELLS };
 
 NOINLINE void finish_by_subtotal(sd_fold *fold, const sd_states *states, uint32_t parts,
                                  sd_cells cells, uint32_t first) {
-  ALIGNED double merged[BUFFER_NUMBERS], next[BUFFER_NUMBERS];
+  ALIGNED double merged[BUFFER_NUMBERS + SPARE_DOUBLES], next[BUFFER_NUMBERS + SPARE_DOUBLES];
   const uint32_t count = cells.groups * cells.columns;
   sd_take_subtotal(fold, states, cells, (sd_fields){merged, count});
   for (uint32_t part = 1; part < parts; part++) {
@@ -191,7 +191,7 @@ static void count_rows(const sd_states *states, sd_cells cells, char *out) {
 
 NOINLINE void finish_directly(sd_fold *fold, const sd_states *states, sd_cells cells,
                               uint32_t first) {
-  ALIGNED double rows[SD_FINISH_CELLS + 2], gathered[BUFFER_NUMBERS];
+  ALIGNED double rows[SD_FINISH_CELLS + SPARE_DOUBLES], gathered[BUFFER_NUMBERS];
   ready_cells ready = {.dtype = fold->arithmetic,
                        .count = cells.groups * cells.columns,
                        .first = first,

@@ -100,9 +100,9 @@ typedef struct {
 typedef struct {
   // Where columns are cut into tiles, each row of a stream has slack of its own.
   ALIGNED char values[BLOCK_BYTES + 2 * BLOCK_BYTES / MAX_TILE_BYTES * READ_SLACK];
-  ALIGNED char weights[BLOCK_BYTES];
+  ALIGNED char weights[BLOCK_BYTES + SPARE_BYTES];
   union {
-    ALIGNED char flags[BLOCK_BYTES];
+    ALIGNED char flags[BLOCK_BYTES + SPARE_BYTES];
     uint32_t kept_before[MAX_BLOCK_ROWS + 1]; // each row, where the fold `masks_rows`
   };
   const void *pointers[MAX_POINTERS];

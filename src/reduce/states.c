@@ -31,11 +31,11 @@ void sd_carve_states(const sd_fold *fold, sd_arena *arena, sd_states *states, sd
                           ? clamp32(size.rows / first_block(traits), 1, fold->window)
                           : 0;
     if (of->kernel == SD_SCATTER_TOTALS_KERNEL) totals = groups;
-    carved.partials = size.partials ? size.partials : sd_carve(arena, numbers * fold->real_bytes);
+    carved.partials = size.partials ? size.partials : sd_carve(arena, numbers * fold->real_bytes + SPARE_BYTES);
     carved.held = sd_carve(arena, groups * sizeof(uint32_t));
     carved.total_of = totals ? sd_carve(arena, groups * sizeof(uint32_t)) : NULL;
     carved.totals =
-        sd_carve(arena, totals * (1 + total_fields(of) * size.columns) * sizeof(double));
+        sd_carve(arena, totals * (1 + total_fields(of) * size.columns) * sizeof(double) + SPARE_BYTES);
     if (states) states[i] = carved;
   }
 }
@@ -236,7 +236,8 @@ void sd_fold_runs(sd_states *states, const sd_rows *rows, const sd_runs *runs) {
   if (planned == SD_MEDIUM_KERNEL || planned == SD_LANE_PER_SEGMENT_KERNEL)
     kernel = kernels[planned];
   for (uint32_t run = 0; run < runs->count; run++) {
-    if (kernel && (run = kernel(states, rows, runs, run)) == runs->count) break;
+    if (kernel) run = kernel(states, rows, runs, run);
+    if (run == runs->count) break;
     const int32_t group = runs->groups ? runs->groups[run] : (int32_t)run;
     if (group >= 0) fold_run(states, rows, group, runs->bounds[run], runs->bounds[run + 1]);
   }

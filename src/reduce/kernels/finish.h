@@ -27,8 +27,8 @@ INLINE uint32_t flags_of(const reading *r) {
 // Loads the states of some cells, and their counts into `r`.
 INLINE state read_cells(const accumulator_type *type, const sd_finishing *how, reading *r,
                         uint32_t at, uint32_t lanes) {
-  r->rows = load_lanes((const real *)how->rows + at, lanes);
-  r->present = load_lanes((const real *)how->present + at, lanes);
+  r->rows = load((const real *)how->rows + at);
+  r->present = load((const real *)how->present + at);
   if (r->has_centre) r->centre = load_lanes((const real *)how->centre + at, lanes);
   return load_state(type, (const real *)how->fields.at + at, how->fields.stride, lanes);
 }
@@ -36,14 +36,16 @@ INLINE state read_cells(const accumulator_type *type, const sd_finishing *how, r
 INLINE uint32_t finish_cells(const accumulator_type *type, sd_finishing how, real *out) {
   const vec of_nothing = stand_in(&how, how.output->of_nothing);
   const vec of_missing = stand_in(&how, how.output->of_missing);
-  reading r = reading_of(&how);
+  reading all = reading_of(&how);
   for (uint32_t at = 0; at < how.count; at += LANES) {
     const uint32_t lanes = min32(LANES, how.count - at);
+    reading r = all;
     const vec value = type->result(&r, read_cells(type, &how, &r, at, lanes));
-    store_lanes(out + at, pick(r.rows == 0, of_nothing, pick(r.present == 0, of_missing, value)),
-                lanes);
+    store_lanes(out + at, pick(r.rows == 0, of_nothing, pick(r.present == 0, of_missing, value)), lanes);
+    all.overflow |= r.overflow & first_lanes((int32_t)lanes);
+    all.underflow |= r.underflow & first_lanes((int32_t)lanes);
   }
-  return flags_of(&r);
+  return flags_of(&all);
 }
 
 INLINE void merge_cells(const accumulator_type *type, options o, sd_fields earlier, sd_fields later,

@@ -6,7 +6,7 @@ INLINE item general_item(const accumulator_type *type, const sd_rows *rows, uint
                          uint32_t row, uint32_t lanes) {
   item in = dense_item(type, rows, element, row, lanes);
   if (RARELY(rows->flags))
-    in.absent = ~(vabs(load_lanes((const real *)rows->flags + element, lanes)) > 0);
+    in.absent = ~(vabs(load((const real *)rows->flags + element)) > 0);
   return in;
 }
 

@@ -16,7 +16,7 @@ INLINE item item_at(const accumulator_type *type, const sd_rows *rows, const rea
                     uint32_t element, uint32_t row, uint32_t lanes) {
   item in = {.x = load_lanes(x, lanes)};
   if (type->traits.takes_weights)
-    in.weight = load_lanes((const real *)rows->weights + element, lanes);
+    in.weight = load((const real *)rows->weights + element);
   if (type->traits.position_field) in.position = (ivec)wasm_i32x4_splat(rows->positions[row]);
   return in;
 }

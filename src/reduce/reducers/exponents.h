@@ -8,7 +8,7 @@
 enum { HIGHEST = 0, POWERS = 1 };
 
 // Equal values may be infinite, so they are not subtracted.
-INLINE state add_powers(state a, state b) {
+INLINE state exp_sum_merge(const options *o, state a, state b) {
   const vec old = a.field[HIGHEST];
   const vec next = b.field[HIGHEST];
   const vec ratio = vexp(only(next != old, -vabs(next - old)));
@@ -17,10 +17,10 @@ INLINE state add_powers(state a, state b) {
       {vmax(old, next), pick(next > old, b.field[POWERS], a.field[POWERS]) + lesser * ratio}};
 }
 
-SHARED state exp_sum_merge(const options *o, state a, state b) { return add_powers(a, b); }
+
 
 INLINE state exp_sum_update(const options *o, state s, item in) {
-  return add_powers(s, (state){{pick(is_kept(o, in), in.x, constant(-INFINITY)), constant(1)}});
+  return exp_sum_merge(o, s, (state){{pick(is_kept(o, in), in.x, constant(-INFINITY)), constant(1)}});
 }
 
 INLINE vec exp_sum_result(reading *r, state s) {
@@ -57,7 +57,7 @@ INLINE vec unsplit(state s) { return scaled(s.field[MANTISSA], s.field[EXPONENT]
 INLINE state product_update(const options *o, state s, item in) {
   return multiply(false, s, split(false, pick(is_kept(o, in), in.x, constant(1)), splat(-(real)0)));
 }
-SHARED state product_merge(const options *o, state a, state b) {
+INLINE state product_merge(const options *o, state a, state b) {
   return resplit(false, multiply(false, a, b));
 }
 INLINE vec product_result(reading *r, state s) { return unsplit(resplit(false, s)); }

@@ -63,7 +63,7 @@ INLINE options options_of(const sd_accumulator *of) {
 
 // The lanes whose value counts.
 INLINE ivec is_kept(const options *o, item in) {
-  return ((in.x == in.x) | o->keep_nan) & ~in.absent;
+  return (~is_nan(in.x) | o->keep_nan) & ~in.absent;
 }
 
 // A weight of 0 leaves its value out, unless it is a plain factor.
@@ -94,11 +94,13 @@ INLINE state merge(const accumulator_type *type, const options *o, state earlier
   return earlier;
 }
 
+// Where `lanes` is not a constant, a whole vector takes much less code to load. Every buffer of states has
+// a spare one for that, except that a single field may lie in its result.
 INLINE state load_state(const accumulator_type *type, const real *at, uint32_t stride,
                         uint32_t lanes) {
   state s = {0};
-  UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++)
-    s.field[f] = load_lanes(at + f * stride, lanes);
+  if (type->traits.fields > 1 && !__builtin_constant_p(lanes)) lanes = LANES;
+  UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++) s.field[f] = load_lanes(at + f * stride, lanes);
   return s;
 }
 

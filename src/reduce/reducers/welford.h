@@ -8,7 +8,7 @@
 
 enum { MEAN = 0, MEAN_LOW, M2, WEIGHT }; // M2 is the weighted sum of squared deviations
 
-INLINE state chan_merge(state a, state b) {
+INLINE state welford_merge(const options *o, state a, state b) {
   const vec weight = a.field[WEIGHT] + b.field[WEIGHT];
   const ivec heavier = b.field[WEIGHT] > a.field[WEIGHT];
   const vec share = only(weight != 0, vmin(a.field[WEIGHT], b.field[WEIGHT]) / weight);
@@ -21,7 +21,7 @@ INLINE state chan_merge(state a, state b) {
   return (state){{mean, low - (mean - high), a.field[M2] + b.field[M2] + between, weight}};
 }
 
-SHARED state welford_merge(const options *o, state a, state b) { return chan_merge(a, b); }
+
 
 // A weight that multiplies does so exactly.
 INLINE state welford_update(const options *o, state s, item in) {
@@ -31,7 +31,7 @@ INLINE state welford_update(const options *o, state s, item in) {
     one.field[MEAN] = only(kept, in.weight * in.x);
     one.field[MEAN_LOW] = product_error(in.weight, only(kept, in.x));
   }
-  return chan_merge(s, one);
+  return welford_merge(o, s, one);
 }
 
 INLINE vec mean_less_centre(const reading *r, state s) {
