@@ -119,13 +119,19 @@ typedef struct {
 
 // ---- Planning ----
 
-// What the host has.
-enum {
-  SD_CAN_STREAM = 1, // the values are with the host
-  SD_HAS_IDS = 2,    // rows have ids, which it can sort
-  SD_GATHERS = 4,    // the values are found `through` a list, or come from a producer
-  SD_IN_PIECES = 8,  // the values are several sources
-};
+// What the host has, before it brings the inputs in.
+typedef struct {
+  uint32_t reducers; // a bit for each
+  sd_dtype dtype;
+  double rows;
+  uint32_t width, segments;
+  bool has_outer_axes;
+  bool has_factors;
+  bool has_ids;    // which it can sort
+  bool can_stream; // the values are with the host
+  bool gathers;    // they are found `through` a list, or come from a producer
+  bool in_pieces;  // they are several sources
+} sd_fold_outline;
 
 // How it is to give them.
 enum {
@@ -135,8 +141,7 @@ enum {
   SD_CONVERT = 8,     // as floats, since each is read many times
 };
 
-// Answers the first set of flags with the second. It reads none of the request's pointers.
-uint32_t SD_API(sd_fold_access)(const sd_fold_request *request, uint32_t has);
+uint32_t SD_API(sd_fold_access)(const sd_fold_outline *outline);
 
 // Describes the first pass over the values. No output may be empty.
 void SD_API(sd_plan_fold)(sd_job *job, const sd_fold_request *request);

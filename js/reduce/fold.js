@@ -6,11 +6,7 @@ import { complex128, float32, float64, realOf, sizeOf } from '../tensor/dtypes.j
 import { Operand } from '../tensor/operand.js';
 import { SD_MAX_INDEX, SD_OUTCOME, sd_job_get } from '../wasm/core.js';
 import {
-  SD_CAN_STREAM,
   SD_CONVERT,
-  SD_GATHERS,
-  SD_HAS_IDS,
-  SD_IN_PIECES,
   SD_MET_EMPTY,
   SD_NUMBER_ROWS,
   SD_SORT,
@@ -25,7 +21,7 @@ import { deliverOutputs, makeOutputs, noValuesError } from './outputs.js';
  * @import { Csr } from '../ids/ids.js'
  * @import { Call, Steps } from '../runtime/call.js'
  * @import { Dtype } from '../tensor/dtypes.js'
- * @import { sd_fold_request, sd_output } from '../wasm/reduce.js'
+ * @import { sd_output } from '../wasm/reduce.js'
  * @import { Reduction } from './reducers.js'
  */
 
@@ -122,13 +118,14 @@ function concatenate(call, operands, streams, dtype) {
 }
 
 /**
- * @param {Factors | undefined} factors
- * @param {number} parts
+ * @param {Call} call
+ * @param {Factors} factors
+ * @param {number} parts of each value
+ * @param {boolean} streams
  */
-function describeFactors(factors, parts) {
-  if (!factors) return undefined;
-  const period = factors.operands.reduce((sum, { length }) => sum + length, 0);
-  return { source: 0, repeat: factors.repeat * parts, period };
+function describeFactors(call, { operands, repeat }, parts, streams) {
+  const period = operands.reduce((sum, { length }) => sum + length, 0);
+  return { source: concatenate(call, operands, streams), repeat: repeat * parts, period };
 }
 
 /**
@@ -142,81 +139,25 @@ function stageQuantiles(call, q) {
 }
 
 /**
- * The request, as far as it is known before the inputs are brought in.
+ * Asks the planner how the inputs are to be given.
  * @param {Fold} fold
  * @param {sd_output[]} outputs
- * @param {Partial<Reduction>} settings
- * @returns {sd_fold_request}
  */
-function requestOf(fold, outputs, { skipNaN = false, correction = 0, q }) {
-  const { dtype, outer } = fold;
-  return {
-    values: 0,
+function accessFor(fold, outputs) {
+  const { values, dtype, grouping } = fold;
+  return sd_fold_access({
+    reducers: outputs.reduce((bits, { reducer = 0 }) => bits | (1 << reducer), 0),
     dtype: dtype.code,
-    complex: dtype.parts === 2,
     rows: fold.rows,
     width: fold.width * dtype.parts,
-    axis_count: outer.length,
-    axes: outer.map(Math.abs),
-    reduced_axes: outer.reduce((bits, size, axis) => bits | (Number(size < 0) << axis), 0),
     segments: fold.segments,
-    ids: 0,
-    ignored: fold.grouping ? -1 : fold.ignored,
-    offsets: fold.offsets,
-    order: 0,
-    through: 0,
-    producer: 0,
-    weights: describeFactors(fold.weights, dtype.parts),
-    weights_multiply: fold.multiply,
-    mask: describeFactors(fold.mask, dtype.parts),
-    skip_nan: skipNaN,
-    correction,
-    centre: 0,
-    q: 0,
-    q_count: q?.length ?? 0,
-    output_count: outputs.length,
-    outputs,
-  };
-}
-
-/**
- * Brings the inputs in as the planner asks, and adds them to the request.
- * @param {Call} call
- * @param {Fold} fold
- * @param {sd_fold_request} request
- * @returns {Steps<void>}
- */
-function* addInputs(call, fold, request) {
-  const { values, index, grouping, weights, mask, centre, producer } = fold;
-  const access = sd_fold_access(
-    request,
-    (values.some(isWorthStreaming) ? SD_CAN_STREAM : 0) |
-      (index || grouping ? SD_HAS_IDS : 0) |
-      (grouping?.payload || producer ? SD_GATHERS : 0) |
-      (values.length > 1 ? SD_IN_PIECES : 0),
-  );
-  const streams = Boolean(access & SD_STREAM);
-  call.inputs.streaming ||= streams;
-  request.values = fold.source = concatenate(
-    call,
-    values,
-    streams,
-    access & SD_CONVERT ? realOf(fold.dtype) : undefined,
-  );
-  if (weights && request.weights) request.weights.source = concatenate(call, weights.operands, streams);
-  if (mask && request.mask) request.mask.source = concatenate(call, mask.operands, streams);
-  if (centre) request.centre = call.inputs.stage(centre, float64);
-  if (!(access & SD_SORT)) {
-    const ids = grouping?.ids ?? index;
-    if (ids) request.ids = concatenate(call, [ids], streams);
-    return;
-  }
-  const groups = grouping ?? Grouping.of(call, /** @type {Operand} */ (index), fold.segments, fold.ignored);
-  const csr = yield* groups.sorted(call, Boolean(access & SD_NUMBER_ROWS || producer));
-  request.offsets = csr.offsets;
-  request.order = csr.order;
-  request.through = csr.through;
-  request.producer = producer?.(csr) ?? 0;
+    has_outer_axes: fold.outer.length > 0,
+    has_factors: Boolean(fold.weights ?? fold.mask),
+    has_ids: Boolean(grouping ?? fold.index),
+    can_stream: values.some(isWorthStreaming),
+    gathers: Boolean(grouping?.payload || fold.producer),
+    in_pieces: values.length > 1,
+  });
 }
 
 /**
@@ -227,15 +168,50 @@ function* addInputs(call, fold, request) {
  * @param {Partial<Reduction>} [settings]
  * @returns {Steps<boolean>} whether an output that `reports_empty` had a result of no values
  */
-export function* foldInto(call, fold, outputs, settings = {}) {
-  const request = requestOf(fold, outputs, settings);
-  if (settings.q) request.q = stageQuantiles(call, settings.q);
-  yield* addInputs(call, fold, request);
-  if (fold.weights)
+export function* foldInto(call, fold, outputs, { reducers, skipNaN = false, correction = 0, q } = {}) {
+  const { dtype, outer, grouping, weights, mask, centre, producer } = fold;
+  const access = accessFor(fold, outputs);
+  const streams = Boolean(access & SD_STREAM);
+  const ids = grouping?.ids ?? fold.index;
+  call.inputs.streaming ||= streams;
+  fold.source = concatenate(call, fold.values, streams, access & SD_CONVERT ? realOf(dtype) : undefined);
+  const request = {
+    values: fold.source,
+    dtype: dtype.code,
+    complex: dtype.parts === 2,
+    rows: fold.rows,
+    width: fold.width * dtype.parts,
+    axis_count: outer.length,
+    axes: outer.length ? outer.map(Math.abs) : undefined,
+    reduced_axes: outer.reduce((bits, size, axis) => bits | (Number(size < 0) << axis), 0),
+    segments: fold.segments,
+    ids: ids && !(access & SD_SORT) ? concatenate(call, [ids], streams) : 0,
+    ignored: grouping ? -1 : fold.ignored,
+    offsets: fold.offsets,
+    order: 0,
+    through: 0,
+    producer: 0,
+    weights: weights && describeFactors(call, weights, dtype.parts, streams),
+    weights_multiply: fold.multiply,
+    mask: mask && describeFactors(call, mask, dtype.parts, streams),
+    skip_nan: skipNaN,
+    correction,
+    centre: centre ? call.inputs.stage(centre, float64) : 0,
+    q: q ? stageQuantiles(call, q) : 0,
+    q_count: q?.length ?? 0,
+    output_count: outputs.length,
+    outputs,
+  };
+  if (ids && access & SD_SORT) {
+    const groups = grouping ?? Grouping.of(call, ids, fold.segments, fold.ignored);
+    const csr = yield* groups.sorted(call, Boolean(access & SD_NUMBER_ROWS || producer));
+    const { offsets, order, through } = csr;
+    Object.assign(request, { offsets, order, through, producer: producer?.(csr) ?? 0 });
+  }
+  if (weights)
     call.explainFault = ({ is }) => call.rangeError(`${is()}, but var and std take no negative weights`);
   // Quantiles take a pass after the other reducers, and most of the time.
-  const selects = settings.reducers?.map(({ traits }) => traits.selects);
-  if (selects?.includes(true) && selects.includes(false)) call.progress.share = 0.2;
+  if (outputs.length > 1 && reducers?.some(({ traits }) => traits.selects)) call.progress.share = 0.2;
   const job = call.memory.job();
   fold.plan(job, request);
   do yield job;

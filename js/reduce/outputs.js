@@ -101,7 +101,7 @@ export function makeOutputs(call, reduction, layout) {
   for (let i = 0; i < reducers.length; i++) {
     const { code, traits, nothing } = reducers[i];
     const listed = listsQ && traits.takes_q ? q : undefined;
-    const result = joined ?? makeResult(call, listed ? [...shape, listed.length] : [...shape], dtypes[i]);
+    const result = joined ?? makeResult(call, listed ? [...shape, listed.length] : shape.slice(), dtypes[i]);
     const { dtype } = result;
     const empty = emptyOption(call, reduction, i, dtype);
     const usual = nothing[convention];

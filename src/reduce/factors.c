@@ -33,14 +33,14 @@ typedef struct {
 } chunk;
 
 // Factors are read as float64 where float32 may not hold them, so that their sizes can be checked.
+static bool is_narrow(const reader *from) { return !from->produce && fits_float32(from->source); }
 static sd_dtype stored_dtype(const reader *from) {
-  return from->dtype == SD_FLOAT32 && fits_float32(from->source) ? SD_FLOAT32 : SD_FLOAT64;
+  return is_narrow(from) ? from->dtype : SD_FLOAT64;
 }
 
 static const char *converted(const reader *from, const void *stored, uint32_t count,
                              chunk *buffer) {
-  if (from->checks_sizes && stored_dtype(from) == SD_FLOAT64)
-    sd_check_sizes(from->fold, stored, count);
+  if (from->checks_sizes && !is_narrow(from)) sd_check_sizes(from->fold, stored, count);
   if (stored_dtype(from) == from->dtype) return stored;
   sd_convert_block(stored, SD_FLOAT64, count, buffer->narrowed, SD_FLOAT32);
   return (const char *)buffer->narrowed;
@@ -117,17 +117,14 @@ static void read_in_order(const reader *from, sd_block block) {
   for (uint32_t row = 0, count; row < block.count; row += count) {
     count = part_size(block.count, row, FACTOR_CHUNK / heads);
     const sd_entries entries = {(uint32_t)(block.first % fold->rows) + row, count, head, heads};
-    const char *factors = buffer.stored;
+    const sd_row_list list = {head, from->width / repeat, fold->request.order + entries.first,
+                              count, heads};
     if (from->produce) {
-      from->produce(fold->request.producer, &fold->job, &entries, from->dtype, buffer.stored);
-      if (from->checks_sizes && from->dtype == SD_FLOAT64)
-        sd_check_sizes(fold, (const double *)factors, count * heads);
+      from->produce(fold->request.producer, &fold->job, &entries, SD_FLOAT64, buffer.stored);
     } else {
-      const sd_row_list list = {head, from->width / repeat, fold->request.order + entries.first,
-                                count, heads};
       sd_read_rows(&fold->job, from->source, &list, stored_dtype(from), buffer.stored);
-      factors = converted(from, buffer.stored, count * heads, &buffer);
     }
+    const char *factors = converted(from, buffer.stored, count * heads, &buffer);
     sd_spreading task = {.factors = factors,
                          .rows = count,
                          .columns = block.columns,
@@ -157,11 +154,13 @@ static void read_by_element(reader from, sd_block block) {
   (from.fold->request.order ? read_in_order : read_in_sequence)(&from, block);
 }
 
-// One factor for each row, as if rows had one column.
-static void read_by_row(reader from, sd_block block) {
-  from.repeat /= from.width;
-  from.width = 1;
-  read_by_element(from, (sd_block){.first = block.first, .count = block.count, .columns = 1});
+// Reads as if the columns that share a factor were one.
+static void read_by_head(reader from, sd_block block) {
+  const uint32_t head_width = clamp32(from.repeat, 1, from.width);
+  from.repeat /= head_width;
+  from.width /= head_width;
+  read_by_element(from,
+                  (sd_block){.first = block.first, .count = block.count, .columns = from.width});
 }
 
 void sd_read_weights(sd_fold *fold, sd_block block, const sd_rows *values, void *out) {
@@ -170,15 +169,15 @@ void sd_read_weights(sd_fold *fold, sd_block block, const sd_rows *values, void 
   read_by_element(from, block);
 }
 
-void sd_read_row_weights(sd_fold *fold, sd_block block, void *out) {
-  read_by_row(reader_of(fold, &fold->request.weights, out), block);
+void sd_read_head_weights(sd_fold *fold, sd_block block, void *out) {
+  read_by_head(reader_of(fold, &fold->request.weights, out), block);
 }
 
 void sd_read_mask(sd_fold *fold, sd_block block, sd_feed *feed) {
   reader from = reader_of(fold, &fold->request.mask, feed->flags);
   if (fold->masks_values) return read_by_element(from, block);
   from.dtype = SD_FLOAT64;
-  read_by_row(from, block);
+  read_by_head(from, block);
   // The counts overwrite the flags, behind the one that is read.
   uint32_t kept = 0;
   for (uint32_t i = 0; i < block.count; i++) {

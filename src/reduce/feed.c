@@ -173,7 +173,8 @@ static void drop_masked_rows(const sd_fold *fold, sd_feed *feed, sd_block block,
   rows->count = feed->kept_before[block.count];
   if (rows->count == block.count) return;
   if (rows->pointers && !fold->needs_dense) {
-    sd_drop_masked(feed, block.count, (void *)feed->pointers, sizeof(void *), (void *)feed->pointers);
+    sd_drop_masked(feed, block.count, (void *)feed->pointers, sizeof(void *),
+                   (void *)feed->pointers);
     rows->values = NULL;
   } else if (rows->values) {
     void *kept = writable(feed, rows->values);
@@ -182,7 +183,7 @@ static void drop_masked_rows(const sd_fold *fold, sd_feed *feed, sd_block block,
     if (rows->pointers) space_pointers(feed->pointers, kept, row_bytes, rows->count);
   }
   if (rows->weights)
-    sd_drop_masked(feed, block.count, feed->weights, block.fused ? fold->real_bytes : row_bytes,
+    sd_drop_masked(feed, block.count, feed->weights, rows->weight_columns * fold->real_bytes,
                    feed->weights);
   if (rows->positions)
     sd_drop_masked(feed, block.count, feed->positions, sizeof(int32_t), feed->positions);
@@ -192,11 +193,11 @@ static void drop_masked_rows(const sd_fold *fold, sd_feed *feed, sd_block block,
 
 static void weigh(sd_fold *fold, sd_feed *feed, sd_block block, sd_rows *rows) {
   const sd_fold_request *request = &fold->request;
-  // The fused kernel can multiply a gathered row by its one weight, which saves storing the
-  // product.
-  const bool by_row = block.fused && request->weights.repeat == request->width &&
-                      !fold->zero_leaves_out && fold->accumulators->kernels->traits.additive;
-  if (fold->multiplies && !by_row) {
+  // The fused kernel can multiply a vector by its head's weight, which saves storing the product.
+  const uint32_t head_width = clamp32((uint64_t)request->weights.repeat, 1, fold->width);
+  const bool by_head = block.fused && head_width * fold->real_bytes >= 16 &&
+                       !fold->zero_leaves_out && fold->accumulators->kernels->traits.additive;
+  if (fold->multiplies && !by_head) {
     if (rows->values && fold->tiles > 1)
       space_pointers(feed->pointers, rows->values, block.columns * fold->real_bytes, block.count);
     sd_read_weights(fold, block, &(sd_rows){.values = rows->values, .pointers = feed->pointers},
@@ -204,14 +205,11 @@ static void weigh(sd_fold *fold, sd_feed *feed, sd_block block, sd_rows *rows) {
     rows->values = feed->weights;
     return;
   }
-  if (by_row) {
-    sd_read_row_weights(fold, block, feed->weights);
-  } else if (request->weights.repeat) {
-    sd_read_weights(fold, block, NULL, feed->weights);
-  } else {
-    fill_doubles((double *)feed->weights, 1, block.count * block.columns); // for an extended type
-  }
   rows->weights = feed->weights;
+  rows->weight_columns = by_head ? fold->width / head_width : block.columns;
+  if (by_head) return sd_read_head_weights(fold, block, feed->weights);
+  if (request->weights.repeat) return sd_read_weights(fold, block, NULL, feed->weights);
+  fill_doubles((double *)feed->weights, 1, block.count * block.columns); // for an extended type
 }
 
 sd_rows sd_read_block(sd_fold *fold, sd_feed *feed, sd_block block) {
@@ -225,7 +223,8 @@ sd_rows sd_read_block(sd_fold *fold, sd_feed *feed, sd_block block) {
   if (fold->needs_values) {
     if (block.columns >= SD_WIDE_COLUMNS || block.fused) rows.pointers = feed->pointers;
     rows.values = read_values(fold, feed, block, rows.pointers);
-    if (fold->checks_sizes) sd_check_sizes(fold, rows.values, elements);
+    if (fold->checks_sizes && (request->producer || !fits_float32(request->values)))
+      sd_check_sizes(fold, rows.values, elements);
     if (request->complex && request->skip_nan)
       rows.values = pair_nans(fold, feed, rows.values, elements);
     if (fold->multiplies || fold->needs_weights) weigh(fold, feed, block, &rows);

@@ -99,7 +99,7 @@ typedef struct {
 // Holds one block.
 typedef struct {
   // Where columns are cut into tiles, each row of a stream has slack of its own.
-  ALIGNED char values[BLOCK_BYTES + 2 * BLOCK_BYTES / MAX_TILE_BYTES * READ_SLACK];
+  ALIGNED char values[BLOCK_BYTES + 4 * BLOCK_BYTES / MAX_TILE_BYTES * READ_SLACK];
   ALIGNED char weights[BLOCK_BYTES + SPARE_BYTES];
   union {
     ALIGNED char flags[BLOCK_BYTES + SPARE_BYTES];
@@ -118,7 +118,8 @@ void sd_mask_runs(const sd_fold *fold, const sd_feed *feed, const sd_runs *runs)
 
 // Writes each value's weight, or its product with that if `values` is not NULL.
 void sd_read_weights(sd_fold *fold, sd_block block, const sd_rows *values, void *out);
-void sd_read_row_weights(sd_fold *fold, sd_block block, void *out);
+// The same without repeating a weight within its row.
+void sd_read_head_weights(sd_fold *fold, sd_block block, void *out);
 // Fills the feed's `kept_before` or `flags`.
 void sd_read_mask(sd_fold *fold, sd_block block, sd_feed *feed);
 // Raises EXTREME_INPUT unless each is 0, not finite, or within 2^±120. Float32 holds such numbers,

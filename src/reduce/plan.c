@@ -7,7 +7,7 @@
 #include "segdist/index.h"
 
 _Static_assert(sizeof(sd_fold) <= SD_JOB_BYTES, "the host allocates SD_JOB_BYTES");
-_Static_assert(SD_MAX_OUTPUTS < 32, "a set of outputs is a bit for each");
+_Static_assert(SD_MAX_OUTPUTS < 32 && SD_REDUCER_COUNT < 32, "sets of them are a bit for each");
 
 const sd_reducer_traits *sd_reducer_traits_of(sd_reducer reducer) {
   return &reducer_row(reducer)->traits;
@@ -35,28 +35,27 @@ static bool computes(const sd_fold_request *request) {
 
 // ---- Access: streamed, in place or sorted ----
 
-uint32_t sd_fold_access(const sd_fold_request *request, uint32_t has) {
-  bool selects = false, numbers = request->weights.repeat || request->mask.repeat;
+uint32_t sd_fold_access(const sd_fold_outline *outline) {
+  bool selects = false, numbers = outline->has_factors;
   uint32_t fields = 0;
-  for (uint32_t i = 0; i < request->output_count; i++) {
-    const sd_reducer_row *reducer = reducer_row(request->outputs[i].reducer);
+  for (uint32_t left = outline->reducers; left; left &= left - 1) {
+    const sd_reducer_row *reducer = reducer_row(__builtin_ctz(left));
     selects |= reducer->traits.gives == SD_GIVES_QUANTILE;
     numbers |= reducer->traits.gives == SD_GIVES_POSITION;
     fields = max32(fields, sd_kernels_f64[reducer->type].traits.fields);
   }
-  const uint32_t sorted = has & SD_HAS_IDS ? SD_SORT | (numbers ? SD_NUMBER_ROWS : 0) : 0;
-  if (has & SD_GATHERS) return sorted | SD_CONVERT;
+  const uint32_t sorted = outline->has_ids ? SD_SORT | (numbers ? SD_NUMBER_ROWS : 0) : 0;
+  if (outline->gathers) return sorted | SD_CONVERT;
   if (selects) return sorted;
-  const double row_bytes = request->width * (is_float32(request) ? 4.0 : 8.0);
-  // By id, each segment has a state at once. Those of several fields can outweigh a copy of the
-  // values.
-  const bool outweighs = sorted && fields > 2 &&
-                         fields * row_bytes * request->segments >
-                             request->rows * request->width * dtype_bytes(request->dtype);
-  if (has & SD_CAN_STREAM && !outweighs) return SD_STREAM;
+  const double row_bytes = outline->width * (outline->dtype == SD_FLOAT32 ? 4.0 : 8.0);
+  const double field_bytes = row_bytes * outline->segments;
+  const double value_bytes = outline->rows * outline->width * dtype_bytes(outline->dtype);
+  // By id, all segments have a state at once, which can outweigh a copy of the values.
+  const bool outweighs = sorted && fields > 2 && fields * field_bytes > value_bytes;
+  if (outline->can_stream && !outweighs) return SD_STREAM;
   // Rows of a cache line or more are faster gathered in order than scattered beyond the cache.
-  const bool misses = row_bytes >= 64 && row_bytes * request->segments > NEAR_BYTES;
-  return misses && !request->axis_count && !(has & SD_IN_PIECES) ? sorted : 0;
+  const bool misses = row_bytes >= 64 && field_bytes > NEAR_BYTES;
+  return misses && !outline->has_outer_axes && !outline->in_pieces ? sorted : 0;
 }
 
 // ---- Accumulators ----
@@ -181,7 +180,7 @@ static void cut_columns(sd_fold *fold, uint32_t most) {
   // Gathered rows are prefetched, and must still be in the cache when they are used.
   const uint32_t bytes = request->order ? BLOCK_BYTES / 2 : BLOCK_BYTES;
   fold->block_rows = fold->needs_values
-                         ? clamp32(bytes / (tile * fold->real_bytes), 4, MAX_BLOCK_ROWS)
+                         ? clamp32(bytes / (tile * fold->real_bytes), 2, MAX_BLOCK_ROWS)
                          : MAX_BLOCK_ROWS;
 }
 
@@ -267,7 +266,10 @@ static void plan_accumulation(sd_fold *fold) {
   fold->driver = ordered ? SD_ORDERED_DRIVER : SD_UNORDERED_DRIVER;
   choose_accumulators(fold);
   fold->needs_dense |= fold->masks_values || fold->checks_sizes;
-  cut_columns(fold, MAX_TILE_BYTES / fold->real_bytes);
+  // Reading a row in parts is slower, but larger states would leave the cache.
+  const bool single_field =
+      fold->accumulator_count == 1 && fold->accumulators->kernels->traits.fields == 1;
+  cut_columns(fold, (single_field ? MAX_TILE_BYTES : MAX_TILE_BYTES / 2) / fold->real_bytes);
   // Float32 cannot hold a given centre, nor every count or position.
   fold->direct = !request->centre;
   for (uint32_t i = 0; i < fold->output_count && fold->arithmetic == SD_FLOAT32; i++)

@@ -22,7 +22,8 @@ typedef void sd_produce_fn(const sd_producer *self, sd_job *job, const sd_entrie
 struct sd_producer {
   // Stands in for the request's `values`. Weights, the mask and skip_nan apply to what it gives.
   sd_produce_fn *values;
-  // Stands in for `weights.source`. Its columns are a row's width / weights.repeat weights.
+  // Stands in for `weights.source`. It is asked for float64, and its columns are a row's width /
+  // weights.repeat weights.
   sd_produce_fn *weights;
 };
 

@@ -31,11 +31,12 @@ void sd_carve_states(const sd_fold *fold, sd_arena *arena, sd_states *states, sd
                           ? clamp32(size.rows / first_block(traits), 1, fold->window)
                           : 0;
     if (of->kernel == SD_SCATTER_TOTALS_KERNEL) totals = groups;
-    carved.partials = size.partials ? size.partials : sd_carve(arena, numbers * fold->real_bytes + SPARE_BYTES);
+    carved.partials =
+        size.partials ? size.partials : sd_carve(arena, numbers * fold->real_bytes + SPARE_BYTES);
     carved.held = sd_carve(arena, groups * sizeof(uint32_t));
     carved.total_of = totals ? sd_carve(arena, groups * sizeof(uint32_t)) : NULL;
-    carved.totals =
-        sd_carve(arena, totals * (1 + total_fields(of) * size.columns) * sizeof(double) + SPARE_BYTES);
+    carved.totals = sd_carve(
+        arena, totals * (1 + total_fields(of) * size.columns) * sizeof(double) + SPARE_BYTES);
     if (states) states[i] = carved;
   }
 }

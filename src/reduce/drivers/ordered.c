@@ -271,7 +271,8 @@ static bool merge_parts(sd_job *job, uint32_t task, uint32_t tile, void *scratch
 
 static void carve_carries(sd_job *job, sd_arena *workspace) {
   sd_fold *fold = (sd_fold *)job;
-  fold->workspace = sd_carve(workspace, carry_bytes(fold) * 2 * fold->row_tasks * fold->tiles + SPARE_BYTES);
+  fold->workspace =
+      sd_carve(workspace, carry_bytes(fold) * 2 * fold->row_tasks * fold->tiles + SPARE_BYTES);
 }
 
 void sd_plan_ordered(sd_fold *fold) {

@@ -41,7 +41,8 @@ INLINE uint32_t finish_cells(const accumulator_type *type, sd_finishing how, rea
     const uint32_t lanes = min32(LANES, how.count - at);
     reading r = all;
     const vec value = type->result(&r, read_cells(type, &how, &r, at, lanes));
-    store_lanes(out + at, pick(r.rows == 0, of_nothing, pick(r.present == 0, of_missing, value)), lanes);
+    store_lanes(out + at, pick(r.rows == 0, of_nothing, pick(r.present == 0, of_missing, value)),
+                lanes);
     all.overflow |= r.overflow & first_lanes((int32_t)lanes);
     all.underflow |= r.underflow & first_lanes((int32_t)lanes);
   }

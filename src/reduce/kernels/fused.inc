@@ -9,10 +9,11 @@ INLINE vec store_result(const accumulator_type *type, reading r, vec field, real
   return type->traits.additive ? field : splat(0);
 }
 
-// A segment's rows, and where its results go.
+// One head of a segment's rows, and where its results go. Without weights a row is one head.
 typedef struct {
   const sd_rows *rows;
-  uint32_t first, end, width;
+  uint32_t first, end;
+  uint32_t head, heads, width;
   real *out;
 } segment;
 
@@ -29,11 +30,11 @@ INLINE vec fold_in_registers(const accumulator_type *type, bool weighs, uint32_t
     vec fields[SD_PASS_VECTORS];
     UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) fields[v] = identity(type).field[0];
     for (uint32_t row = in.first; row != in.end; row++) {
-      const real *x = (const real *)in.rows->pointers[row] + column;
+      const real *x = (const real *)in.rows->pointers[row] + in.head * in.width + column;
+      const real weight = weighs ? ((const real *)in.rows->weights)[row * in.heads + in.head] : 1;
       UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
         const vec value = load((2 * v < vectors ? x : x - overlap) + v * LANES);
-        fields[v] = update_field(type, o, fields[v],
-                                 weighs ? ((const real *)in.rows->weights)[row] * value : value);
+        fields[v] = update_field(type, o, fields[v], weighs ? weight * value : value);
       }
     }
     if (type->traits.additive && r.averages) {
@@ -76,17 +77,18 @@ INLINE vec fold_segments(const accumulator_type *type, bool weighs, uint32_t vec
   reading r = reading_of(how);
   const options o = {.keep_nan = mask_of(true), .sign = r.sign};
   vec probe = splat(0);
-  for (const uint32_t *bound = runs.bounds, *end = bound + runs.count; bound != end;
-       bound++, in.out += in.width) {
+  for (const uint32_t *bound = runs.bounds; bound != runs.bounds + runs.count; bound++) {
     in.first = bound[0];
     in.end = bound[1];
     r.present = splat((real)(int32_t)(in.end - in.first));
-    if (in.first == in.end) {
-      for (uint32_t i = 0; i < in.width; i += LANES)
-        store(in.out + min32(i, in.width - LANES), of_nothing);
-    } else {
-      probe += vectors ? fold_in_registers(type, weighs, vectors, &o, r, in)
-                       : fold_row_by_row(type, partial, &o, r, in);
+    for (in.head = 0; in.head < (weighs ? in.heads : 1); in.head++, in.out += in.width) {
+      if (in.first == in.end) {
+        for (uint32_t i = 0; i < in.width; i += LANES)
+          store(in.out + min32(i, in.width - LANES), of_nothing);
+      } else {
+        probe += vectors ? fold_in_registers(type, weighs, vectors, &o, r, in)
+                         : fold_row_by_row(type, partial, &o, r, in);
+      }
     }
   }
   return probe;
@@ -104,7 +106,8 @@ INLINE vec fold_by_width(const accumulator_type *type, bool weighs, const sd_fin
 
 INLINE uint32_t fold_fused(const accumulator_type *type, const sd_finishing *how, sd_rows rows,
                            sd_runs runs, real *out) {
-  const segment in = {.rows = &rows, .width = rows.width, .out = out};
+  const uint32_t heads = rows.weights ? rows.weight_columns : 1;
+  const segment in = {.rows = &rows, .heads = heads, .width = rows.width / heads, .out = out};
   const vec probe = type->traits.additive && rows.weights
                         ? fold_by_width(type, true, how, runs, in)
                         : fold_by_width(type, false, how, runs, in);

@@ -5,8 +5,7 @@
 INLINE item general_item(const accumulator_type *type, const sd_rows *rows, uint32_t element,
                          uint32_t row, uint32_t lanes) {
   item in = dense_item(type, rows, element, row, lanes);
-  if (RARELY(rows->flags))
-    in.absent = ~(vabs(load((const real *)rows->flags + element)) > 0);
+  if (RARELY(rows->flags)) in.absent = ~(vabs(load((const real *)rows->flags + element)) > 0);
   return in;
 }
 

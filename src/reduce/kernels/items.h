@@ -15,8 +15,7 @@ INLINE real *partial_at(const sd_states *states, uint32_t group) {
 INLINE item item_at(const accumulator_type *type, const sd_rows *rows, const real *x,
                     uint32_t element, uint32_t row, uint32_t lanes) {
   item in = {.x = load_lanes(x, lanes)};
-  if (type->traits.takes_weights)
-    in.weight = load((const real *)rows->weights + element);
+  if (type->traits.takes_weights) in.weight = load((const real *)rows->weights + element);
   if (type->traits.position_field) in.position = (ivec)wasm_i32x4_splat(rows->positions[row]);
   return in;
 }

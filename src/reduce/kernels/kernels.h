@@ -9,8 +9,11 @@
 
 #include "reduce/reducers/table.h"
 
-enum { MAX_FIELDS = 9, MAX_CHAINS = 4, MAX_STREAMS = 8, MAX_TILE_BYTES = 1 << 15 };
-enum { SPARE_BYTES = 16, SPARE_DOUBLES = 2 }; // a vector, which kernels may read past a buffer's last number
+enum { MAX_FIELDS = 9, MAX_CHAINS = 4, MAX_STREAMS = 8, MAX_TILE_BYTES = 1 << 16 };
+enum {
+  SPARE_BYTES = 16,
+  SPARE_DOUBLES = 2
+}; // a vector, which kernels may read past a buffer's last number
 
 // Every type has the general kernel. Each further one makes the download larger.
 #define KERNEL(name) (1U << SD_##name##_KERNEL)
@@ -89,9 +92,10 @@ typedef struct {
 // A block of rows, in the job's arithmetic.
 typedef struct {
   uint32_t count, width;
-  const void *values;          // dense, for narrow rows and for the general kernel
+  uint32_t weight_columns; // of `weights`: the width, or for the fused kernel the number of heads
+  const void *values;      // dense, for narrow rows and for the general kernel
   const void *const *pointers; // to each row, for wide rows and for the fused kernel
-  const void *weights;         // NULL, or one for each value; for the fused kernel, for each row
+  const void *weights;         // NULL, or dense
   const void *flags;           // NULL, or the mask of each value
   const int32_t *positions;    // from 1, for each row, and then a spare vector
   bool in_sequence;            // they lie in main memory, and are best read in that order

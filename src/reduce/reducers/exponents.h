@@ -17,10 +17,9 @@ INLINE state exp_sum_merge(const options *o, state a, state b) {
       {vmax(old, next), pick(next > old, b.field[POWERS], a.field[POWERS]) + lesser * ratio}};
 }
 
-
-
 INLINE state exp_sum_update(const options *o, state s, item in) {
-  return exp_sum_merge(o, s, (state){{pick(is_kept(o, in), in.x, constant(-INFINITY)), constant(1)}});
+  return exp_sum_merge(o, s,
+                       (state){{pick(is_kept(o, in), in.x, constant(-INFINITY)), constant(1)}});
 }
 
 INLINE vec exp_sum_result(reading *r, state s) {

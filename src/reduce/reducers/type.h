@@ -94,13 +94,14 @@ INLINE state merge(const accumulator_type *type, const options *o, state earlier
   return earlier;
 }
 
-// Where `lanes` is not a constant, a whole vector takes much less code to load. Every buffer of states has
-// a spare one for that, except that a single field may lie in its result.
+// Where `lanes` is not a constant, a whole vector takes much less code to load. Every buffer of
+// states has a spare one for that, except that a single field may lie in its result.
 INLINE state load_state(const accumulator_type *type, const real *at, uint32_t stride,
                         uint32_t lanes) {
   state s = {0};
   if (type->traits.fields > 1 && !__builtin_constant_p(lanes)) lanes = LANES;
-  UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++) s.field[f] = load_lanes(at + f * stride, lanes);
+  UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++)
+    s.field[f] = load_lanes(at + f * stride, lanes);
   return s;
 }
 

@@ -21,8 +21,6 @@ INLINE state welford_merge(const options *o, state a, state b) {
   return (state){{mean, low - (mean - high), a.field[M2] + b.field[M2] + between, weight}};
 }
 
-
-
 // A weight that multiplies does so exactly.
 INLINE state welford_update(const options *o, state s, item in) {
   const ivec kept = is_kept_with_weight(o, in);
