@@ -71,14 +71,17 @@ INLINE state fold_inner_blocks(const accumulator_type *type, const options *o, s
   return s;
 }
 
+// Repeats the first row of a vector that holds several.
+INLINE vec in_every_row(vec x, uint32_t width) {
+  return width == 1 ? splat(x[0]) : (width == 2 && LANES == 4 ? low_twice(x) : x);
+}
+
 // The one centre of all the chains' moments: that of `s`, or else the first value that is there.
 INLINE vec shared_centre(const accumulator_type *type, state s, strip in) {
   const uint32_t lanes = min32(LANES, in.width - in.column);
-  for (uint32_t row = in.first; row < in.end && any(is_nan(s.field[CENTRE])); row++)
+  for (uint32_t row = in.first; row < in.end && any_column(is_nan(s.field[CENTRE]), in); row++)
     s = anchor(type, s, dense_item(type, in.rows, row * in.width + in.column, row, lanes));
-  const vec centre = s.field[CENTRE];
-  if (in.width > 2) return centre;
-  return in.width == 1 ? splat(centre[0]) : (LANES == 4 ? low_twice(centre) : centre);
+  return in_every_row(s.field[CENTRE], in.width);
 }
 
 // Moments that start `afresh` have no centre that is known to be good. They take the mean of a few
@@ -93,7 +96,7 @@ INLINE state fold_centred(const accumulator_type *type, const options *o, state 
     const vec samples =
         type->traits.count_field ? folded.field[SAMPLES] : splat((real)(part.end - in.first));
     if (part.end == in.end && !any_column(is_off_centre(folded, samples), in)) return folded;
-    s.field[CENTRE] = mean_of(folded, samples);
+    s.field[CENTRE] = in_every_row(mean_of(folded, samples), in.width);
     afresh = part.end != in.end;
   }
 }
