@@ -50,8 +50,7 @@ typedef enum {
 #define NAME(term) term,
 typedef enum {
   NO_TERM,
-  EACH_PLAIN_TERM(NAME) EACH_PREPARED_TERM(NAME) EACH_FLOAT32_TERM(NAME)
-      POWERED_DIFFERENCE, // |a - b|^p, whose kernels are written out in kernels/powers.inc
+  POWERED_DIFFERENCE, // |a - b|^p, whose kernels are written out in kernels/powers.inc
   // For the pair kernels' own use:
   SCALED_SQUARED_DIFFERENCE,   // (s a - t b)^2
   WEIGHTED_SQUARED_DIFFERENCE, // (w (a - b))^2
@@ -60,7 +59,8 @@ typedef enum {
   ABSOLUTE_PRODUCT,  // |a b|
   LARGEST_MAGNITUDE, // |a|, with a maximum in place of the sum
   TINY_VALUES,       // 1 where |a| is below a limit, but not 0
-  TERM_COUNT,
+  // And all those above:
+  EACH_PLAIN_TERM(NAME) EACH_PREPARED_TERM(NAME) EACH_FLOAT32_TERM(NAME) TERM_COUNT,
 } sd_term;
 #undef NAME
 
@@ -70,8 +70,8 @@ typedef enum {
   ROOT,
   P_TH_ROOT,
   OVER_WIDTH,
-  OVER_ABSOLUTE_SUM, // over the sum of ABSOLUTE_SUM
-  AT_MOST_TWO,       // rounding may not take a cosine distance past 2
+  OVER_ABSOLUTE_SUM, // over the sum of ABSOLUTE_SUM; only for ABSOLUTE_DIFFERENCE
+  AT_MOST_TWO,       // for the cosine distance alone, which rounding may not take past 2
   DIVERGENCE,        // never negative, and infinite where a term took the logarithm of 0
   ARC,               // from the square of half a chord to the length of its arc
   COUNT_RATIO,       // from COMMON_BITS to `numerator` over `denominator`

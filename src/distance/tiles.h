@@ -42,7 +42,7 @@ INLINE uint64_t panels_bytes(const sd_metric *metric, sd_side side, uint64_t row
          dtype_bytes(metric->dtype);
 }
 
-// The microkernel that sums a term. Those of PRODUCT and SQUARED_DIFFERENCE also suit sd_gemm.
+// The microkernel that sums a term.
 sd_microkernel *sd_microkernel_of_f32(sd_term term);
 sd_microkernel *sd_microkernel_of_f64(sd_term term);
 

@@ -63,9 +63,8 @@ uint64_t sd_gemm_panels_bytes(sd_dtype dtype, uint32_t rows, uint32_t depth);
 void sd_gemm_pack(sd_dtype dtype, const void *matrix, uint32_t rows, uint32_t depth, void *panels);
 
 typedef struct {
-  sd_dtype dtype;            // float32 or float64
-  const void *x;             // [rows][depth], read where it lies
-  const void *const *x_rows; // or, unless NULL, the address of each row
+  sd_dtype dtype; // float32 or float64
+  const void *x;  // [rows][depth], read where it lies
   uint32_t rows;
   const void *panels;
   uint32_t columns;

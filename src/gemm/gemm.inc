@@ -73,12 +73,11 @@ NOINLINE void sum_many_chains(sd_microkernel *kernel, const sd_tile_operands *wh
   }
 }
 
-void TYPED(
-    sd_sum_tile)(sd_microkernel *kernel, const sd_tile_operands *operands, uint32_t chain_terms) {
-  if (operands->terms <= chain_terms) {
-    kernel(operands);
+void TYPED(sd_sum_tile)(sd_microkernel *kernel, const sd_tile_operands *in, uint32_t chain_terms) {
+  if (in->terms <= chain_terms) {
+    kernel(in);
   } else {
-    sum_many_chains(kernel, operands, chain_terms);
+    sum_many_chains(kernel, in, chain_terms);
   }
 }
 
@@ -107,7 +106,7 @@ static void multiply_columns(const sd_gemm_block *block, uint32_t column, uint32
     const uint32_t rows = operands.rows = min32(block->rows - row, STRIP_ROWS);
     UNROLLED_FOR (uint32_t r = 0; r < STRIP_ROWS; r++) {
       const uint32_t i = row + min32(r, rows - 1);
-      operands.x[r] = block->x_rows ? block->x_rows[i] : (const real *)block->x + i * depth;
+      operands.x[r] = (const real *)block->x + i * depth;
     }
     const bool stages = rows < STRIP_ROWS || count < PANEL_LANES;
     real *out = (real *)block->out + row * block->pitch + column;

@@ -9,8 +9,12 @@ bool sd_has_skinny_tiles(const sd_metric *metric) {
 }
 
 bool sd_skinny_distances(const sd_metric *metric, const sd_skinny_tile *tile) {
-  ALIGNED double sums[MAX_SKINNY_VALUES + LANES];
+  ALIGNED double staged[MAX_SKINNY_VALUES + LANES];
   const uint32_t size = dtype_bytes(metric->dtype);
+  // Rows of results that follow each other are finished as one, and in place if they fill whole
+  // vectors.
+  const bool is_dense = tile->pitch == tile->columns;
+  char *sums = is_dense && tile->rows % STRIP_ROWS == 0 ? tile->out : staged;
   sd_gemm(&(sd_gemm_block){
       .dtype = metric->dtype,
       .x = tile->x,
@@ -22,11 +26,10 @@ bool sd_skinny_distances(const sd_metric *metric, const sd_skinny_tile *tile) {
       .pitch = tile->columns,
       .kernel = (size == 4 ? sd_microkernel_of_f32 : sd_microkernel_of_f64)(metric->term),
   });
-  // Rows of results that follow each other are finished as one.
-  const uint32_t together = tile->pitch == tile->columns ? tile->rows : 1;
+  const uint32_t together = is_dense ? tile->rows : 1;
   bool failed = false;
   for (uint32_t r = 0; r < tile->rows; r += together) {
-    const sd_sums part = {.sums = (char *)sums + r * tile->columns * size,
+    const sd_sums part = {.sums = sums + r * tile->columns * size,
                           .count = together * tile->columns};
     failed |=
         metric->kernels->finish_raw(metric, &part, (char *)tile->out + r * tile->pitch * size);

@@ -15,12 +15,19 @@ typedef struct {
 // The group of pairs from `first` on. The last pair fills any spare lanes.
 INLINE pair_group group_at(sd_pairs pairs, uint32_t first) {
   pair_group group = {.same_x = true};
-  UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) {
-    const uint32_t at = min32(first + i, pairs.count - 1);
-    group.x[i] = pairs.x[at];
-    group.y[i] = pairs.y[at];
-    group.same_x &= group.x[i] == group.x[0];
+  const uint32_t last = pairs.count - 1 - first;
+  if (RARELY(last < LANES - 1)) {
+    UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) {
+      group.x[i] = pairs.x[first + min32(i, last)];
+      group.y[i] = pairs.y[first + min32(i, last)];
+    }
+  } else {
+    UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) {
+      group.x[i] = pairs.x[first + i];
+      group.y[i] = pairs.y[first + i];
+    }
   }
+  UNROLLED_FOR (uint32_t i = 1; i < LANES; i++) group.same_x &= group.x[i] == group.x[0];
   return group;
 }
 
@@ -43,6 +50,7 @@ INLINE vec join_across(sd_term term, const vec *parts) {
 typedef struct {
   vec terms[LANES];
   vec y_squares[LANES];
+  vec absolute_sums[LANES];
 } accumulators;
 
 // Adds `count` elements of each pair, from `at` on. A vector's spare lanes are 0 in both rows.
@@ -58,13 +66,15 @@ INLINE void add_elements(sd_term term, const pair_group *group, uint32_t at, uin
     };
     to->terms[i] = accumulate(term, to->terms[i], a, b, with);
     to->y_squares[i] = add_square(to->y_squares[i], b);
+    to->absolute_sums[i] = accumulate(ABSOLUTE_SUM, to->absolute_sums[i], a, b, with);
   }
 }
 
-// The compiler drops the squares for a caller that does not use them.
+// The compiler drops the sums that a caller does not use.
 typedef struct {
   vec terms;
   vec y_squares;
+  vec absolute_sums;
 } group_sums;
 
 INLINE group_sums sum_group(sd_term term, const pair_group *group, uint32_t width) {
@@ -82,13 +92,16 @@ INLINE group_sums sum_group(sd_term term, const pair_group *group, uint32_t widt
     if (LANES == 4 && end - at == 2) add_elements(term, group, at, 2, false, &chain);
     if (LANES == 4 && end - at == 3) add_elements(term, group, at, 3, false, &chain);
     at = end;
-    const group_sums part = {join_across(term, chain.terms), join_across(PRODUCT, chain.y_squares)};
+    const group_sums part = {join_across(term, chain.terms), join_across(PRODUCT, chain.y_squares),
+                             join_across(ABSOLUTE_SUM, chain.absolute_sums)};
     if (is_maximum(term) || width <= PAIR_CHAIN_ELEMENTS) return part;
     add_compensated(&high.terms, &low.terms, part.terms);
     add_compensated(&high.y_squares, &low.y_squares, part.y_squares);
+    add_compensated(&high.absolute_sums, &low.absolute_sums, part.absolute_sums);
     if (at == width) {
       return (group_sums){compensated_sum(high.terms, low.terms),
-                          compensated_sum(high.y_squares, low.y_squares)};
+                          compensated_sum(high.y_squares, low.y_squares),
+                          compensated_sum(high.absolute_sums, low.absolute_sums)};
     }
   }
 }
@@ -119,6 +132,16 @@ static void (*const pair_sums_of[])(const sd_metric *, const sd_pairs *, real *)
     [POWERED_DIFFERENCE] = power_pairs, EACH_PAIR_TERM(ENTRY)};
 #undef ENTRY
 
+NOINLINE void sum_differences_and_sums(const sd_metric *metric, sd_pairs pairs, real *sums,
+                                       real *absolute_sums) {
+  for (uint32_t first = 0; first < pairs.count; first += LANES) {
+    const pair_group group = group_at(pairs, first);
+    const group_sums both = sum_group(ABSOLUTE_DIFFERENCE, &group, metric->width);
+    store(sums + first, both.terms);
+    store(absolute_sums + first, both.absolute_sums);
+  }
+}
+
 // The metric's term, for rows that have not been prepared.
 INLINE sd_term stored_term(const sd_metric *metric) {
   return metric->traits->preparation == STANDARDISED ? WEIGHTED_SQUARED_DIFFERENCE : metric->term;
@@ -127,9 +150,11 @@ INLINE sd_term stored_term(const sd_metric *metric) {
 static bool sum_pairs(const sd_metric *metric, sd_pairs pairs, real *out) {
   ALIGNED real sums[MAX_PAIRS];
   ALIGNED real absolute_sums[MAX_PAIRS];
-  pair_sums_of[stored_term(metric)](metric, &pairs, sums);
-  if (metric->traits->finish == OVER_ABSOLUTE_SUM)
-    pair_sums_of[ABSOLUTE_SUM](metric, &pairs, absolute_sums);
+  if (metric->traits->finish == OVER_ABSOLUTE_SUM) {
+    sum_differences_and_sums(metric, pairs, sums, absolute_sums);
+  } else {
+    pair_sums_of[stored_term(metric)](metric, &pairs, sums);
+  }
   return finish_raw_sums(
       metric, &(sd_sums){.sums = sums, .count = pairs.count, .absolute_sums = absolute_sums}, out);
 }

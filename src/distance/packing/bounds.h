@@ -61,11 +61,15 @@ INLINE void bound_by_sizes(const sd_metric *metric, const precision *of, vec squ
   stats[DIRECT_THRESHOLD] = guard;
 }
 
-// Rows of zeros are at 1 from the others, as the expanded form finds, but at 0 from each other.
-INLINE void bound_unit_rows(const precision *of, ivec zero, vec *stats) {
-  stats[BIAS] = splat(0.5);
-  stats[EXPANDED_THRESHOLD] = pick(zero, splat(0.75), splat(of->sum_error * (0.5 / of->tolerance)));
-  stats[DIRECT_THRESHOLD] = only(zero, splat(-1)); // marks them for the direct form
+// A row of zeros is taken to be at right angles to the others, as the expanded form finds, but at 0
+// from another row of zeros.
+INLINE void bound_unit_rows(const sd_metric *metric, const precision *of, ivec zero, vec *stats) {
+  stats[BIAS] = splat(metric->gain);
+  stats[EXPANDED_THRESHOLD] =
+      pick(zero, splat(1.5), splat(of->sum_error / of->tolerance)) * metric->gain;
+  // The direct form of a cosine distance knows such rows by this mark. No other can be trusted with
+  // them.
+  stats[DIRECT_THRESHOLD] = only(zero, splat(metric->traits->finish == AT_MOST_TWO ? -1 : NAN));
 }
 
 // `extent` is a row's sum of p ln(dp), or for y its greatest logarithm.
@@ -113,7 +117,7 @@ static void bound_prepared_rows(const sd_metric *metric, sd_side side, const pre
     bound_by_sizes(metric, of, sum_of_row(PRODUCT, rows, width), has_tiny_value(of, rows, width),
                    stats);
   } else if (has_unit_rows(metric->traits)) {
-    bound_unit_rows(of, stats[BIAS] == 0, stats);
+    bound_unit_rows(metric, of, stats[BIAS] == 0, stats);
   } else if (preparation == SHARES_AND_LOGS) {
     const vec extent = side == X_SIDE ? sd_reference_sum(PRODUCT, rows, rows + width, width, 0)
                                       : greatest_of(rows, width);

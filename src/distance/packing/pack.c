@@ -102,7 +102,7 @@ INLINE void prepare_four_vectors(const sd_metric *metric, const precision *of, f
   }
   UNROLLED_FOR (uint32_t half = 0; half < 2; half++) {
     if (to_unit_length) {
-      bound_unit_rows(of, sizes.squares[half] == 0, stats[half]);
+      bound_unit_rows(metric, of, sizes.squares[half] == 0, stats[half]);
     } else {
       const ivec tiny = (sizes.least[half] > 0) & (sizes.least[half] < of->tiny_value);
       bound_by_sizes(metric, of, sizes.squares[half], tiny, stats[half]);

@@ -56,6 +56,7 @@ NOINLINE double wide_mahalanobis(const sd_metric *metric, const vec *x, const ve
     for (uint32_t i = 0; i < width; i++) {
       const wide_number left = wide_difference(y[i][lane], x[i][lane]);
       for (uint32_t j = 0; left.mantissa != 0 && j < width; j++) {
+        if (metric->parameter[i * width + j] == 0) continue;
         const wide_number entry = widen(metric->parameter[i * width + j]);
         const wide_number right = wide_difference(y[j][lane], x[j][lane]);
         const double mantissa = left.mantissa * entry.mantissa * right.mantissa;

@@ -5,9 +5,10 @@ static vec finished_sums(const sd_metric *metric, const vec *x, const vec *y) {
   const sd_metric_traits *traits = metric->traits;
   const uint32_t depth = metric->depth;
   vec sum = sd_reference_sum(metric->term, x, y, depth, 0) * metric->gain;
-  if (has_unit_rows(traits) && traits->expanded_term == PRODUCT && any(sum > 0.2)) {
-    // Far apart, the product is as good, and gives exactly 1 for orthogonal rows and for zeros.
-    sum = pick(sum > 0.2, 1 - sd_reference_sum(PRODUCT, x, y, depth, 0), sum);
+  const ivec is_far = sum > 0.4 * metric->gain;
+  if (has_unit_rows(traits) && traits->expanded_term == PRODUCT && any(is_far)) {
+    // Far apart, the product is as good, and is exact for orthogonal rows and for zeros.
+    sum = pick(is_far, (1 - sd_reference_sum(PRODUCT, x, y, depth, 0)) * (2 * metric->gain), sum);
   }
   const vec absolute_sum =
       traits->finish == OVER_ABSOLUTE_SUM ? sd_reference_sum(ABSOLUTE_SUM, x, y, depth, 0) : sum;
