@@ -33,7 +33,6 @@ typedef enum {
   SD_KMEANS_BAD_CENTROID, // the first of the start that is not finite, or zero under cosine
   SD_KMEANS_EMPTY,        // how many clusters assign left empty
   SD_KMEANS_SETTLED,      // 1 if update moved the centroids by no more than the tolerance
-  SD_KMEANS_COMPARED,     // how many points assign has compared with the centroids, in all rounds
   SD_KMEANS_INERTIA,      // known after finish
 } sd_kmeans_property;
 

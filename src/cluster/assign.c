@@ -105,18 +105,37 @@ static void label_batch(sd_kmeans *km, sd_batch *batch) {
   batch->count = 0;
 }
 
-// Brings a point's bounds up to date with the centroids' drift, and says if they leave a doubt.
-INLINE bool may_move(const sd_kmeans *km, uint32_t i, bool worth_measuring) {
-  if (km->labels[i] < 0) return !is_left_out(km, i);
-  const uint32_t label = (uint32_t)km->labels[i];
-  sd_point_bounds *bounds = &km->bounds[i];
-  bounds->upper += km->clusters[label].drift;
-  bounds->lower -= label == km->fastest ? km->second_drift : km->clusters[km->fastest].drift;
-  if (bounds->upper < bounds->lower) return false;
-  if (!worth_measuring || bounds->lower <= 0) return true;
-  bounds->upper =
-      sqrt(sd_squared_distance(km, point_row(km, i), centroid_row(km, label))) * (1 + SLACK);
-  return bounds->upper >= bounds->lower;
+// Brings some points' bounds up to date with the centroids' drift, and lists those that may now have
+// another label.
+static uint32_t list_unsure(const sd_kmeans *km, sd_range range, uint32_t *unsure) {
+  const double drifts[] = {km->clusters[km->fastest].drift, km->second_drift};
+  uint32_t count = 0;
+  for (uint32_t i = range.first; i < range.end; i++) {
+    // A point with no label yet has an infinite upper bound, which no drift changes.
+    const uint32_t label = km->labels[i] < 0 ? 0 : (uint32_t)km->labels[i];
+    sd_point_bounds *bounds = &km->bounds[i];
+    bounds->upper += km->clusters[label].drift;
+    bounds->lower -= drifts[label == km->fastest];
+    unsure[count] = i;
+    count += bounds->upper >= bounds->lower;
+  }
+  return count;
+}
+
+// Measures those points' distances from their centroids, and keeps the ones that are still unsure.
+static uint32_t tighten(const sd_kmeans *km, uint32_t *unsure, uint32_t count) {
+  uint32_t kept = 0;
+  for (uint32_t at = 0; at < count; at++) {
+    const uint32_t i = unsure[at];
+    sd_point_bounds *bounds = &km->bounds[i];
+    if (bounds->lower > 0) {
+      const char *centroid = centroid_row(km, (uint32_t)km->labels[i]);
+      bounds->upper = sqrt(sd_squared_distance(km, point_row(km, i), centroid)) * (1 + SLACK);
+    }
+    unsure[kept] = i;
+    kept += bounds->upper >= bounds->lower;
+  }
+  return kept;
 }
 
 // Labels do not depend on how the points are cut into tasks.
@@ -125,20 +144,23 @@ static uint32_t task_points(const sd_kmeans *km) {
 }
 
 static bool assign_points(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
+  enum { BLOCK_POINTS = 256 };
   sd_kmeans *km = kmeans_of(job);
   const sd_range range = range_of(km->n, ((sd_kmeans_job *)job)->task_points, task);
   sd_batch *batch = sd_begin_batch(km, scratch);
   // One float64 distance takes about as long as the codes of 32 centroids.
-  const bool worth_measuring = !km->point_codes || km->k >= 256;
-  uint32_t compared = 0;
-  for (uint32_t i = range.first; i < range.end; i++) {
-    if (!may_move(km, i, worth_measuring)) continue;
-    compared++;
-    batch->points[batch->count++] = i;
-    if (batch->count == batch->capacity) label_batch(km, batch);
+  const bool worth_tightening = !km->point_codes || km->k >= 256;
+  for (uint32_t first = range.first; first < range.end; first += BLOCK_POINTS) {
+    uint32_t unsure[BLOCK_POINTS];
+    const sd_range block = {.first = first, .end = first + part_size(range.end, first, BLOCK_POINTS)};
+    uint32_t count = list_unsure(km, block, unsure);
+    if (worth_tightening) count = tighten(km, unsure, count);
+    for (uint32_t at = 0; at < count; at++) {
+      batch->points[batch->count++] = unsure[at];
+      if (batch->count == batch->capacity) label_batch(km, batch);
+    }
   }
   if (batch->count) label_batch(km, batch);
-  km->compared += compared;
   return true;
 }
 

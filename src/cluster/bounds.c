@@ -91,6 +91,7 @@ static void prepare_group(sd_kmeans *km, const sd_batch *batch, sd_range rows) {
                                         batch->centred + (j - rows.first) * km->width);
     targets->biases[j] = (float)(square * (1 - FLOAT_MARGIN));
   }
+  for (uint32_t j = rows.end; j % CODE_ROWS; j++) targets->biases[j] = 0;
   if (targets->codes) {
     sd_quantize_points(&quantizer, (sd_row_range){.matrix = (char *)batch->centred, .count = count},
                        targets->codes, rows.first, batch->scratch);
@@ -144,11 +145,12 @@ static void bound_by_floats(const sd_kmeans *km, sd_batch *batch) {
     batch->squares[row] = (float)sd_centre_row(km, point_row(km, batch->points[row]),
                                                batch->centred + row * km->width);
   }
+  // Whole panels are faster. What their spare lanes give is overwritten.
   sd_gemm(&(sd_gemm_block){.dtype = SD_FLOAT32,
                            .x = batch->centred,
                            .rows = batch->count,
                            .panels = km->targets.panels,
-                           .columns = km->targets.count,
+                           .columns = round_up(km->targets.count, gemm_panel_rows(SD_FLOAT32)),
                            .depth = km->width,
                            .bias = km->targets.biases,
                            .out = batch->lows,
@@ -168,9 +170,13 @@ void sd_find_lower_bounds(const sd_kmeans *km, sd_batch *batch) {
   } else {
     bound_by_floats(km, batch);
   }
-  for (uint32_t row = 0; row < batch->count; row++) {
-    for (uint32_t j = km->targets.count; j % CODE_ROWS; j++)
-      batch->lows[row * batch->pitch + j] = INFINITY;
+  const uint32_t count = km->targets.count;
+  for (uint32_t j = count / LANES * LANES; j < round_up(count, CODE_ROWS); j += LANES) {
+    const ivec is_target = first_lanes((int32_t)(count - j));
+    for (uint32_t row = 0; row < batch->count; row++) {
+      float *lows = batch->lows + row * batch->pitch + j;
+      store(lows, pick(is_target, load(lows), constant(INFINITY)));
+    }
   }
 }
 

@@ -77,7 +77,6 @@ struct sd_kmeans {
   uint32_t fastest; // the cluster with the largest drift
   double second_drift;
   bool settled;
-  _Atomic uint64_t compared;
 
   // For k-means++, which keeps each point's least squared distance in bounds[].lower.
   uint64_t random;

@@ -127,6 +127,8 @@ static bool adopt_winner(sd_job *job, uint32_t chunk, uint32_t step, void *scrat
     if (km->seeded == 1 ? !is_left_out(km, i) : km->nearer[i] >> km->winner & 1)
       km->bounds[i].lower = sd_squared_distance(km, point_row(km, i), centroid);
     total += km->bounds[i].lower;
+    // After the last pick, `lower` is one of Hamerly's bounds again.
+    if (km->seeded == km->k) km->bounds[i].lower = 0;
   }
   km->chunks[chunk].total = total;
   return true;

@@ -69,7 +69,6 @@ double sd_kmeans_get(const sd_kmeans *km, sd_kmeans_property property) {
   case SD_KMEANS_BAD_CENTROID: return (int32_t)km->bad_centroid;
   case SD_KMEANS_EMPTY: return count_empty(km);
   case SD_KMEANS_SETTLED: return km->settled;
-  case SD_KMEANS_COMPARED: return (double)km->compared;
   case SD_KMEANS_INERTIA: return inertia(km);
   }
   return NAN;

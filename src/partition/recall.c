@@ -7,7 +7,7 @@
 
 enum {
   LEAST_SAMPLES = 64,
-  ENTRY_WORK = 64, // to look at one entry of a list, in both passes
+  ENTRY_WORK = 160, // to look at one entry of a list, in both passes
 };
 
 typedef struct {
