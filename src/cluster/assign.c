@@ -105,8 +105,8 @@ static void label_batch(sd_kmeans *km, sd_batch *batch) {
   batch->count = 0;
 }
 
-// Brings some points' bounds up to date with the centroids' drift, and lists those that may now have
-// another label.
+// Brings some points' bounds up to date with the centroids' drift, and lists those that may now
+// have another label.
 static uint32_t list_unsure(const sd_kmeans *km, sd_range range, uint32_t *unsure) {
   const double drifts[] = {km->clusters[km->fastest].drift, km->second_drift};
   uint32_t count = 0;
@@ -152,7 +152,8 @@ static bool assign_points(sd_job *job, uint32_t task, uint32_t step, void *scrat
   const bool worth_tightening = !km->point_codes || km->k >= 256;
   for (uint32_t first = range.first; first < range.end; first += BLOCK_POINTS) {
     uint32_t unsure[BLOCK_POINTS];
-    const sd_range block = {.first = first, .end = first + part_size(range.end, first, BLOCK_POINTS)};
+    const sd_range block = {.first = first,
+                            .end = first + part_size(range.end, first, BLOCK_POINTS)};
     uint32_t count = list_unsure(km, block, unsure);
     if (worth_tightening) count = tighten(km, unsure, count);
     for (uint32_t at = 0; at < count; at++) {

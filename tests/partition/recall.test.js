@@ -84,6 +84,12 @@ describe('on one larger set', () => {
     for (const k of [1, 10, 100]) expectRecalls(set, queries, k);
   });
 
+  test('it holds for rows and queries of a new kind', () => {
+    const other = DATA.smooth(random, width);
+    set.add(other(4000));
+    expectRecalls(set, other(300), 10);
+  });
+
   test('it holds after most of the rows are gone', () => {
     set.remove(set.ids().filter((id) => id >= n || id % 6 === 1 || random.chance(0.7)));
     expectRecalls(set, make(3000), 10);
@@ -113,6 +119,11 @@ describe('knnGraph', () => {
     expect(found.source.data.some((source, i) => source === found.target.data[i])).toBe(false);
     expect(recallOf(found.distances.data, exact.distances.data, k)).toBeGreaterThan(0.89);
     expect(recallOf(found.distances.data, exact.distances.data, k)).toBeLessThan(0.96);
+  });
+
+  test('keeps to batches', () => {
+    const batch = filled(Int32Array, n, (i) => i % 100);
+    expect(knnGraph(points, k, { batch, recall: 0.5 })).toEqual(knnGraph(points, k, { batch }));
   });
 
   test.each([
