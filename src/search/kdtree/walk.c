@@ -21,10 +21,6 @@ INLINE void rank(vec *least, uint32_t vectors, double reduced) {
   } while (++v < vectors);
 }
 
-INLINE bool is_removed(kd_removals removals, kd_tag tag) {
-  return removals.versions && removals.versions[tag.entry] <= removals.version;
-}
-
 // A reduced distance that at least `count` of a full leaf's do not exceed, for a count up to 8: the
 // greatest of the minima of that many parts. It spares ranking the whole of a query's first leaf.
 INLINE double bound_of_leaf(const double *reduced, uint32_t count) {
@@ -39,31 +35,46 @@ INLINE double bound_of_leaf(const double *reduced, uint32_t count) {
   return (count > 1 ? vmax(both, swap_halves(both)) : vmin(both, swap_halves(both)))[0];
 }
 
-INLINE void shortlist_leaf(kd_walk *walk, kd_node leaf) {
+// Whether a point can be the query's neighbour at all.
+INLINE bool is_eligible(kd_walk *walk, kd_tag tag) {
+  if (RARELY(tag.index == NAN_ROW)) {
+    // Only an exact walk can skip whole nodes of these while the limit is infinite.
+    walk->exact = true;
+    return false;
+  }
+  const kd_removals removals = walk->removals;
+  if (RARELY(removals.versions && removals.versions[tag.entry] <= removals.version)) {
+    walk->removed++;
+    return false;
+  }
+  return tag.index != walk->found.own_index;
+}
+
+// A node passed by value would make the caller keep it in memory all the way down the tree.
+NOINLINE void shortlist_leaf(kd_walk *walk, uint32_t first, uint32_t count) {
+  const kd_node leaf = {.first = first, .count = count};
   ALIGNED double reduced[LEAF_POINTS];
   sd_reduce_leaf(&walk->gauge, walk->tree, leaf.first, walk->query.embedded, reduced);
-  const int32_t own_index = walk->found.own_index;
-  const kd_removals removals = walk->removals;
-  const uint32_t needed = walk->ranked + (own_index >= 0);
-  const bool all_count = leaf.count == LEAF_POINTS && !removals.versions && !walk->exact;
-  if (walk->listed == 0 && walk->ranked && needed <= 8 && all_count)
+  const bool has_own = walk->found.own_index >= 0;
+  const bool has_removals = walk->removals.versions != NULL;
+  const uint32_t needed = walk->ranked + has_own;
+  if (walk->listed == 0 && walk->ranked && needed <= 8 && leaf.count == LEAF_POINTS &&
+      !has_removals && !walk->exact)
     lower_limit(walk, limit_of_reduced(&walk->gauge, bound_of_leaf(reduced, needed)));
   const vec limit = splat(walk->limit);
   const kd_tag *tags = walk->tree->tags + leaf.first;
   const uint32_t vectors = (walk->ranked + 1) / LANES;
+  uint32_t bits = within_limits(leaf, reduced, (const double *)&limit, 0);
   uint32_t listed = walk->listed;
-  for (uint32_t bits = within_limits(leaf, reduced, (const double *)&limit, 0); bits;
-       bits &= bits - 1) {
+  if (needed == 0 && !has_removals && limit[0] < INFINITY) {
+    for (; bits; bits &= bits - 1) {
+      walk->positions[listed] = leaf.first + (uint32_t)__builtin_ctz(bits);
+      walk->reduced[listed++] = 0;
+    }
+  }
+  for (; bits; bits &= bits - 1) {
     const uint32_t i = (uint32_t)__builtin_ctz(bits);
-    if (RARELY(tags[i].index == NAN_ROW || tags[i].index == own_index)) {
-      // Only an exact walk can skip whole nodes of NaN rows while the limit is infinite.
-      walk->exact |= tags[i].index == NAN_ROW;
-      continue;
-    }
-    if (RARELY(is_removed(removals, tags[i]))) {
-      walk->removed++;
-      continue;
-    }
+    if (!is_eligible(walk, tags[i])) continue;
     walk->positions[listed] = leaf.first + i;
     walk->reduced[listed++] = reduced[i];
     if (vectors) rank(walk->least, vectors, reduced[i]);
@@ -117,7 +128,7 @@ NOINLINE void make_room(kd_walk *walk) {
 NOINLINE void visit_exactly(kd_walk *walk, kd_visit visit) {
   if (visit.least.key > walk->found.bound || !sd_precedes(visit.least, walk->found.last)) return;
   if (is_leaf(visit.node)) {
-    shortlist_leaf(walk, visit.node);
+    shortlist_leaf(walk, visit.node.first, visit.node.count);
     make_room(walk);
     return;
   }
@@ -168,7 +179,7 @@ INLINE void descend(kd_walk *walk, kd_norm norm, uint32_t axes, kd_node node) {
   walk->depth = depth;
   walk->work += 4 * NODE_WORK;
   if (nearer > limit) return;
-  shortlist_leaf(walk, node);
+  shortlist_leaf(walk, node.first, node.count);
   if (walk->listed > walk->most_listed) make_room(walk);
 }
 
