@@ -156,13 +156,13 @@ static void begin_query(sd_search_job *search, query_task *task) {
   if (search->request.self == SD_SELF_FIRST) offer_own_point(search, walk);
   const double *embedded = task->embedded + place * walk->gauge.embedding.axes;
   const void *narrowed = task->narrowed + place * walk->gauge.embedding.axes;
-  sd_begin_walk(
-      walk, (kd_query){.embedded = embedded, .paired = walk->gauge.narrows ? narrowed : embedded});
+  begin_walk(walk,
+             (kd_query){.embedded = embedded, .paired = walk->gauge.narrows ? narrowed : embedded});
   if (plan->forest) {
     task->newcomers = sd_walk_list(&search->request.points, 0);
   } else {
-    sd_enter_tree(walk, &plan->points.tree, root_of(&plan->points, (uint32_t)walk->found.group),
-                  (kd_removals){0});
+    enter_tree(walk, &plan->points.tree, root_of(&plan->points, (uint32_t)walk->found.group),
+               (kd_removals){0});
   }
 }
 
@@ -192,9 +192,9 @@ static bool go_on_in_forest(sd_search_job *search, const kd_forest *forest, quer
   if (task->trees_entered < task->tree_count) {
     const sd_lasting_tree *lasting = task->trees[task->trees_entered++];
     const bool has_removals = lasting->first_removal <= forest->version;
-    sd_enter_tree(walk, &lasting->tree, (kd_node){.count = lasting->tree.count},
-                  (kd_removals){.versions = has_removals ? lasting->removed_at : NULL,
-                                .version = forest->version});
+    enter_tree(walk, &lasting->tree, (kd_node){.count = lasting->tree.count},
+               (kd_removals){.versions = has_removals ? lasting->removed_at : NULL,
+                             .version = forest->version});
     return true;
   }
   if (sd_walk_is_over(&task->newcomers)) return false;

@@ -49,7 +49,7 @@ static bool list_entries(sd_job *job, uint32_t task, uint32_t step, void *scratc
   const uint32_t first = task * LIST_POINTS;
   const uint32_t count = part_size(request->count, first, LIST_POINTS);
   copy_bytes(request->tree->indices + first, request->indices + first, count * sizeof(int32_t));
-  fill(request->tree->removed_at + first, INFINITY, count);
+  fill((double *)request->tree->removed_at + first, INFINITY, count);
   return true;
 }
 

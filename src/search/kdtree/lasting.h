@@ -8,10 +8,10 @@
 
 struct sd_lasting_tree {
   kd_tree tree;
-  sd_lasting_tree *older; // or NULL
-  int32_t *indices;       // by entry, ascending
-  double *removed_at;     // by entry: the set's first version without the point, or infinity
-  double first_removal;
+  sd_lasting_tree *older;     // or NULL
+  int32_t *indices;           // by entry, ascending
+  _Atomic double *removed_at; // by entry: the set's first version without the point, or infinity
+  _Atomic double first_removal;
   _Atomic uint64_t removed_met; // by all searches
 };
 

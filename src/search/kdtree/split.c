@@ -80,15 +80,24 @@ static uint32_t widest_axis(const kd_split *split) {
   return widest;
 }
 
-// The pivots are scattered, so no order of input is slow.
+// The pivot is the value of a sample that lies where the median does among `values`, or a little
+// nearer their middle, so that most rounds leave few. The sample is scattered, so no order is slow.
 static void begin_round(kd_split *split, uint32_t count) {
-  vec samples[3];
-  UNROLLED_FOR (uint32_t i = 0; i < 3; i++) {
+  enum { SAMPLE = 8 };
+  ALIGNED double sample[SAMPLE];
+  for (uint32_t i = 0; i < SAMPLE; i++) {
     split->random = split->random * 1664525 + 1013904223;
-    samples[i] = splat(split->values[(uint64_t)split->random * count >> 32]);
+    sample[i] = split->values[(uint64_t)split->random * count >> 32];
   }
-  split->pivot =
-      vmax(vmin(samples[0], samples[1]), vmin(vmax(samples[0], samples[1]), samples[2]))[0];
+  const int32_t place = 1 + (int32_t)((float)split->rank * (SAMPLE - 2.01F) / (float)count);
+  vec pivot = splat(-INFINITY);
+  for (uint32_t i = 0; i < SAMPLE; i += LANES) {
+    const vec own = {sample[i], sample[i + 1]};
+    i32x4 lesser = {0};
+    UNROLLED_FOR (uint32_t j = 0; j < SAMPLE; j++) lesser -= (i32x4)opaque(sample[j] < own);
+    pivot = vmax(pivot, pick((ivec)(lesser <= place), own, pivot));
+  }
+  split->pivot = vmax(pivot, swap_halves(pivot))[0];
   split->below = split->above = 0;
   begin_pass(split, COUNT_AROUND_PIVOT, count);
 }

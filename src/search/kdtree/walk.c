@@ -97,7 +97,7 @@ static void drop_beyond_limit(kd_walk *walk) {
   walk->listed = kept;
 }
 
-static void offer_shortlist(kd_walk *walk) {
+void sd_offer_shortlist(kd_walk *walk) {
   if (walk->listed == 0) return;
   const void *queries[MAX_SHORTLISTED + 3];
   sd_hit hits[MAX_SHORTLISTED];
@@ -115,7 +115,7 @@ static void offer_shortlist(kd_walk *walk) {
 NOINLINE void make_room(kd_walk *walk) {
   drop_beyond_limit(walk);
   if (walk->ranked && !walk->exact && walk->listed <= 2 * walk->ranked + LEAF_POINTS / 2) return;
-  offer_shortlist(walk);
+  sd_offer_shortlist(walk);
   const uint32_t k = walk->scorer->search->kept;
   const bool out_of_range = walk->limit == INFINITY || walk->limit <= 2 * walk->gauge.underflow;
   walk->exact |= walk->ranked || (k ? walk->scored / 8 > k : out_of_range);
@@ -200,7 +200,7 @@ void sd_continue_walk(kd_walk *walk, uint64_t until) {
   if (walk->depth == 0 && walk->ranked) drop_beyond_limit(walk);
 }
 
-// ---- From a query's start to its end ----
+// ---- Before and after ----
 
 void sd_init_walk(kd_walk *walk, sd_scorer *scorer) {
   const uint32_t k = scorer->search->kept;
@@ -213,30 +213,9 @@ void sd_init_walk(kd_walk *walk, sd_scorer *scorer) {
   walk->finished.count = walk->finished.pairs = 0;
 }
 
-void sd_begin_walk(kd_walk *walk, kd_query query) {
-  walk->query = query;
-  walk->limit = sd_limit_of_distance(&walk->gauge, walk->found.bound);
-  walk->scored = walk->depth = walk->listed = 0;
-  // From an infinite query, every distance is infinite or NaN.
-  walk->exact = walk->is_nan = false;
-  for (uint32_t axis = 0; axis < walk->gauge.embedding.axes; axis++) {
-    walk->exact |= isinf(query.embedded[axis]);
-    walk->is_nan |= isnan(query.embedded[axis]);
-  }
-  for (uint32_t i = 0; i < walk->ranked; i += LANES) walk->least[i / LANES] = splat(INFINITY);
-}
-
-void sd_enter_tree(kd_walk *walk, const kd_tree *tree, kd_node root, kd_removals removals) {
-  offer_shortlist(walk);
-  walk->tree = tree;
-  walk->removals = removals;
-  walk->stack[0] = (kd_visit){.node = root, .least.key = -INFINITY};
-  walk->depth = root.count && !walk->is_nan;
-}
-
 void sd_finish_walk(kd_walk *walk) {
   if (walk->found.count) {
-    offer_shortlist(walk);
+    sd_offer_shortlist(walk);
     sd_finish_candidates(walk->scorer, &walk->found);
     return;
   }

@@ -11,8 +11,9 @@ enum { MAX_RANKED = 64 };
 
 // Which of a tree's points had been removed from its set when the search was asked for.
 typedef struct {
-  const double *versions; // by entry: the set's first version without it. NULL if none is removed
-  double version;         // that the search sees
+  const _Atomic double
+      *versions;  // by entry: the set's first version without it. NULL if none is removed
+  double version; // that the search sees
 } kd_removals;
 
 typedef struct {
@@ -51,9 +52,31 @@ typedef struct {
 } kd_walk;
 
 void sd_init_walk(kd_walk *walk, sd_scorer *scorer);
+// Scores the shortlist, and gives it to the query's candidates.
+void sd_offer_shortlist(kd_walk *walk);
+
 // Call it after sd_begin_candidates. The walk passes over the query's own point.
-void sd_begin_walk(kd_walk *walk, kd_query query);
-void sd_enter_tree(kd_walk *walk, const kd_tree *tree, kd_node root, kd_removals removals);
+INLINE void begin_walk(kd_walk *walk, kd_query query) {
+  walk->query = query;
+  walk->limit = sd_limit_of_distance(&walk->gauge, walk->found.bound);
+  walk->scored = walk->depth = walk->listed = 0;
+  // From an infinite query, every distance is infinite or NaN.
+  walk->exact = walk->is_nan = false;
+  for (uint32_t axis = 0; axis < walk->gauge.embedding.axes; axis++) {
+    walk->exact |= isinf(query.embedded[axis]);
+    walk->is_nan |= isnan(query.embedded[axis]);
+  }
+  for (uint32_t i = 0; i < walk->ranked; i += LANES) walk->least[i / LANES] = splat(INFINITY);
+}
+
+INLINE void enter_tree(kd_walk *walk, const kd_tree *tree, kd_node root, kd_removals removals) {
+  if (walk->listed) sd_offer_shortlist(walk);
+  walk->tree = tree;
+  walk->removals = removals;
+  walk->stack[0] = (kd_visit){.node = root, .least.key = -INFINITY};
+  walk->depth = root.count && !walk->is_nan;
+}
+
 // Goes on until `walk->work` reaches `until`, or until the tree is done and `walk->depth` is 0.
 void sd_continue_walk(kd_walk *walk, uint64_t until);
 // Emits the query's neighbours, or leaves its shortlist in `walk->finished`. All of a task's
