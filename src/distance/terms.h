@@ -9,6 +9,9 @@
 
 // A sum of products below this may have lost terms to underflow.
 #define TINY_SUM BY_DTYPE(0x1p-90, 0x1p-950)
+// No product underflows, of two values or of their differences, if each value is 0 or at least
+// this.
+INLINE double tiny_value_of(sd_dtype dtype) { return dtype == SD_FLOAT32 ? 0x1p-36 : 0x1p-450; }
 // KL takes this for ln 0, and no positive share as less than LEAST_SHARE. So a sum above
 // INFINITE_DIVERGENCE means that some p > 0 met q = 0.
 #define LOG_OF_ZERO (-0x1p120)

@@ -15,6 +15,7 @@ typedef struct {
   uint32_t next;   // of `x`: the next row to pass the block
   uint32_t column; // where the block starts
   uint32_t direct_turns;
+  bool scans_rows;
   sd_row_range x;     // all the task's rows
   sd_row_range y;     // the block
   const char *panels; // the block, packed
@@ -161,7 +162,7 @@ static bool run_kernel(const sd_pairwise_job *self, matrix_task *task, const pat
         .out = part->out,
         .pitch = part->pitch,
     };
-    return sd_skinny_distances(metric, &tile);
+    return sd_skinny_distances(metric, &tile, &task->scans_rows);
   }
   const sd_tile tile = {
       .strip = task->strips + panels_bytes(metric, X_SIDE, part->x.first),

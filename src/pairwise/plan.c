@@ -3,10 +3,11 @@
 #include "pairwise/pairwise.h"
 
 enum {
-  // Skinny tiles are for at most so many rows on one side. Where there is an expanded form, that
-  // soon makes up for the stats that it needs.
-  MAX_SKINNY = 128,
-  MAX_SKINNY_IF_EXPANDED = 32,
+  // Skinny tiles are for at most so many rows on one side. Short rows allow more, as finding and
+  // testing their stats is a larger part of the work.
+  MAX_SKINNY = 32,
+  MAX_SKINNY_IF_SHORT = 128,
+  MAX_SHORT_WIDTH = 24,
   LEAST_TASK_ROWS = 64,
   TASK_STEPS = 4, // about how many a task of the matrix driver has
 };
@@ -28,8 +29,8 @@ static bool has_kernel(const sd_pairwise_job *self, sd_distance_kernel kernel) {
 
 static bool skinny_tiles_pay(const sd_metric *metric, uint32_t m, uint32_t n) {
   const uint32_t fewer = min32(m, n);
-  const bool expands = metric->tile_kernel == SD_EXPANDED_TILES;
-  return fewer >= STRIP_ROWS && fewer <= (expands ? MAX_SKINNY_IF_EXPANDED : MAX_SKINNY);
+  const uint32_t most = metric->width <= MAX_SHORT_WIDTH ? MAX_SKINNY_IF_SHORT : MAX_SKINNY;
+  return fewer >= STRIP_ROWS && fewer <= most;
 }
 
 static sd_distance_kernel choose_kernel(const sd_pairwise_job *self) {

@@ -18,7 +18,9 @@ typedef struct {
 enum { MAX_SKINNY_VALUES = STRIP_ROWS * MAX_TILE_COLUMNS };
 
 bool sd_has_skinny_tiles(const sd_metric *metric);
-// As sd_tile_distances.
-bool sd_skinny_distances(const sd_metric *metric, const sd_skinny_tile *tile);
+// As sd_tile_distances. Sparse or equal rows give many sums of 0, which are right unless a row has
+// a tiny value. So once a sum has failed, `scans_rows` is set, and rows are scanned for such
+// values. It starts as false.
+bool sd_skinny_distances(const sd_metric *metric, const sd_skinny_tile *tile, bool *scans_rows);
 
 #endif

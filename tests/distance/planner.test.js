@@ -3,17 +3,17 @@ import { METRIC_TABLE } from '../../dist/bundlers/node/distance/metrics.js';
 import { createProblem } from '../support/rows.js';
 import { kernelFor, KERNELS, SIZES } from './support/kernels.js';
 
-const { LEAST_EXPANDED_DEPTH, MAX_CENTRED_WIDTH, MAX_NARROW_WIDTH, MAX_SKINNY, MAX_SKINNY_IF_EXPANDED } =
-  SIZES;
-const MANY = MAX_SKINNY + 1;
+const { LEAST_EXPANDED_DEPTH, MAX_CENTRED_WIDTH, MAX_NARROW_WIDTH } = SIZES;
+const { MAX_SHORT_WIDTH, MAX_SKINNY, MAX_SKINNY_IF_SHORT } = SIZES;
+const MANY = MAX_SKINNY_IF_SHORT + 1;
 const identity = (sign) => ({ VI: { data: [1, 0, 0, sign], shape: [2, 2] } });
 
 const CHOICES = [
   ['EXPANDED_TILES', 'euclidean', MANY, MANY, LEAST_EXPANDED_DEPTH],
   ['DIRECT_TILES', 'euclidean', MANY, MANY, LEAST_EXPANDED_DEPTH - 1],
-  ['EXPANDED_TILES', 'euclidean', MAX_SKINNY_IF_EXPANDED + 1, MANY, 64],
-  ['SKINNY_TILES', 'euclidean', MAX_SKINNY_IF_EXPANDED, MANY, 64],
-  ['SKINNY_TILES', 'dot', 5000, MAX_SKINNY, 6],
+  ['EXPANDED_TILES', 'euclidean', MAX_SKINNY + 1, MANY, MAX_SHORT_WIDTH + 1],
+  ['SKINNY_TILES', 'euclidean', MAX_SKINNY, MANY, 64],
+  ['SKINNY_TILES', 'dot', 5000, MAX_SKINNY_IF_SHORT, MAX_SHORT_WIDTH],
   ['DIRECT_TILES', 'dot', 5000, MANY, 6],
   ['DIRECT_TILES', 'chebyshev', 40, 40, 6],
   ['SUM_PAIRS', 'euclidean', 1, 1000, MAX_NARROW_WIDTH + 1],

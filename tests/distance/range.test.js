@@ -30,6 +30,8 @@ test.each([
   ['seuclidean', [MAX, 3], [-MAX, 0], { V: [Infinity, 1] }, 3],
   ['seuclidean', [1e-200], [0], { V: [LEAST] }, 1e-200 / Math.sqrt(LEAST)],
   ['seuclidean', [1e308], [-1e308], { V: [1] }, Infinity],
+  ['euclidean', [3e-200, 4e-200], [0, 0], {}, 5e-200],
+  ['euclidean', [0, 0, 0], [0, 0, 1e-170], {}, 1e-170],
   ['euclidean', [1e308, 1e308], [0, 0], {}, Math.SQRT2 * 1e308],
   ['minkowski', [1e200, 1e-200], [0, 0], { p: 0.01 }, 1e200 * (1 + 1e-4) ** 100],
   ['minkowski', [1e300, LEAST], [0, 0], { p: 0.005 }, 1e300 * (1 + LEAST ** 0.005 / 1e300 ** 0.005) ** 200],

@@ -136,7 +136,8 @@ static bool finish_sums(const sd_metric *metric, const sd_sums *sums, void *out)
 }
 
 // The least sum over stored rows that underflow cannot have spoiled.
-static real least_trusted_sum(const sd_metric *metric) {
+static real least_trusted_sum(const sd_metric *metric, const sd_sums *in) {
+  if (in->cannot_underflow) return 0;
   // A product that underflows is off by at most half the least subnormal number. A few of those
   // stay within the bound of a plain sum, and spare sparse rows the reference path.
   const bool is_harmless =
@@ -144,10 +145,11 @@ static real least_trusted_sum(const sd_metric *metric) {
   return can_underflow(metric->term) && !is_harmless ? TINY_SUM : 0;
 }
 
-INLINE bool test_raw_sums(bool takes_root, const sd_metric *metric, const real *sums,
-                          uint32_t count, real *out) {
+INLINE bool test_raw_sums(bool takes_root, const sd_metric *metric, const sd_sums *in, real *out) {
+  const real *sums = in->sums;
+  const uint32_t count = in->count;
   const vec gain = splat((real)metric->gain);
-  const vec least = splat(least_trusted_sum(metric));
+  const vec least = splat(least_trusted_sum(metric, in));
   ivec failed = mask_of(false);
   for (uint32_t i = 0; i < count; i += LANES) {
     const vec sum = load(sums + i) * gain;
@@ -158,9 +160,8 @@ INLINE bool test_raw_sums(bool takes_root, const sd_metric *metric, const real *
 }
 
 static bool finish_raw_sums(const sd_metric *metric, const sd_sums *in, void *out) {
-  if (is_rooted(metric)) return test_raw_sums(true, metric, in->sums, in->count, out);
+  if (is_rooted(metric)) return test_raw_sums(true, metric, in, out);
   const bool is_finished = metric->traits->finish == AS_SUMMED;
-  const bool failed =
-      test_raw_sums(false, metric, in->sums, in->count, is_finished ? out : in->sums);
+  const bool failed = test_raw_sums(false, metric, in, is_finished ? out : in->sums);
   return is_finished ? failed : finish_sums(metric, in, out);
 }

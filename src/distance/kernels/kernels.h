@@ -23,6 +23,7 @@ typedef struct {
   const void *absolute_sums; // for OVER_ABSOLUTE_SUM
   const void *x_bits;        // how many each row has set, beside COMMON_BITS
   const void *y_bits;
+  bool cannot_underflow; // the rows are known to have no tiny values
 } sd_sums;
 
 typedef struct {

@@ -17,12 +17,13 @@ typedef struct {
 static precision precision_of(const sd_metric *metric) {
   precision of = metric->dtype == SD_FLOAT32 ? (precision){.unit = 0x1p-24,
                                                            .tolerance = 0.9e-4,
-                                                           .tiny_value = 0x1p-36,
+
                                                            .tiny_sum = 0x1p-90}
                                              : (precision){.unit = 0x1p-53,
                                                            .tolerance = 0.9e-10,
-                                                           .tiny_value = 0x1p-450,
+
                                                            .tiny_sum = 0x1p-950};
+  of.tiny_value = tiny_value_of(metric->dtype);
   const uint32_t chain = min32(metric->depth, chain_length(metric->traits->expanded_term));
   // Of the preparation and the finish. Logarithms that are taken in float32 add some.
   const uint32_t roundings = metric->term == LOG_RATIO && packs_in_float32(metric) ? 11 : 7;
