@@ -175,9 +175,9 @@ export class Blocks {
    */
   #openBlock(call, number, wanted) {
     const list = this.lists[number];
-    const last = list.blocks.at(-1);
+    const last = this.partialBlock(number);
     const growth = list.size || list.expected ? Math.max(wanted, list.growth) : wanted;
-    if (last && last.count < this.blockRows) {
+    if (last) {
       const fits = last.count + wanted <= last.capacity || last.capacity === this.blockRows;
       if (fits) return this.own(call, last, last.count);
       return this.#replace(call, last, Math.min(this.blockRows, last.count + growth));
@@ -286,30 +286,40 @@ export class Blocks {
   }
 
   /**
-   * Moves the blocks of some lists to the end of another.
-   * @param {number[]} from
-   * @param {number} to
+   * The last block of a list, if it is not full.
+   * @param {number} number of the list
    */
-  merge(from, to) {
-    const into = this.lists[to];
-    for (const number of from) {
-      if (number === to) continue;
-      for (const block of this.lists[number].blocks) {
-        block.list = to;
-        into.blocks.push(block);
-        this.inOrder = false;
-      }
-      into.size += this.lists[number].size;
-      this.lists[number] = new List();
-    }
+  partialBlock(number) {
+    const last = this.lists[number].blocks.at(-1);
+    return last && last.count < this.blockRows ? last : undefined;
   }
 
   /**
-   * Moves every block to list 0, and makes this many other lists.
+   * Hands all the blocks of one list to another.
+   * @param {number} from
+   * @param {number} to
+   */
+  merge(from, to) {
+    const { blocks, size } = this.lists[from];
+    const into = this.lists[to];
+    // A block that has room stays the last, where it can fill up.
+    const last = this.partialBlock(to) && into.blocks.pop();
+    for (const block of blocks) {
+      block.list = to;
+      into.blocks.push(block);
+      this.inOrder = false;
+    }
+    if (last) into.blocks.push(last);
+    into.size += size;
+    this.lists[from] = new List();
+  }
+
+  /**
+   * Hands every block to list 0, and makes this many other lists.
    * @param {number} count
    */
   resetLists(count) {
-    this.merge([...this.lists.keys()], 0);
+    for (let from = 1; from < this.lists.length; from++) this.merge(from, 0);
     this.lists = [this.lists[0], ...Array.from({ length: count }, () => new List())];
   }
 

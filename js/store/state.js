@@ -16,9 +16,6 @@ import { Snapshot } from './snapshot.js';
  * @import { Run } from './blocks.js'
  */
 
-/** A list of no more rows joins another by copying them. */
-const MAX_COPIED_ROWS = 1024;
-
 /** A store that also lets go of things that come and go. */
 class Owner extends Store {
   #onFree;
@@ -231,18 +228,18 @@ export class PointStore {
    */
   mergeLists(call, from, to) {
     this.beginChange();
-    const { lists } = this.blocks;
-    try {
-      // Every snapshot pays for each block, so short lists must not leave many small ones.
-      for (const number of from) {
-        if (number === to || lists[to].size === 0 || lists[number].size > MAX_COPIED_ROWS) continue;
-        const indices = lists[number].blocks.flatMap((block) => Array.from(block.indices)).reverse();
-        this.moveRows(call, indices, new Int32Array(indices.length).fill(to));
+    const { blocks } = this;
+    for (const list of from) {
+      if (list === to) continue;
+      // Two blocks that have room become one, or many small merges would leave many small blocks.
+      const indices = blocks.partialBlock(to) && blocks.partialBlock(list)?.indices.slice().reverse();
+      try {
+        if (indices) this.moveRows(call, indices, indices.slice().fill(to));
+      } catch {
+        // Without the memory for that, both stay.
       }
-    } catch {
-      // With no memory to copy them, the rows stay in their blocks.
+      blocks.merge(list, to);
     }
-    this.blocks.merge(from, to);
   }
 
   /** @param {ArrayLike<number>} sizes */

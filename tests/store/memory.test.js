@@ -40,6 +40,20 @@ test('memory follows the rows present under churn, and when most are removed', (
   expect(used()).toBe(0);
 });
 
+test('rows that are added between searches end up in few blocks', () => {
+  const set = pointSet([]);
+  for (let i = 0; i < 3000; i++) {
+    const rows = { data: data.subarray(30 * i, 30 * i + 30), shape: [10, 3] };
+    set.add(rows);
+    knn(rows, set, 1);
+  }
+  // A change during a save copies one block, which shows its size.
+  const [saved, before] = [set.save(), used()];
+  set.remove(15000);
+  expect(used() - before).toBeGreaterThan(1e5);
+  for (const handle of [saved, set]) handle.dispose();
+});
+
 test('a set grows to the limit, loses nothing there, and can still be saved and changed', () => {
   const set = pointSet(rowsOf(15000));
   configure({ maxMemory: 12e6 });
