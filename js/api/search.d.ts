@@ -45,18 +45,30 @@ export interface RadiusGraphOptions<K extends boolean = false> extends MetricCho
   maxNeighbors?: number;
 }
 
+/** A search among the points of a set also has `ids`, if the set was given them. */
+type Found<Results, Points, Id> = [Points] extends [Input]
+  ? Results
+  : Results & {
+      /** The id beside each of `indices.data`, or `null` for −1. */
+      ids?: Id[];
+    };
+
 /** The k nearest points to each query, `[m, k]`, nearest first, padded with index −1. */
 export function knn<X extends Input | PointSet, Y extends Input | PointSet, K extends boolean = false>(
   queries: X,
   points: Y,
   k: number,
   options?: KnnOptions<K>,
-): Returned<{
-  indices: Result<'int32', K>;
-  distances: Result<Measured<X, Y>, K>;
-  /** If the points are a set with given ids: the id beside each of `indices.data`, or `null`. */
-  ids?: (PointId | null)[];
-}>;
+): Returned<
+  Found<
+    {
+      indices: Result<'int32', K>;
+      distances: Result<Measured<X, Y>, K>;
+    },
+    Y,
+    PointId | null
+  >
+>;
 
 /**
  * The points within `r` of each query, nearest first. Those of query i start at `offsets[i]`.
@@ -67,13 +79,17 @@ export function radius<X extends Input | PointSet, Y extends Input | PointSet, K
   points: Y,
   r: number | Input,
   options?: RadiusOptions<K>,
-): Returned<{
-  offsets: Result<'int32', K>;
-  indices: Result<'int32', K>;
-  distances: Result<Measured<X, Y>, K>;
-  /** If the points are a set with given ids: the id beside each of `indices.data`. */
-  ids?: PointId[];
-}>;
+): Returned<
+  Found<
+    {
+      offsets: Result<'int32', K>;
+      indices: Result<'int32', K>;
+      distances: Result<Measured<X, Y>, K>;
+    },
+    Y,
+    PointId
+  >
+>;
 
 /** An edge to each point from each of its k nearest others, by point, nearest first. */
 export function knnGraph<X extends Input | PointSet, K extends boolean = false>(

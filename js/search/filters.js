@@ -8,7 +8,7 @@ import { checkVector, operandAt, readReal } from '../tensor/operand.js';
 import { SD_OUTCOME, sd_job_get } from '../wasm/core.js';
 import { sd_gather } from '../wasm/index.js';
 import { sd_plan_match } from '../wasm/search.js';
-import { distinctAscending, readIds } from './ids.js';
+import { distinctAscending } from './ids.js';
 
 /**
  * @import { Options } from '../checks/arguments.js'
@@ -38,15 +38,6 @@ import { distinctAscending, readIds } from './ids.js';
  */
 
 export const FILTER_OPTIONS = ['mask', 'only', 'queryBatch', 'pointBatch'];
-
-/**
- * An iterable may run the user's code, so this is read before the points, which that code could change.
- * @param {Call} call
- * @param {Options} options
- */
-export function readOnly(call, { only }) {
-  return only === undefined ? undefined : readIds(call, 'only', only);
-}
 
 /**
  * Checks an input that has an entry for each index of the points.

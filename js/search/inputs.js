@@ -1,13 +1,16 @@
 // Bringing in the queries and the points of a search, each a matrix or a PointSet.
 import { number, wholeNumber } from '../checks/arguments.js';
+import { checkRadius } from '../distance/metrics.js';
+import { readSides } from '../distance/sides.js';
 import { viewOf } from '../runtime/transfer.js';
 import { isWorthStreaming } from '../runtime/inputs.js';
-import { checkRadius } from '../distance/metrics.js';
 import { float64 } from '../tensor/dtypes.js';
 import { checkVector, operandAt, readReal } from '../tensor/operand.js';
 import { SD_MAX_INDEX } from '../wasm/core.js';
 import { sd_find_bad_radius } from '../wasm/search.js';
-import { gatherRows, groupByBatch, matchPoints } from './filters.js';
+import { gatherRows, groupByBatch, matchPoints, readFilters } from './filters.js';
+import { readIds } from './ids.js';
+import { Search } from './search.js';
 import { planTree } from './trees.js';
 
 /**
@@ -16,9 +19,28 @@ import { planTree } from './trees.js';
  * @import { Call, Steps } from '../runtime/call.js'
  * @import { Operand } from '../tensor/operand.js'
  * @import { Filters } from './filters.js'
- * @import { Search } from './search.js'
  * @import { SetState } from './sets.js'
  */
+
+/**
+ * Reads what knn and radius both take.
+ * @param {Call} call
+ * @param {[queries: unknown, points: unknown]} inputs
+ * @param {number} k
+ * @param {Options} options
+ */
+export function readSearch(call, [queries, points], k, options) {
+  // An iterable may run the user's code, so it is read before the points, which that code could change.
+  const only = options.only === undefined ? undefined : readIds(call, 'only', options.only);
+  const { space, x, y } = readSides(
+    call,
+    ['queries', queries],
+    ['points', points, false],
+    options.metric,
+    options,
+  );
+  return { search: new Search(call, space, k), x, y, filters: readFilters(call, x, y, options, only) };
+}
 
 /**
  * @param {Call} call

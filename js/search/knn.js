@@ -1,15 +1,13 @@
 // The k nearest points to each query.
 import { wholeNumber } from '../checks/arguments.js';
 import { METRIC_OPTIONS } from '../distance/metrics.js';
-import { readSides } from '../distance/sides.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
 import { int32 } from '../tensor/dtypes.js';
 import { makeResult, refuseOut } from '../tensor/results.js';
 import { SD_MAX_INDEX } from '../wasm/core.js';
-import { FILTER_OPTIONS, readFilters, readOnly } from './filters.js';
-import { bringIn, readRecall } from './inputs.js';
+import { FILTER_OPTIONS } from './filters.js';
+import { bringIn, readRecall, readSearch } from './inputs.js';
 import { deliverNeighbors } from './results.js';
-import { Search } from './search.js';
 import { mayWait, nearestTogether } from './waiting.js';
 
 /** @import { Call, Steps } from '../runtime/call.js' */
@@ -28,19 +26,10 @@ export function* knn(call, queries, points, count, given) {
   const options = readOptions(call, given, OPTIONS);
   refuseOut(call);
   const k = wholeNumber(call, 'k', count, 1, SD_MAX_INDEX);
-  const only = readOnly(call, options);
-  const { space, x, y } = readSides(
-    call,
-    ['queries', queries],
-    ['points', points, false],
-    options.metric,
-    options,
-  );
-  const filters = readFilters(call, x, y, options, only);
-  const search = new Search(call, space, k);
+  const { search, x, y, filters } = readSearch(call, [queries, points], k, options);
   search.recall = readRecall(call, options);
   const indices = makeResult(call, x.lone ? [k] : [x.count, k], int32);
-  const distances = makeResult(call, [...indices.shape], space.dtype);
+  const distances = makeResult(call, [...indices.shape], search.space.dtype);
   yield* bringIn(search, x, y, filters);
   const scored = yield* mayWait(search)
     ? nearestTogether(search, indices.at, distances.at)

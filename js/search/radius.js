@@ -1,13 +1,11 @@
 // The points within a distance of each query.
 import { METRIC_OPTIONS } from '../distance/metrics.js';
-import { readSides } from '../distance/sides.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
 import { int32 } from '../tensor/dtypes.js';
 import { makeResult, refuseOut } from '../tensor/results.js';
-import { FILTER_OPTIONS, readFilters, readOnly } from './filters.js';
-import { bringIn, readMaxNeighbors, readRadius } from './inputs.js';
+import { FILTER_OPTIONS } from './filters.js';
+import { bringIn, readMaxNeighbors, readRadius, readSearch } from './inputs.js';
 import { deliverNeighbors } from './results.js';
-import { Search } from './search.js';
 
 /** @import { Call, Steps } from '../runtime/call.js' */
 
@@ -25,16 +23,7 @@ export function* radius(call, queries, points, r, given) {
   const options = readOptions(call, given, OPTIONS);
   refuseOut(call);
   const k = readMaxNeighbors(call, options);
-  const only = readOnly(call, options);
-  const { space, x, y } = readSides(
-    call,
-    ['queries', queries],
-    ['points', points, false],
-    options.metric,
-    options,
-  );
-  const filters = readFilters(call, x, y, options, only);
-  const search = new Search(call, space, k);
+  const { search, x, y, filters } = readSearch(call, [queries, points], k, options);
   readRadius(search, r, x.count);
   const offsets = makeResult(call, [x.count + 1], int32);
   yield* bringIn(search, x, y, filters);

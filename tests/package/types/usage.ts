@@ -80,7 +80,9 @@ is<Floats>()(sync.sum(x, { keep: false }));
 is<Floats | Resident<'float32'>>()(sync.sum(x, { keep: either }));
 is<{ count: Resident<'int32'> }>()(sync.scatter(x, ids, ['count'], { keep: true }));
 is<{ indices: Resident<'int32'>; distances: Resident<'float32'> }>()(sync.knn(x, x, 1, { keep: true }));
-is<Ints>()(sync.radius(x, x, 1, { maxNeighbors: 2 }).offsets);
+is<Ints>()(sync.radius(x, x, [1, 2, 3], { maxNeighbors: 2, only: new Set([1]) }).offsets);
+const stored = sync.loadPointSet(sync.pointSet(x, { ids: ['a', 'b', 3], storage: 'int8' }).save());
+is<(string | number | null)[] | undefined>()(sync.knn(stored, stored, 1, { only: stored.ids() }).ids);
 is<Ints>()(sync.knnGraph(x, 1, { loop: true, metric: 'minkowski', p: 3 }).source);
 // @ts-expect-error
 sync.sum(x, { keep: true }).data;
