@@ -205,8 +205,9 @@ enum {
   SD_FIRST_BLOCK = 32,      // rows whose float32 moments are taken about one of the values
   SD_SUMMATION_BLOCK = 128, // additions before a partial state joins its float64 total
   SD_FLOAT64_BLOCK = 512,   // the same for float64 sums and moments
-  SD_NETWORK_ROWS = 32,     // the longest segment that is sorted for its quantiles
-  SD_FINISH_CELLS = 512,    // results that are finished together
+  SD_TOTALS_ROWS = 32,   // by id, groups of this mean length on are added straight to their totals
+  SD_NETWORK_ROWS = 32,  // the longest segment that is sorted for its quantiles
+  SD_FINISH_CELLS = 512, // results that are finished together
 };
 
 #endif

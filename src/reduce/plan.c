@@ -226,7 +226,7 @@ static sd_fold_kernel choose_kernel(const sd_fold *fold, const sd_traits *traits
     sd_fold_kernel kernel;
     bool suits;
   } choices[] = {
-      {SD_SCATTER_TOTALS_KERNEL, by_id && fold->width == 1 && length >= 32},
+      {SD_SCATTER_TOTALS_KERNEL, by_id && fold->width == 1 && length >= SD_TOTALS_ROWS},
       {SD_SCATTER_KERNEL, by_id},
       {SD_SHORT_AXIS_KERNEL, fused && fold->width == 1},
       {SD_FUSED_KERNEL, fused},

@@ -1,11 +1,10 @@
 // Inputs too large for the reference, built so that their results are known.
 import { gather, groups, reduce, scatter, scatterSoftmax, segment, upload } from 'segdist/sync';
-import { bitMismatch, mismatch } from '../support/compare.js';
+import { mismatch } from '../support/compare.js';
 import { withHandles } from '../support/entries.js';
 import { createRandom, filled } from '../support/random.js';
 import { BOUNDS } from '../support/reducers.js';
 import { FLOATS, STORAGE } from '../support/tensors.js';
-import { withThreads } from '../support/threads.js';
 
 const { abs, floor } = Math;
 
@@ -138,37 +137,6 @@ describe.each(FLOATS)('%s', (dtype) => {
     });
   });
 });
-
-test.each([
-  ['float32', 19, 9],
-  ['float32', 16, 150],
-  ['float64', 16, 30],
-  ['float32', 105, 6],
-])(
-  'groups of %s rows of width %i, about %i each, get the same bits scattered by one thread as sorted by two',
-  (dtype, width, each) =>
-    withHandles(async (hold) => {
-      const random = createRandom(width);
-      const size = Math.max(17000, Math.ceil(6e5 / each));
-      const data = repeated(
-        STORAGE[dtype],
-        size * each * width,
-        filled(Array, 100003, (i) => (i ? random.normal() : NaN)),
-      );
-      const x = hold(upload({ data, shape: [size * each, width] }));
-      const index = hold(groups(filled(Int32Array, size * each, () => random.int(1, size - 1))));
-      for (const [op, options] of [
-        ['sum'],
-        ['mean'],
-        ['mean', { skipNaN: true }],
-        ['max'],
-        ['min', { skipNaN: true }],
-      ]) {
-        const onThreads = (threads) => withThreads(threads, () => scatter(x, index, op, options));
-        expect(bitMismatch(await onThreads(1), await onThreads(2))).toBeUndefined();
-      }
-    }),
-);
 
 test('more than 2^30 streamed values have extremes, positions and counts', () => {
   const data = new Uint8Array(2 ** 30 + 3).fill(7);

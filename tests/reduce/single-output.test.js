@@ -8,7 +8,7 @@ import * as reference from '../support/reference.js';
 import { randomOffsets } from '../support/samples.js';
 import { FLOATS, tensorOf } from '../support/tensors.js';
 
-const LONE = ['sum', 'mean', 'max', 'min'];
+const SINGLE_FIELD = ['sum', 'mean', 'max', 'min'];
 const SPECIAL = [NaN, Infinity, -Infinity, 0, -0];
 const LARGEST = { float32: 3e38, float64: 1.7e308 };
 
@@ -19,7 +19,7 @@ function drawValues(random, dtype, shape) {
   return tensorOf(dtype, shape, () => (random.chance(rarity) ? random.pick(rare) : random.int(-8, 8) / 4));
 }
 
-describe.each(FLOATS.flatMap((dtype) => LONE.map((op) => [op, dtype])))('%s of %s', (op, dtype) => {
+describe.each(FLOATS.flatMap((dtype) => SINGLE_FIELD.map((op) => [op, dtype])))('%s of %s', (op, dtype) => {
   test('is right for segments of every width', () => {
     const random = createRandom(1);
     for (let width = 1; width <= 110; width++) {

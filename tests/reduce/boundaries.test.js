@@ -6,18 +6,52 @@ import { OPS } from '../support/reducers.js';
 import * as reference from '../support/reference.js';
 import { faultsOfRoutes } from '../support/routes.js';
 import { FLOATS, tensorOf } from '../support/tensors.js';
+import { api, planned } from './support/planner.js';
 
 const upTo = (most) => filled(Array, most, (i) => i + 1);
 const around = (...sizes) => sizes.flatMap((size) => [size - 1, size, size + 1]);
 const pairs = (rowCounts, widths) => rowCounts.flatMap((rows) => widths.map((width) => [rows, width]));
 
+const { SD_WIDE_COLUMNS: WIDE, SD_SUMMATION_BLOCK: BLOCK, SD_INNER_BLOCK: INNER } = api;
+
+/** Where float32 and float64 rows of this width are cut into blocks, or rows wider still into tiles. */
+const limitsOf = (field, width) =>
+  FLOATS.map(
+    (dtype) =>
+      planned(
+        'reduce',
+        tensorOf(dtype, [2, width], () => 1),
+        ['var', 'max'],
+        { axis: 0 },
+      ).choices[0][field],
+  );
+
 const SWEEPS = [
-  ['every width up to several vectors', pairs([1, 19], upTo(52))],
-  ['every row count up to the sorting networks', pairs(upTo(35), [1, 2, 3, 5, 17])],
-  ['row counts around the pieces', pairs(around(64, 128, 256, 512), [1, 2, 3, 16])],
-  ['row counts around the chains of pieces', pairs(around(448, 896, 1792, 1984), [1, 2])],
-  ['widths around the chunks and tiles', pairs([3], around(256, 4096))],
-  ['row counts around the blocks', [...pairs(around(16384), [1]), ...pairs(around(256, 512), [64])]],
+  [
+    'every width up to more than a pass',
+    pairs([1, api.SD_SHORT_ROWS + 3], upTo(4 * api.SD_PASS_VECTORS + 5)),
+  ],
+  [
+    'every row count up to the sorting networks',
+    pairs(upTo(api.SD_NETWORK_ROWS + 3), [1, 2, 3, 5, WIDE + 1]),
+  ],
+  [
+    'row counts around the summation blocks',
+    pairs(around(api.SD_LANE_ROWS, BLOCK, api.SD_FIRST_BLOCK + BLOCK, api.SD_FLOAT64_BLOCK), [1, 2, 3, WIDE]),
+  ],
+  // An inner block has up to 4 chains of up to 4 lanes.
+  ['row counts around the inner blocks', pairs(around(4 * INNER, 8 * INNER, 16 * INNER), [1, 2])],
+  [
+    'widths around the finish and the tiles',
+    pairs([3], around(api.SD_FINISH_CELLS, limitsOf('tile', 1 << 16)[1])),
+  ],
+  [
+    'row counts around the blocks',
+    [
+      ...pairs(around(limitsOf('block_rows', 1)[1]), [1]),
+      ...pairs(around(...limitsOf('block_rows', 64)), [64]),
+    ],
+  ],
 ];
 
 describe.each(FLOATS)('%s', (dtype) => {

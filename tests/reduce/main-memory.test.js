@@ -16,6 +16,7 @@ describe.each([
   ['float64', 40000, 29],
   ['float32', 260, 8192],
   ['float32', 260, 8193],
+  ['float32', 130, 16385],
   ['float64', 110, 10001],
 ])('a resident array of %s, %i by %i, too large for the cache,', (dtype, rows, width) => {
   const x = tensorOf(dtype, [rows, width], (i) => (i % 100003 ? i % 7 : NaN));
