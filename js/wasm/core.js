@@ -17,7 +17,7 @@ export const SD_UINT32 = /** @type {number} */ (7);
 export const SD_INT64 = /** @type {number} */ (8);
 export const SD_UINT64 = /** @type {number} */ (9);
 export const SD_FLOAT16 = /** @type {number} */ (10);
-export const SD_SOURCE_BYTES = /** @type {number} */ (32);
+export const SD_SOURCE_BYTES = /** @type {number} */ (48);
 export const SD_JOB_BYTES = /** @type {number} */ (4096);
 export const SD_STACK_BYTES = /** @type {number} */ (1048576);
 export const SD_MAX_INDEX = /** @type {number} */ (2147483647);
@@ -34,14 +34,13 @@ export const SD_FAULT_NONE = /** @type {number} */ (0);
 export const SD_FAULT_BIG_INTEGER = /** @type {number} */ (1);
 export const SD_FAULT_ID = /** @type {number} */ (2);
 export const SD_FAULT_ORDER = /** @type {number} */ (3);
-export const SD_FAULT_CROSSING = /** @type {number} */ (4);
-export const SD_FAULT_MISPLACED = /** @type {number} */ (5);
-export const SD_FAULT_NEGATIVE = /** @type {number} */ (6);
-export const SD_FAULT_ZERO_ROW = /** @type {number} */ (7);
-export const SD_FAULT_LATITUDE = /** @type {number} */ (8);
-export const SD_FAULT_TOO_LARGE = /** @type {number} */ (9);
+export const SD_FAULT_TOO_LARGE = /** @type {number} */ (4);
+export const SD_FAULT_OF_FAMILY = /** @type {number} */ (5);
+export const SD_BOX_AXES = /** @type {number} */ (8);
 export const SD_ARGUMENT_BYTES = /** @type {number} */ (4096);
 
+/** @typedef {{ length?: number, from_stride?: number, to_stride?: number }} sd_axis */
+/** @typedef {{ element_bytes?: number, rank?: number, axes?: ArrayLike<{ length?: number, from_stride?: number, to_stride?: number }> }} sd_box */
 
 /**
  * @param {number} source
@@ -135,6 +134,29 @@ export function sd_job_advance(job) {
 export function sd_convert(job, source, count, out, dtype) {
   const wasm = (kernels ??= load(MODULES));
   wasm.sd_convert(job, source, count, out, dtype);
+}
+
+/**
+ * @param {{ element_bytes?: number, rank?: number, axes?: ArrayLike<{ length?: number, from_stride?: number, to_stride?: number }> } | undefined} box
+ * @param {number} from
+ * @param {number} to
+ * @returns {void}
+ */
+export function sd_copy_box(box, from, to) {
+  const wasm = (kernels ??= load(MODULES));
+  doubles.fill(0, 0, 14);
+  if (box) {
+    words[0] = box.element_bytes ?? 0;
+    words[1] = box.rank ?? 0;
+    for (let i0 = 0; i0 < Math.min(box.axes?.length ?? 0, 8); i0++) {
+      if (box.axes[i0]) {
+        words[2 + i0 * 3] = box.axes[i0].length ?? 0;
+        words[3 + i0 * 3] = box.axes[i0].from_stride ?? 0;
+        words[4 + i0 * 3] = box.axes[i0].to_stride ?? 0;
+      }
+    }
+  }
+  wasm.sd_copy_box(box ? argumentsAt + 0 : 0, from, to);
 }
 
 /**

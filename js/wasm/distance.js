@@ -3,10 +3,10 @@
 import { argumentsAt, bytes, doubles, floats, readString, view, words } from '../engine/arguments.js';
 import { load } from '../engine/engine.js';
 import distanceModule from './distance.wasm';
+import gemmModule from './gemm.wasm';
 import relaxedModule from './relaxed.wasm';
-import searchModule from './search.wasm';
 
-const MODULES = [distanceModule, relaxedModule, searchModule];
+const MODULES = [distanceModule, gemmModule, relaxedModule];
 let kernels;
 
 export const SD_EUCLIDEAN = /** @type {number} */ (0);
@@ -34,80 +34,134 @@ export const SD_KL = /** @type {number} */ (21);
 export const SD_JENSENSHANNON = /** @type {number} */ (22);
 export const SD_HELLINGER = /** @type {number} */ (23);
 export const SD_KL_RAFT = /** @type {number} */ (24);
-export const SD_FULL = /** @type {number} */ (0);
-export const SD_SYMMETRIC = /** @type {number} */ (1);
-export const SD_CONDENSED = /** @type {number} */ (2);
+export const SD_GEOMETRY_OTHER = /** @type {number} */ (0);
+export const SD_GEOMETRY_EUCLIDEAN = /** @type {number} */ (1);
+export const SD_GEOMETRY_ANGULAR = /** @type {number} */ (2);
+export const SD_GEOMETRY_INNER_PRODUCT = /** @type {number} */ (3);
+export const SD_METRIC_IS_ASYMMETRIC = /** @type {number} */ (1);
+export const SD_METRIC_IS_SIMILARITY = /** @type {number} */ (2);
+export const SD_METRIC_HAS_DOMAIN = /** @type {number} */ (4);
+export const SD_METRIC_TAKES_BYTES = /** @type {number} */ (8);
+export const SD_METRIC_TAKES_PLACES = /** @type {number} */ (16);
+export const SD_METRIC_TAKES_P = /** @type {number} */ (32);
+export const SD_METRIC_TAKES_V = /** @type {number} */ (64);
+export const SD_METRIC_TAKES_VI = /** @type {number} */ (128);
+export const SD_RADIANS_LAT_LNG = /** @type {number} */ (0);
+export const SD_DEGREES_LAT_LNG = /** @type {number} */ (1);
+export const SD_DEGREES_LNG_LAT = /** @type {number} */ (2);
+export const SD_NO_DISTANCE_KERNEL = /** @type {number} */ (0);
+export const SD_EXPANDED_TILES = /** @type {number} */ (1);
+export const SD_DIRECT_TILES = /** @type {number} */ (2);
+export const SD_SKINNY_TILES = /** @type {number} */ (3);
+export const SD_SUM_PAIRS = /** @type {number} */ (4);
+export const SD_NARROW_PAIRS = /** @type {number} */ (5);
+export const SD_COSINE_PAIRS = /** @type {number} */ (6);
+export const SD_CENTRED_PAIRS = /** @type {number} */ (7);
+export const SD_BIT_PAIRS = /** @type {number} */ (8);
+export const SD_SPHERE_PAIRS = /** @type {number} */ (9);
+export const SD_REFERENCE_PAIRS = /** @type {number} */ (10);
+export const SD_FAULT_NEGATIVE = /** @type {number} */ (5);
+export const SD_FAULT_ZERO_ROW = /** @type {number} */ (6);
+export const SD_FAULT_LATITUDE = /** @type {number} */ (7);
+export const SD_FAULT_LONGITUDE = /** @type {number} */ (8);
+export const SD_FAULT_LATITUDE_DEGREES = /** @type {number} */ (9);
 
+/** @typedef {{ kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number }} sd_metric_space */
+/** @typedef {{ space?: { kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number }, sample?: number, sample_rows?: number, pairs?: number }} sd_metric_tables_request */
 
 /**
- * @param {number} job
- * @param {number} metric
- * @param {number} dtype
- * @param {number} width
- * @param {number} p
- * @param {number} parameter
- * @param {number} x
- * @param {number} m
- * @param {number} y
- * @param {number} n
- * @param {number} prepared
- * @returns {void}
- */
-export function sd_measure(job, metric, dtype, width, p, parameter, x, m, y, n, prepared) {
-  const wasm = (kernels ??= load(MODULES));
-  wasm.sd_measure(job, metric, dtype, width, p, parameter, x, m, y, n, prepared);
-}
-
-/**
- * @param {number} metric
- * @param {number} m
- * @returns {boolean}
- */
-export function sd_can_stream(metric, m) {
-  const wasm = (kernels ??= load(MODULES));
-  return wasm.sd_can_stream(metric, m) !== 0;
-}
-
-/**
- * @param {number} metric
- * @param {number} dtype
- * @param {number} width
- * @param {number} capacity
+ * @param {number} kind
  * @returns {number}
  */
-export function sd_prepared_bytes(metric, dtype, width, capacity) {
+export function sd_metric_flags(kind) {
   const wasm = (kernels ??= load(MODULES));
-  return wasm.sd_prepared_bytes(metric, dtype, width, capacity);
+  return wasm.sd_metric_flags(kind) >>> 0;
+}
+
+/**
+ * @param {number} kind
+ * @returns {number}
+ */
+export function sd_metric_geometry(kind) {
+  const wasm = (kernels ??= load(MODULES));
+  return wasm.sd_metric_geometry(kind);
+}
+
+/**
+ * @param {number} kind
+ * @param {number} queries
+ * @returns {boolean}
+ */
+export function sd_can_stream(kind, queries) {
+  const wasm = (kernels ??= load(MODULES));
+  return wasm.sd_can_stream(kind, queries) !== 0;
+}
+
+/**
+ * @param {{ kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number } | undefined} space
+ * @returns {number}
+ */
+export function sd_metric_tables_bytes(space) {
+  const wasm = (kernels ??= load(MODULES));
+  doubles.fill(0, 0, 6);
+  if (space) {
+    words[0] = space.kind ?? 0;
+    words[1] = space.dtype ?? 0;
+    words[2] = space.width ?? 0;
+    doubles[2] = space.p ?? 0;
+    words[6] = space.parameter ?? 0;
+    words[7] = space.tables ?? 0;
+    words[8] = space.angles ?? 0;
+    doubles[5] = space.sphere_radius ?? 0;
+  }
+  return wasm.sd_metric_tables_bytes(space ? argumentsAt + 0 : 0);
 }
 
 /**
  * @param {number} job
- * @param {number} first
+ * @param {{ space?: { kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number }, sample?: number, sample_rows?: number, pairs?: number } | undefined} request
  * @returns {void}
  */
-export function sd_prepare(job, first) {
+export function sd_plan_metric_tables(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_prepare(job, first);
+  doubles.fill(0, 0, 8);
+  if (request) {
+    if (request.space) {
+      words[0] = request.space.kind ?? 0;
+      words[1] = request.space.dtype ?? 0;
+      words[2] = request.space.width ?? 0;
+      doubles[2] = request.space.p ?? 0;
+      words[6] = request.space.parameter ?? 0;
+      words[7] = request.space.tables ?? 0;
+      words[8] = request.space.angles ?? 0;
+      doubles[5] = request.space.sphere_radius ?? 0;
+    }
+    words[12] = request.sample ?? 0;
+    words[13] = request.sample_rows ?? 0;
+    doubles[7] = request.pairs ?? 0;
+  }
+  wasm.sd_plan_metric_tables(job, request ? argumentsAt + 0 : 0);
 }
 
 /**
  * @param {number} job
- * @param {number} form
- * @param {number} out
- * @returns {void}
- */
-export function sd_matrix(job, form, out) {
-  const wasm = (kernels ??= load(MODULES));
-  wasm.sd_matrix(job, form, out);
-}
-
-/**
- * @param {number} job
+ * @param {{ kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number } | undefined} space
+ * @param {number} rows
  * @param {number} count
- * @param {number} out
  * @returns {void}
  */
-export function sd_paired(job, count, out) {
+export function sd_plan_row_check(job, space, rows, count) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_paired(job, count, out);
+  doubles.fill(0, 0, 6);
+  if (space) {
+    words[0] = space.kind ?? 0;
+    words[1] = space.dtype ?? 0;
+    words[2] = space.width ?? 0;
+    doubles[2] = space.p ?? 0;
+    words[6] = space.parameter ?? 0;
+    words[7] = space.tables ?? 0;
+    words[8] = space.angles ?? 0;
+    doubles[5] = space.sphere_radius ?? 0;
+  }
+  wasm.sd_plan_row_check(job, space ? argumentsAt + 0 : 0, rows, count);
 }

@@ -8,37 +8,48 @@ const MODULES = [indexModule];
 let kernels;
 
 
+/** @typedef {{ ids?: number, count?: number, limit?: number, ignored?: number, ascending?: boolean, shift?: number, out?: number }} sd_index_request */
+/** @typedef {{ ids?: number, count?: number, size?: number, offsets?: number, order?: number, payload?: number, sorted_payload?: number }} sd_group_request */
+/** @typedef {{ x?: number, outer?: number, rows?: number, width?: number, ids?: number, count?: number, out?: number, dtype?: number }} sd_gather_request */
 
 /**
  * @param {number} job
- * @param {number} ids
- * @param {number} count
- * @param {number} limit
- * @param {number} ignored
- * @param {boolean} ascending
- * @param {number} shift
- * @param {number} out
+ * @param {{ ids?: number, count?: number, limit?: number, ignored?: number, ascending?: boolean, shift?: number, out?: number } | undefined} request
  * @returns {void}
  */
-export function sd_index(job, ids, count, limit, ignored, ascending, shift, out) {
+export function sd_index(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_index(job, ids, count, limit, ignored, ascending, shift, out);
+  doubles.fill(0, 0, 6);
+  if (request) {
+    words[0] = request.ids ?? 0;
+    doubles[1] = request.count ?? 0;
+    words[4] = request.limit ?? 0;
+    doubles[3] = request.ignored ?? 0;
+    bytes[32] = request.ascending ?? 0;
+    words[9] = request.shift ?? 0;
+    words[10] = request.out ?? 0;
+  }
+  wasm.sd_index(job, request ? argumentsAt + 0 : 0);
 }
 
 /**
  * @param {number} job
- * @param {number} ids
- * @param {number} count
- * @param {number} size
- * @param {number} offsets
- * @param {number} order
- * @param {number} payload
- * @param {number} sorted_payload
+ * @param {{ ids?: number, count?: number, size?: number, offsets?: number, order?: number, payload?: number, sorted_payload?: number } | undefined} request
  * @returns {void}
  */
-export function sd_group(job, ids, count, size, offsets, order, payload, sorted_payload) {
+export function sd_group(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_group(job, ids, count, size, offsets, order, payload, sorted_payload);
+  doubles.fill(0, 0, 4);
+  if (request) {
+    words[0] = request.ids ?? 0;
+    words[1] = request.count ?? 0;
+    words[2] = request.size ?? 0;
+    words[3] = request.offsets ?? 0;
+    words[4] = request.order ?? 0;
+    words[5] = request.payload ?? 0;
+    words[6] = request.sorted_payload ?? 0;
+  }
+  wasm.sd_group(job, request ? argumentsAt + 0 : 0);
 }
 
 /**
@@ -56,32 +67,23 @@ export function sd_expand(job, offsets, size, count, out) {
 
 /**
  * @param {number} job
- * @param {number} of_source
- * @param {number} of_target
- * @param {number} stated
- * @param {number} count
+ * @param {{ x?: number, outer?: number, rows?: number, width?: number, ids?: number, count?: number, out?: number, dtype?: number } | undefined} request
  * @returns {void}
  */
-export function sd_check_edges(job, of_source, of_target, stated, count) {
+export function sd_gather(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_check_edges(job, of_source, of_target, stated, count);
-}
-
-/**
- * @param {number} job
- * @param {number} x
- * @param {number} outer
- * @param {number} rows
- * @param {number} width
- * @param {number} ids
- * @param {number} count
- * @param {number} out
- * @param {number} dtype
- * @returns {void}
- */
-export function sd_gather(job, x, outer, rows, width, ids, count, out, dtype) {
-  const wasm = (kernels ??= load(MODULES));
-  wasm.sd_gather(job, x, outer, rows, width, ids, count, out, dtype);
+  doubles.fill(0, 0, 4);
+  if (request) {
+    words[0] = request.x ?? 0;
+    words[1] = request.outer ?? 0;
+    words[2] = request.rows ?? 0;
+    words[3] = request.width ?? 0;
+    words[4] = request.ids ?? 0;
+    words[5] = request.count ?? 0;
+    words[6] = request.out ?? 0;
+    words[7] = request.dtype ?? 0;
+  }
+  wasm.sd_gather(job, request ? argumentsAt + 0 : 0);
 }
 
 /**

@@ -19,149 +19,173 @@ export const SD_ARGMAX = /** @type {number} */ (7);
 export const SD_ARGMIN = /** @type {number} */ (8);
 export const SD_PROD = /** @type {number} */ (9);
 export const SD_LOGSUMEXP = /** @type {number} */ (10);
-export const SD_QUANTILE = /** @type {number} */ (11);
-export const SD_SKIP_NAN = /** @type {number} */ (1);
-export const SD_COMPLEX = /** @type {number} */ (2);
-export const SD_GUARD_PRODUCTS = /** @type {number} */ (4);
-export const SD_KEEP_FINITE = /** @type {number} */ (8);
+export const SD_MEDIAN = /** @type {number} */ (11);
+export const SD_QUANTILE = /** @type {number} */ (12);
+export const SD_FIRST = /** @type {number} */ (13);
+export const SD_LAST = /** @type {number} */ (14);
+export const SD_REDUCER_COUNT = /** @type {number} */ (15);
+export const SD_GIVES_FLOAT = /** @type {number} */ (0);
+export const SD_GIVES_REAL = /** @type {number} */ (1);
+export const SD_GIVES_ELEMENT = /** @type {number} */ (2);
+export const SD_GIVES_COUNT = /** @type {number} */ (3);
+export const SD_GIVES_POSITION = /** @type {number} */ (4);
+export const SD_GIVES_QUANTILE = /** @type {number} */ (5);
 export const SD_MAX_OUTPUTS = /** @type {number} */ (24);
 export const SD_MAX_AXES = /** @type {number} */ (32);
-export const SD_OVERFLOWED = /** @type {number} */ (1);
-export const SD_UNDERFLOWED = /** @type {number} */ (2);
-export const SD_PRODUCT_LEFT_RANGE = /** @type {number} */ (4);
-export const SD_EXPONENTIATE = /** @type {number} */ (0);
-export const SD_NORMALISE = /** @type {number} */ (1);
+export const SD_STREAM = /** @type {number} */ (1);
+export const SD_SORT = /** @type {number} */ (2);
+export const SD_NUMBER_ROWS = /** @type {number} */ (4);
+export const SD_CONVERT = /** @type {number} */ (8);
+export const SD_MET_EMPTY = /** @type {number} */ (1);
+export const SD_FAULT_NEGATIVE_WEIGHT = /** @type {number} */ (5);
+export const SD_ORDERED_DRIVER = /** @type {number} */ (0);
+export const SD_UNORDERED_DRIVER = /** @type {number} */ (1);
+export const SD_QUANTILE_DRIVER = /** @type {number} */ (2);
+export const SD_GENERAL_KERNEL = /** @type {number} */ (0);
+export const SD_WIDE_KERNEL = /** @type {number} */ (1);
+export const SD_INTERLEAVED_KERNEL = /** @type {number} */ (2);
+export const SD_NARROW_KERNEL = /** @type {number} */ (3);
+export const SD_MEDIUM_KERNEL = /** @type {number} */ (4);
+export const SD_LANE_PER_SEGMENT_KERNEL = /** @type {number} */ (5);
+export const SD_FUSED_KERNEL = /** @type {number} */ (6);
+export const SD_SHORT_AXIS_KERNEL = /** @type {number} */ (7);
+export const SD_SCATTER_KERNEL = /** @type {number} */ (8);
+export const SD_SCATTER_TOTALS_KERNEL = /** @type {number} */ (9);
+export const SD_NETWORK_KERNEL = /** @type {number} */ (10);
+export const SD_SELECTION_KERNEL = /** @type {number} */ (11);
+export const SD_FOLD_KERNEL_COUNT = /** @type {number} */ (12);
+export const SD_FAST_PASS = /** @type {number} */ (0);
+export const SD_FLOAT64_RETRY = /** @type {number} */ (1);
+export const SD_EXTENDED_RETRY = /** @type {number} */ (2);
+export const SD_WIDE_COLUMNS = /** @type {number} */ (16);
+export const SD_PASS_VECTORS = /** @type {number} */ (8);
+export const SD_SHORT_ROWS = /** @type {number} */ (16);
+export const SD_SHORT_AXIS_ROWS = /** @type {number} */ (32);
+export const SD_MEDIUM_ROWS = /** @type {number} */ (20);
+export const SD_LANE_ROWS = /** @type {number} */ (64);
+export const SD_INNER_BLOCK = /** @type {number} */ (64);
+export const SD_FIRST_BLOCK = /** @type {number} */ (32);
+export const SD_SUMMATION_BLOCK = /** @type {number} */ (128);
+export const SD_FLOAT64_BLOCK = /** @type {number} */ (512);
+export const SD_TOTALS_ROWS = /** @type {number} */ (32);
+export const SD_NETWORK_ROWS = /** @type {number} */ (32);
+export const SD_FINISH_CELLS = /** @type {number} */ (512);
 
-
-/**
- * @param {number} job
- * @param {number} values
- * @param {number} rows
- * @param {number} width
- * @param {number} arithmetic
- * @param {number} flags
- * @param {number} rescue
- * @returns {void}
- */
-export function sd_fold(job, values, rows, width, arithmetic, flags, rescue) {
-  const wasm = (kernels ??= load(MODULES));
-  wasm.sd_fold(job, values, rows, width, arithmetic, flags, rescue);
-}
-
-/**
- * @param {number} job
- * @param {number} size
- * @param {boolean} reduced
- * @returns {void}
- */
-export function sd_fold_axis(job, size, reduced) {
-  const wasm = (kernels ??= load(MODULES));
-  wasm.sd_fold_axis(job, size, reduced);
-}
-
-/**
- * @param {number} job
- * @param {number} offsets
- * @param {number} segments
- * @param {number} begin
- * @param {number} end
- * @param {number} order
- * @param {number} through
- * @returns {void}
- */
-export function sd_fold_offsets(job, offsets, segments, begin, end, order, through) {
-  const wasm = (kernels ??= load(MODULES));
-  wasm.sd_fold_offsets(job, offsets, segments, begin, end, order, through);
-}
+/** @typedef {{ gives?: number, takes_complex?: boolean, takes_weights?: boolean, takes_q?: boolean }} sd_reducer_traits */
+/** @typedef {{ reducer?: number, out?: number, dtype?: number, as_complex?: boolean, run?: number, pitch?: number, of_nothing?: number, of_missing?: number, reports_empty?: boolean }} sd_output */
+/** @typedef {{ source?: number, repeat?: number, period?: number }} sd_factors */
+/** @typedef {{ values?: number, dtype?: number, complex?: boolean, rows?: number, width?: number, axis_count?: number, axes?: ArrayLike<number>, reduced_axes?: number, segments?: number, ids?: number, ignored?: number, offsets?: number, order?: number, through?: number, producer?: number, weights?: { source?: number, repeat?: number, period?: number }, weights_multiply?: boolean, mask?: { source?: number, repeat?: number, period?: number }, skip_nan?: boolean, correction?: number, centre?: number, q?: number, q_count?: number, output_count?: number, outputs?: ArrayLike<{ reducer?: number, out?: number, dtype?: number, as_complex?: boolean, run?: number, pitch?: number, of_nothing?: number, of_missing?: number, reports_empty?: boolean }> }} sd_fold_request */
+/** @typedef {{ reducers?: number, dtype?: number, rows?: number, width?: number, segments?: number, has_outer_axes?: boolean, has_factors?: boolean, has_ids?: boolean, can_stream?: boolean, gathers?: boolean, in_pieces?: boolean }} sd_fold_outline */
+/** @typedef {{ pass?: number, driver?: number, kernel?: number, arithmetic?: number, tile?: number, block_rows?: number }} sd_fold_choice */
 
 /**
- * @param {number} job
- * @param {number} ids
- * @param {number} segments
- * @param {number} ignored
- * @returns {void}
- */
-export function sd_fold_ids(job, ids, segments, ignored) {
-  const wasm = (kernels ??= load(MODULES));
-  wasm.sd_fold_ids(job, ids, segments, ignored);
-}
-
-/**
- * @param {number} job
- * @param {number} weights
- * @param {number} repeat
- * @param {number} period
- * @param {boolean} multiply
- * @returns {void}
- */
-export function sd_fold_weights(job, weights, repeat, period, multiply) {
-  const wasm = (kernels ??= load(MODULES));
-  wasm.sd_fold_weights(job, weights, repeat, period, multiply);
-}
-
-/**
- * @param {number} job
- * @param {number} correction
- * @param {number} centre
- * @returns {void}
- */
-export function sd_fold_spread(job, correction, centre) {
-  const wasm = (kernels ??= load(MODULES));
-  wasm.sd_fold_spread(job, correction, centre);
-}
-
-/**
- * @param {number} job
  * @param {number} reducer
- * @param {number} q
- * @param {number} out
- * @param {number} dtype
- * @param {boolean} as_complex
- * @param {number} run
- * @param {number} pitch
- * @param {number} of_nothing
- * @param {number} of_missing
- * @returns {void}
+ * @returns {{ gives: number, takes_complex: boolean, takes_weights: boolean, takes_q: boolean }}
  */
-export function sd_fold_output(job, reducer, q, out, dtype, as_complex, run, pitch, of_nothing, of_missing) {
+export function sd_reducer_traits_of(reducer) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_fold_output(job, reducer, q, out, dtype, as_complex, run, pitch, of_nothing, of_missing);
+  const at = wasm.sd_reducer_traits_of(reducer) >>> 0;
+  return { gives: view.getInt32(at + 0, true), takes_complex: view.getUint8(at + 4, true) !== 0, takes_weights: view.getUint8(at + 5, true) !== 0, takes_q: view.getUint8(at + 6, true) !== 0 };
+}
+
+/**
+ * @param {{ reducers?: number, dtype?: number, rows?: number, width?: number, segments?: number, has_outer_axes?: boolean, has_factors?: boolean, has_ids?: boolean, can_stream?: boolean, gathers?: boolean, in_pieces?: boolean } | undefined} outline
+ * @returns {number}
+ */
+export function sd_fold_access(outline) {
+  const wasm = (kernels ??= load(MODULES));
+  doubles.fill(0, 0, 4);
+  if (outline) {
+    words[0] = outline.reducers ?? 0;
+    words[1] = outline.dtype ?? 0;
+    doubles[1] = outline.rows ?? 0;
+    words[4] = outline.width ?? 0;
+    words[5] = outline.segments ?? 0;
+    bytes[24] = outline.has_outer_axes ?? 0;
+    bytes[25] = outline.has_factors ?? 0;
+    bytes[26] = outline.has_ids ?? 0;
+    bytes[27] = outline.can_stream ?? 0;
+    bytes[28] = outline.gathers ?? 0;
+    bytes[29] = outline.in_pieces ?? 0;
+  }
+  return wasm.sd_fold_access(outline ? argumentsAt + 0 : 0) >>> 0;
 }
 
 /**
  * @param {number} job
+ * @param {{ values?: number, dtype?: number, complex?: boolean, rows?: number, width?: number, axis_count?: number, axes?: ArrayLike<number>, reduced_axes?: number, segments?: number, ids?: number, ignored?: number, offsets?: number, order?: number, through?: number, producer?: number, weights?: { source?: number, repeat?: number, period?: number }, weights_multiply?: boolean, mask?: { source?: number, repeat?: number, period?: number }, skip_nan?: boolean, correction?: number, centre?: number, q?: number, q_count?: number, output_count?: number, outputs?: ArrayLike<{ reducer?: number, out?: number, dtype?: number, as_complex?: boolean, run?: number, pitch?: number, of_nothing?: number, of_missing?: number, reports_empty?: boolean }> } | undefined} request
  * @returns {void}
  */
-export function sd_plan_fold(job) {
+export function sd_plan_fold(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_plan_fold(job);
+  doubles.fill(0, 0, 180);
+  if (request) {
+    words[0] = request.values ?? 0;
+    words[1] = request.dtype ?? 0;
+    bytes[8] = request.complex ?? 0;
+    doubles[2] = request.rows ?? 0;
+    words[6] = request.width ?? 0;
+    words[7] = request.axis_count ?? 0;
+    for (let i0 = 0; i0 < Math.min(request.axes?.length ?? 0, 32); i0++) {
+      words[8 + i0 * 1] = request.axes[i0] ?? 0;
+    }
+    words[40] = request.reduced_axes ?? 0;
+    words[41] = request.segments ?? 0;
+    words[42] = request.ids ?? 0;
+    doubles[22] = request.ignored ?? 0;
+    words[46] = request.offsets ?? 0;
+    words[47] = request.order ?? 0;
+    words[48] = request.through ?? 0;
+    words[49] = request.producer ?? 0;
+    if (request.weights) {
+      words[50] = request.weights.source ?? 0;
+      doubles[26] = request.weights.repeat ?? 0;
+      doubles[27] = request.weights.period ?? 0;
+    }
+    bytes[224] = request.weights_multiply ?? 0;
+    if (request.mask) {
+      words[58] = request.mask.source ?? 0;
+      doubles[30] = request.mask.repeat ?? 0;
+      doubles[31] = request.mask.period ?? 0;
+    }
+    bytes[256] = request.skip_nan ?? 0;
+    doubles[33] = request.correction ?? 0;
+    words[68] = request.centre ?? 0;
+    words[69] = request.q ?? 0;
+    words[70] = request.q_count ?? 0;
+    words[71] = request.output_count ?? 0;
+    for (let i0 = 0; i0 < Math.min(request.outputs?.length ?? 0, 24); i0++) {
+      if (request.outputs[i0]) {
+        words[72 + i0 * 12] = request.outputs[i0].reducer ?? 0;
+        words[73 + i0 * 12] = request.outputs[i0].out ?? 0;
+        words[74 + i0 * 12] = request.outputs[i0].dtype ?? 0;
+        bytes[300 + i0 * 48] = request.outputs[i0].as_complex ?? 0;
+        words[76 + i0 * 12] = request.outputs[i0].run ?? 0;
+        words[77 + i0 * 12] = request.outputs[i0].pitch ?? 0;
+        doubles[39 + i0 * 6] = request.outputs[i0].of_nothing ?? 0;
+        doubles[40 + i0 * 6] = request.outputs[i0].of_missing ?? 0;
+        bytes[328 + i0 * 48] = request.outputs[i0].reports_empty ?? 0;
+      }
+    }
+  }
+  wasm.sd_plan_fold(job, request ? argumentsAt + 0 : 0);
 }
 
 /**
  * @param {number} job
- * @param {number} longest
- * @returns {void}
+ * @returns {boolean}
  */
-export function sd_plan_quantiles(job, longest) {
+export function sd_plan_next_pass(job) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_plan_quantiles(job, longest);
+  return wasm.sd_plan_next_pass(job) !== 0;
 }
 
 /**
  * @param {number} job
- * @param {number} pass
- * @param {number} x
- * @param {number} outer
- * @param {number} size
- * @param {number} width
- * @param {number} ids
- * @param {number} count
- * @param {number} out
- * @param {number} dtype
- * @param {number} table
- * @returns {void}
+ * @returns {{ pass: number, driver: number, kernel: number, arithmetic: number, tile: number, block_rows: number }}
  */
-export function sd_softmax(job, pass, x, outer, size, width, ids, count, out, dtype, table) {
+export function sd_fold_choice_of(job) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_softmax(job, pass, x, outer, size, width, ids, count, out, dtype, table);
+  const at = wasm.sd_fold_choice_of(job) >>> 0;
+  return { pass: view.getInt32(at + 0, true), driver: view.getInt32(at + 4, true), kernel: view.getInt32(at + 8, true), arithmetic: view.getInt32(at + 12, true), tile: view.getUint32(at + 16, true), block_rows: view.getUint32(at + 20, true) };
 }

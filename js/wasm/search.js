@@ -3,66 +3,157 @@
 import { argumentsAt, bytes, doubles, floats, readString, view, words } from '../engine/arguments.js';
 import { load } from '../engine/engine.js';
 import distanceModule from './distance.wasm';
+import gemmModule from './gemm.wasm';
 import relaxedModule from './relaxed.wasm';
 import searchModule from './search.wasm';
+import selectModule from './select.wasm';
 
-const MODULES = [distanceModule, relaxedModule, searchModule];
+const MODULES = [distanceModule, gemmModule, relaxedModule, searchModule, selectModule];
 let kernels;
 
+export const SD_SLOT_BITS = /** @type {number} */ (12);
+export const SD_MAX_BLOCK_ROWS = /** @type {number} */ (4096);
+export const SD_PREPARED_NOTHING = /** @type {number} */ (0);
+export const SD_PREPARED_CODES = /** @type {number} */ (1);
+export const SD_PREPARED_PANELS = /** @type {number} */ (2);
+export const SD_CHEAPEST = /** @type {number} */ (0);
+export const SD_SCAN_PAIRS = /** @type {number} */ (1);
+export const SD_SCAN_TILES = /** @type {number} */ (2);
+export const SD_SCAN_PREFILTER = /** @type {number} */ (3);
+export const SD_KD_TREE = /** @type {number} */ (4);
+export const SD_PARTITIONS = /** @type {number} */ (5);
 export const SD_SELF_IS_ANY = /** @type {number} */ (0);
 export const SD_SELF_LEFT_OUT = /** @type {number} */ (1);
 export const SD_SELF_FIRST = /** @type {number} */ (2);
+export const SD_RECORD_BYTES = /** @type {number} */ (16);
+export const SD_KD_MAX_WIDTH = /** @type {number} */ (16);
+export const SD_KD_MAX_TREES = /** @type {number} */ (31);
+export const SD_FOREST_BYTES = /** @type {number} */ (16);
 
+/** @typedef {{ at?: number, capacity?: number, count?: number }} sd_block */
+/** @typedef {{ storage?: number, prepared?: number, centre?: number }} sd_block_format */
+/** @typedef {{ blocks?: number, list_starts?: number, list_blocks?: number, lists?: number, in_order?: boolean }} sd_block_table */
+/** @typedef {{ count?: number, matrix?: number, indices?: number, format?: { storage?: number, prepared?: number, centre?: number }, table?: { blocks?: number, list_starts?: number, list_blocks?: number, lists?: number, in_order?: boolean } }} sd_points */
+/** @typedef {{ slots?: number, offsets?: number, count?: number, groups?: number, point_groups?: number, query_groups?: number, query_order?: number }} sd_search_filter */
+/** @typedef {{ points?: { count?: number, matrix?: number, indices?: number, format?: { storage?: number, prepared?: number, centre?: number }, table?: { blocks?: number, list_starts?: number, list_blocks?: number, lists?: number, in_order?: boolean } }, only?: number, only_count?: number, queries?: number, indices?: number, query_ids?: number, query_indices?: number, point_ids?: number, mask?: number, query_groups?: number, point_groups?: number, slots?: number, slot_groups?: number, offsets?: number }} sd_match_request */
+/** @typedef {{ space?: { kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number }, queries?: number, query_count?: number, points?: { count?: number, matrix?: number, indices?: number, format?: { storage?: number, prepared?: number, centre?: number }, table?: { blocks?: number, list_starts?: number, list_blocks?: number, lists?: number, in_order?: boolean } }, filter?: { slots?: number, offsets?: number, count?: number, groups?: number, point_groups?: number, query_groups?: number, query_order?: number }, index?: number, k?: number, radius?: number, radii?: number, self?: number, query_indices?: number, recall?: number, indices?: number, distances?: number, offsets?: number, capacity?: number, spare_bytes?: number, threads?: number, method?: number }} sd_search_request */
+/** @typedef {{ space?: { kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number }, points?: { count?: number, matrix?: number, indices?: number, format?: { storage?: number, prepared?: number, centre?: number }, table?: { blocks?: number, list_starts?: number, list_blocks?: number, lists?: number, in_order?: boolean } }, indices?: number, slots?: number, count?: number, older?: number, tree?: number }} sd_lasting_request */
 
 /**
  * @param {number} job
- * @param {number} k
- * @param {number} radius
- * @param {number} self
- * @param {number} threads
+ * @param {{ points?: { count?: number, matrix?: number, indices?: number, format?: { storage?: number, prepared?: number, centre?: number }, table?: { blocks?: number, list_starts?: number, list_blocks?: number, lists?: number, in_order?: boolean } }, only?: number, only_count?: number, queries?: number, indices?: number, query_ids?: number, query_indices?: number, point_ids?: number, mask?: number, query_groups?: number, point_groups?: number, slots?: number, slot_groups?: number, offsets?: number } | undefined} request
  * @returns {void}
  */
-export function sd_search(job, k, radius, self, threads) {
+export function sd_plan_match(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_search(job, k, radius, self, threads);
+  doubles.fill(0, 0, 12);
+  if (request) {
+    if (request.points) {
+      words[0] = request.points.count ?? 0;
+      words[1] = request.points.matrix ?? 0;
+      words[2] = request.points.indices ?? 0;
+      if (request.points.format) {
+        words[3] = request.points.format.storage ?? 0;
+        words[4] = request.points.format.prepared ?? 0;
+        words[5] = request.points.format.centre ?? 0;
+      }
+      if (request.points.table) {
+        words[6] = request.points.table.blocks ?? 0;
+        words[7] = request.points.table.list_starts ?? 0;
+        words[8] = request.points.table.list_blocks ?? 0;
+        words[9] = request.points.table.lists ?? 0;
+        bytes[40] = request.points.table.in_order ?? 0;
+      }
+    }
+    words[11] = request.only ?? 0;
+    words[12] = request.only_count ?? 0;
+    words[13] = request.queries ?? 0;
+    words[14] = request.indices ?? 0;
+    words[15] = request.query_ids ?? 0;
+    words[16] = request.query_indices ?? 0;
+    words[17] = request.point_ids ?? 0;
+    words[18] = request.mask ?? 0;
+    words[19] = request.query_groups ?? 0;
+    words[20] = request.point_groups ?? 0;
+    words[21] = request.slots ?? 0;
+    words[22] = request.slot_groups ?? 0;
+    words[23] = request.offsets ?? 0;
+  }
+  wasm.sd_plan_match(job, request ? argumentsAt + 0 : 0);
 }
 
 /**
  * @param {number} job
- * @param {number} point_groups
- * @param {number} offsets
- * @param {number} point_order
- * @param {number} candidates
- * @param {number} groups
- * @param {number} query_groups
- * @param {number} query_order
- * @returns {void}
+ * @param {{ space?: { kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number }, queries?: number, query_count?: number, points?: { count?: number, matrix?: number, indices?: number, format?: { storage?: number, prepared?: number, centre?: number }, table?: { blocks?: number, list_starts?: number, list_blocks?: number, lists?: number, in_order?: boolean } }, filter?: { slots?: number, offsets?: number, count?: number, groups?: number, point_groups?: number, query_groups?: number, query_order?: number }, index?: number, k?: number, radius?: number, radii?: number, self?: number, query_indices?: number, recall?: number, indices?: number, distances?: number, offsets?: number, capacity?: number, spare_bytes?: number, threads?: number, method?: number } | undefined} request
+ * @returns {number}
  */
-export function sd_search_among(job, point_groups, offsets, point_order, candidates, groups, query_groups, query_order) {
+export function sd_plan_search(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_search_among(job, point_groups, offsets, point_order, candidates, groups, query_groups, query_order);
+  doubles.fill(0, 0, 26);
+  if (request) {
+    if (request.space) {
+      words[0] = request.space.kind ?? 0;
+      words[1] = request.space.dtype ?? 0;
+      words[2] = request.space.width ?? 0;
+      doubles[2] = request.space.p ?? 0;
+      words[6] = request.space.parameter ?? 0;
+      words[7] = request.space.tables ?? 0;
+      words[8] = request.space.angles ?? 0;
+      doubles[5] = request.space.sphere_radius ?? 0;
+    }
+    words[12] = request.queries ?? 0;
+    words[13] = request.query_count ?? 0;
+    if (request.points) {
+      words[14] = request.points.count ?? 0;
+      words[15] = request.points.matrix ?? 0;
+      words[16] = request.points.indices ?? 0;
+      if (request.points.format) {
+        words[17] = request.points.format.storage ?? 0;
+        words[18] = request.points.format.prepared ?? 0;
+        words[19] = request.points.format.centre ?? 0;
+      }
+      if (request.points.table) {
+        words[20] = request.points.table.blocks ?? 0;
+        words[21] = request.points.table.list_starts ?? 0;
+        words[22] = request.points.table.list_blocks ?? 0;
+        words[23] = request.points.table.lists ?? 0;
+        bytes[96] = request.points.table.in_order ?? 0;
+      }
+    }
+    if (request.filter) {
+      words[25] = request.filter.slots ?? 0;
+      words[26] = request.filter.offsets ?? 0;
+      words[27] = request.filter.count ?? 0;
+      words[28] = request.filter.groups ?? 0;
+      words[29] = request.filter.point_groups ?? 0;
+      words[30] = request.filter.query_groups ?? 0;
+      words[31] = request.filter.query_order ?? 0;
+    }
+    words[32] = request.index ?? 0;
+    words[33] = request.k ?? 0;
+    doubles[17] = request.radius ?? 0;
+    words[36] = request.radii ?? 0;
+    words[37] = request.self ?? 0;
+    words[38] = request.query_indices ?? 0;
+    doubles[20] = request.recall ?? 0;
+    words[42] = request.indices ?? 0;
+    words[43] = request.distances ?? 0;
+    words[44] = request.offsets ?? 0;
+    doubles[23] = request.capacity ?? 0;
+    doubles[24] = request.spare_bytes ?? 0;
+    words[50] = request.threads ?? 0;
+    words[51] = request.method ?? 0;
+  }
+  return wasm.sd_plan_search(job, request ? argumentsAt + 0 : 0);
 }
 
 /**
- * @param {number} job
- * @param {number} indices
- * @param {number} distances
- * @returns {void}
+ * @param {number} search
+ * @returns {number}
  */
-export function sd_plan_knn(job, indices, distances) {
+export function sd_search_records(search) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_plan_knn(job, indices, distances);
-}
-
-/**
- * @param {number} job
- * @param {number} offsets
- * @param {number} capacity
- * @returns {void}
- */
-export function sd_plan_radius(job, offsets, capacity) {
-  const wasm = (kernels ??= load(MODULES));
-  wasm.sd_plan_radius(job, offsets, capacity);
+  return wasm.sd_search_records(search);
 }
 
 /**
@@ -70,27 +161,140 @@ export function sd_plan_radius(job, offsets, capacity) {
  * @param {number} search
  * @param {number} indices
  * @param {number} distances
+ * @param {number} targets
  * @returns {void}
  */
-export function sd_collect(job, search, indices, distances) {
+export function sd_plan_collect(job, search, indices, distances, targets) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_collect(job, search, indices, distances);
+  wasm.sd_plan_collect(job, search, indices, distances, targets);
+}
+
+/**
+ * @param {number} radii
+ * @param {number} count
+ * @param {number} most
+ * @returns {number}
+ */
+export function sd_find_bad_radius(radii, count, most) {
+  const wasm = (kernels ??= load(MODULES));
+  return wasm.sd_find_bad_radius(radii, count, most) >>> 0;
+}
+
+/**
+ * @param {{ kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number } | undefined} space
+ * @param {number} points
+ * @param {number} k
+ * @returns {boolean}
+ */
+export function sd_lasting_tree_pays(space, points, k) {
+  const wasm = (kernels ??= load(MODULES));
+  doubles.fill(0, 0, 6);
+  if (space) {
+    words[0] = space.kind ?? 0;
+    words[1] = space.dtype ?? 0;
+    words[2] = space.width ?? 0;
+    doubles[2] = space.p ?? 0;
+    words[6] = space.parameter ?? 0;
+    words[7] = space.tables ?? 0;
+    words[8] = space.angles ?? 0;
+    doubles[5] = space.sphere_radius ?? 0;
+  }
+  return wasm.sd_lasting_tree_pays(space ? argumentsAt + 0 : 0, points, k) !== 0;
+}
+
+/**
+ * @param {{ kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number } | undefined} space
+ * @param {number} count
+ * @returns {number}
+ */
+export function sd_lasting_tree_bytes(space, count) {
+  const wasm = (kernels ??= load(MODULES));
+  doubles.fill(0, 0, 6);
+  if (space) {
+    words[0] = space.kind ?? 0;
+    words[1] = space.dtype ?? 0;
+    words[2] = space.width ?? 0;
+    doubles[2] = space.p ?? 0;
+    words[6] = space.parameter ?? 0;
+    words[7] = space.tables ?? 0;
+    words[8] = space.angles ?? 0;
+    doubles[5] = space.sphere_radius ?? 0;
+  }
+  return wasm.sd_lasting_tree_bytes(space ? argumentsAt + 0 : 0, count);
 }
 
 /**
  * @param {number} job
- * @param {number} query_ids
- * @param {number} m
- * @param {number} query_groups
- * @param {number} point_ids
- * @param {number} mask
- * @param {number} n
- * @param {number} point_groups
- * @param {number} point_order
- * @param {number} offsets
+ * @param {{ space?: { kind?: number, dtype?: number, width?: number, p?: number, parameter?: number, tables?: number, angles?: number, sphere_radius?: number }, points?: { count?: number, matrix?: number, indices?: number, format?: { storage?: number, prepared?: number, centre?: number }, table?: { blocks?: number, list_starts?: number, list_blocks?: number, lists?: number, in_order?: boolean } }, indices?: number, slots?: number, count?: number, older?: number, tree?: number } | undefined} request
  * @returns {void}
  */
-export function sd_match(job, query_ids, m, query_groups, point_ids, mask, n, point_groups, point_order, offsets) {
+export function sd_plan_lasting_tree(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  wasm.sd_match(job, query_ids, m, query_groups, point_ids, mask, n, point_groups, point_order, offsets);
+  doubles.fill(0, 0, 14);
+  if (request) {
+    if (request.space) {
+      words[0] = request.space.kind ?? 0;
+      words[1] = request.space.dtype ?? 0;
+      words[2] = request.space.width ?? 0;
+      doubles[2] = request.space.p ?? 0;
+      words[6] = request.space.parameter ?? 0;
+      words[7] = request.space.tables ?? 0;
+      words[8] = request.space.angles ?? 0;
+      doubles[5] = request.space.sphere_radius ?? 0;
+    }
+    if (request.points) {
+      words[12] = request.points.count ?? 0;
+      words[13] = request.points.matrix ?? 0;
+      words[14] = request.points.indices ?? 0;
+      if (request.points.format) {
+        words[15] = request.points.format.storage ?? 0;
+        words[16] = request.points.format.prepared ?? 0;
+        words[17] = request.points.format.centre ?? 0;
+      }
+      if (request.points.table) {
+        words[18] = request.points.table.blocks ?? 0;
+        words[19] = request.points.table.list_starts ?? 0;
+        words[20] = request.points.table.list_blocks ?? 0;
+        words[21] = request.points.table.lists ?? 0;
+        bytes[88] = request.points.table.in_order ?? 0;
+      }
+    }
+    words[23] = request.indices ?? 0;
+    words[24] = request.slots ?? 0;
+    words[25] = request.count ?? 0;
+    words[26] = request.older ?? 0;
+    words[27] = request.tree ?? 0;
+  }
+  wasm.sd_plan_lasting_tree(job, request ? argumentsAt + 0 : 0);
+}
+
+/**
+ * @param {number} tree
+ * @param {number} index
+ * @param {number} version
+ * @returns {void}
+ */
+export function sd_remove_from_tree(tree, index, version) {
+  const wasm = (kernels ??= load(MODULES));
+  wasm.sd_remove_from_tree(tree, index, version);
+}
+
+/**
+ * @param {number} tree
+ * @returns {number}
+ */
+export function sd_removed_points_met(tree) {
+  const wasm = (kernels ??= load(MODULES));
+  return wasm.sd_removed_points_met(tree);
+}
+
+/**
+ * @param {number} index
+ * @param {number} newest
+ * @param {number} version
+ * @returns {void}
+ */
+export function sd_describe_forest(index, newest, version) {
+  const wasm = (kernels ??= load(MODULES));
+  wasm.sd_describe_forest(index, newest, version);
 }
