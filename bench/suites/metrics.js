@@ -15,7 +15,7 @@ const SHAPES = {
   'One query': { queries: 1, rows: 1e4, width: 128 },
 };
 const SEARCH = { verb: 'knn', form: 'resident', queries: 200, rows: 2e4, width: 128, k: 10 };
-const SCREENED = ['euclidean', 'sqeuclidean', 'cosine', 'dot'];
+const PREFILTERED = ['euclidean', 'sqeuclidean', 'cosine', 'dot'];
 
 /**
  * @param {Settings} settings
@@ -80,8 +80,8 @@ async function variations(settings, title, bases, changes) {
 }
 
 /** @param {Settings} settings */
-async function screenOnDigits(settings) {
-  const specs = SCREENED.map((op) =>
+async function prefilterOnDigits(settings) {
+  const specs = PREFILTERED.map((op) =>
     sized(settings, { ...SEARCH, op, data: 'mnist', rows: 9800, width: DIGIT_WIDTH }),
   );
   const rows = await measureSelected(specs, labelOf, settings.only, (spec, label) =>
@@ -91,7 +91,7 @@ async function screenOnDigits(settings) {
       return { case: label, ms: await bestTime(call, budgetOf(settings)), discarded };
     }),
   );
-  printTable('Pairs that the screen discards, on the MNIST digits', rows);
+  printTable('Pairs that the int8 prefilter discards, on the MNIST digits', rows);
 }
 
 /** @param {Settings} settings */
@@ -107,5 +107,5 @@ export async function run(settings) {
   await variations(settings, 'Hard data beside uniform', [...matrices, ...searches], hardData);
   await variations(settings, 'k = 300 beside k = 10', searches, [{ k: 300 }]);
   await variations(settings, 'A mask beside none', searches, [{ mask: 0.5 }, { mask: 0.1 }, { mask: 0.01 }]);
-  await screenOnDigits(settings);
+  await prefilterOnDigits(settings);
 }

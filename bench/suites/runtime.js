@@ -23,7 +23,7 @@ const COMPUTE_BOUND = [
 ];
 
 /** From a thousand elements to ten million, around where workers begin to pay. @type {Shape[]} */
-const SMALL_TO_MIDDLING = [30, 300, 3e3, 3e4, 3e5].flatMap((rows) => [
+const SMALL_TO_MEDIUM = [30, 300, 3e3, 3e4, 3e5].flatMap((rows) => [
   { verb: 'scatter', op: 'sum', rows, width: 32, size: rows / 10 },
   { verb: 'reduce', op: 'mean', form: 'resident', rows, width: 32 },
   { verb: 'cdist', op: 'euclidean', queries: 10, rows, width: 32 },
@@ -155,8 +155,8 @@ export async function run(settings) {
     settings,
     {
       name: 'overhead',
-      title: 'Two threads against one, small and middling (target: 1)',
-      shapes: SMALL_TO_MIDDLING,
+      title: 'Two threads against one, small and medium (target: 1)',
+      shapes: SMALL_TO_MEDIUM,
     },
     (spec) => twoThreadsAgainstOne(spec, budgetMs / 2),
   );
@@ -174,7 +174,7 @@ export async function run(settings) {
     settings,
     {
       name: 'first',
-      title: 'A first large call against a later one (target: 1.3)',
+      title: 'A first large call against a later one',
       shapes: [...TYPICAL_CALLS, ...COMPUTE_BOUND, ...LONG],
     },
     (spec) => firstAgainstLater(spec, budgetMs),

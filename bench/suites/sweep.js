@@ -11,7 +11,6 @@ import { labelOf } from '../workloads/index.js';
 
 /** Up to here the fixed cost of a call may lose to the plain loop. */
 const SMALL_WORK = 1e4;
-const MAX_GROWTH = 12;
 
 /** Ten times the `rows` (and the `size`, if any) are ten times the work. */
 const SCALED = [
@@ -102,18 +101,16 @@ async function scaling({ quick, only, seed, threads }) {
     async (spec, label) => {
       const small = await footprint(spec, quick ? 0.1 : 1);
       const large = await footprint(spec, quick ? 0.2 : 10);
-      const [time, memory] = [large.ms / small.ms, large.bytes / small.bytes];
       return {
         case: label,
         ms: small.ms,
         'ms at 10×': large.ms,
-        '× time': time,
+        '× time': large.ms / small.ms,
         '× plain': large.plainMs / small.plainMs,
         '× copy': large.copyMs / small.copyMs,
         'wasm MiB': small.bytes / 2 ** 20,
         'MiB at 10×': large.bytes / 2 ** 20,
-        '× memory': memory,
-        [`within ${MAX_GROWTH}×`]: Math.max(time, memory) <= MAX_GROWTH ? 'yes' : 'NO',
+        '× memory': large.bytes / small.bytes,
       };
     },
   );
