@@ -16,7 +16,7 @@ export function free(at, bytes) {
   release(at);
 }
 
-export const available = () => reserved / 2 - heap.used;
+export const available = () => Math.min(reserved / 2, heap.limit - heap.flattened) - heap.used;
 export function checkLimit() {}
 export function commit() {}
 

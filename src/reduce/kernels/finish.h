@@ -30,6 +30,7 @@ INLINE state read_cells(const accumulator_type *type, const sd_finishing *how, r
   r->rows = load((const real *)how->rows + at);
   r->present = load((const real *)how->present + at);
   if (r->has_centre) r->centre = load_lanes((const real *)how->centre + at, lanes);
+  if (!type->traits.fields) return (state){0};
   return load_state(type, (const real *)how->fields.at + at, how->fields.stride, lanes);
 }
 
