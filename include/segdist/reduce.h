@@ -196,7 +196,7 @@ const sd_fold_choice *SD_API(sd_fold_choice_of)(const sd_job *job);
 
 enum {
   SD_WIDE_COLUMNS = 16,     // rows are wide from so many columns on
-  SD_PASS_VECTORS = 8,      // the most vectors of a row that stay in registers
+  SD_PASS_VECTORS = 4,      // the most vectors of a row that stay in registers
   SD_SHORT_ROWS = 16,       // a run of fewer rows is too short for several accumulators
   SD_SHORT_AXIS_ROWS = 32,  // the longest last axis that is folded straight to results
   SD_MEDIUM_ROWS = 20,      // segments of one column are medium from this mean length on

@@ -204,11 +204,16 @@ INLINE void fill_doubles(double *to, double x, size_t count) {
   fill_bytes(to, (vec)wasm_f64x2_splat(x), count * sizeof(double));
 }
 
-// out[i] = first + i * pitch. `out` has room for 3 more.
+// out[i] = first + i * step, as 32-bit words. `out` has room for 3 more.
+INLINE void fill_sequence(void *out, uint32_t first, uint32_t step, uint32_t count) {
+  u32x4 next = (u32x4){0, 1, 2, 3} * step + first;
+  for (uint32_t i = 0; i < count; i += 4, next += 4 * step)
+    store_i32((uint32_t *)out + i, (i32x4)next);
+}
+
+// The same for pointers to rows that are `pitch` bytes apart.
 INLINE void space_pointers(const void **out, const void *first, uint32_t pitch, uint32_t count) {
-  u32x4 next = (u32x4){0, 1, 2, 3} * pitch + (uint32_t)(uintptr_t)first;
-  for (uint32_t i = 0; i < count; i += 4, next += 4 * pitch)
-    store_i32((void *)(out + i), (i32x4)next);
+  fill_sequence((void *)out, (uint32_t)(uintptr_t)first, pitch, count);
 }
 
 // WebAssembly has no prefetch, but a burst of plain loads overlaps its cache misses just as well.

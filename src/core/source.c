@@ -119,7 +119,6 @@ static void copy_rows(const sd_source *piece, const sd_row_list *list, char *out
   switch (list->columns * size) {
   case 4: copy_rows_of(4, base, pitch, list->rows, list->count, out); break;
   case 8: copy_rows_of(8, base, pitch, list->rows, list->count, out); break;
-  case 12: copy_rows_of(12, base, pitch, list->rows, list->count, out); break;
   default: copy_rows_of(list->columns * size, base, pitch, list->rows, list->count, out);
   }
 }

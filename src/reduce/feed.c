@@ -36,8 +36,7 @@ static void number_rows(const sd_fold *fold, sd_block block, int32_t *out) {
 
 static void number_entries(const sd_fold *fold, sd_block block, int32_t *out) {
   const int32_t *order = fold->request.order + block.first % fold->rows;
-  for (uint32_t i = 0; i < block.count; i += 4)
-    store_i32(out + i, (i32x4)load_words(order + i, min32(4, block.count - i)) + 1);
+  for (uint32_t i = 0; i < block.count; i++) out[i] = order[i] + 1;
 }
 
 // ---- Values ----

@@ -169,22 +169,14 @@ NOINLINE void finish_by_subtotal(sd_fold *fold, const sd_states *states, uint32_
 
 // ---- Directly ----
 
-// The rows of each cell, in the arithmetic. `out` has room for one more vector.
+// Writes how many rows each cell has, in the arithmetic. `out` has room for one more vector.
 static void count_rows(const sd_states *states, sd_cells cells, char *out) {
   const sd_dtype dtype = states->of->arithmetic;
-  const int32_t start = (int32_t)head_start(&states->of->kernels->traits);
-  const int32_t *held = (const int32_t *)states->held + cells.group;
+  const uint32_t start = head_start(&states->of->kernels->traits);
   const uint32_t bytes = cells.columns * dtype_bytes(dtype);
-  const uint32_t lanes = 16 / dtype_bytes(dtype);
-  // For one column a vector takes several groups.
-  const uint32_t together = cells.columns == 1 ? lanes : 1;
-  for (uint32_t g = 0; g < cells.groups; g += together) {
-    const v128_t rows =
-        (v128_t)((i32x4)(together > 1 ? load_words(held + g, min32(lanes, cells.groups - g))
-                                      : wasm_i32x4_splat(held[g])) -
-                 start);
-    const vec reals = (vec)(dtype == SD_FLOAT32 ? wasm_f32x4_convert_i32x4(rows)
-                                                : wasm_f64x2_convert_low_i32x4(rows));
+  for (uint32_t g = 0; g < cells.groups; g++) {
+    const int32_t rows = (int32_t)(states->held[cells.group + g] - start);
+    const vec reals = dtype == SD_FLOAT32 ? (vec)wasm_f32x4_splat((float)rows) : splat(rows);
     for (uint32_t i = 0; i < bytes; i += 16) store(out + g * bytes + i, reals);
   }
 }

@@ -252,11 +252,9 @@ static void choose_prefetch(sd_fold *fold) {
     fold->prefetches = by_pointers;
   } else if (fold->driver == SD_ORDERED_DRIVER) {
     // After very short segments of long rows, finishing would hold up the reads.
-    fold->in_sequence = single_field && by_pointers &&
-                        (row_bytes <= 16 * SD_PASS_VECTORS || mean_length(fold) >= 6);
+    fold->in_sequence =
+        single_field && by_pointers && (row_bytes <= SHORT_ROW_BYTES || mean_length(fold) >= 6);
     fold->prefetches = !fold->in_sequence && fold->tiles == 1 && row_bytes >= 64;
-  } else {
-    fold->in_sequence = true;
   }
 }
 

@@ -98,9 +98,7 @@ const void *sd_adjacent_field(const sd_states *states, sd_cells cells, uint32_t 
   const uint32_t bytes = cells.columns * size, pitch = states->group_pitch * size;
   const char *in = partial_field(states, cells.group, field) + cells.column * size;
   if (cells.groups == 1 || pitch == bytes) return in;
-  for (uint32_t g = 0; bytes == 4 && g < cells.groups; g++)
-    ((uint32_t *)buffer)[g] = *(const uint32_t *)(in + g * pitch);
-  for (uint32_t g = 0; bytes > 4 && g < cells.groups; g++)
+  for (uint32_t g = 0; g < cells.groups; g++)
     copy_bytes((char *)buffer + g * bytes, in + g * pitch, bytes);
   return buffer;
 }
@@ -112,8 +110,6 @@ static void widen_field(const sd_states *states, sd_cells cells, uint32_t field,
   if (states->of->arithmetic == SD_FLOAT32 && field && field == traits_of(states)->position_field) {
     for (uint32_t i = 0; i < count; i++)
       ((uint64_t *)out)[i] = ((const uint32_t *)in)[i] * 0x100000001ULL;
-  } else if (states->of->arithmetic == SD_FLOAT32 && count < SD_WIDE_COLUMNS) {
-    for (uint32_t i = 0; i < count; i++) out[i] = ((const float *)in)[i];
   } else {
     sd_convert_block(in, states->of->arithmetic, count, out, SD_FLOAT64);
   }

@@ -80,16 +80,23 @@ static void store_part(const part *cells, const buffer *in) {
 
 // ---- From a fold ----
 
-INLINE void extend_cells(const accumulator_type *type, const sd_finishing *how, uint32_t first,
-                         uint32_t count, buffer *out) {
+// Copies the states of some cells, as their reducer's extended type has them.
+static void extend_cells(sd_type type, const sd_finishing *how, uint32_t first, uint32_t count,
+                         buffer *out) {
+#define ENTRY(T) [T] = T##_TYPE.extend,
+  static extend_fn *const extend_of[] = {EACH_TYPE(ENTRY) EACH_FLOAT64_TYPE(ENTRY)};
+#undef ENTRY
   reading r = reading_of(how);
+  state s = {0};
   for (uint32_t i = 0; i < count; i += LANES) {
-    const state s = read_cells(type, how, &r, first + i, min32(LANES, count - i));
-    const state kept = type->extend ? type->extend(&r, s) : s;
-    store(out->field[ROWS] + i, r.rows);
+    const double *cells = (const double *)how->fields.at + first + i;
+    for (uint32_t f = 0; f < sd_kernels_f64[type].traits.fields; f++)
+      s.field[f] = load_lanes(cells + f * how->fields.stride, min32(LANES, count - i));
+    r.present = load((const double *)how->present + first + i);
+    if (extend_of[type]) s = extend_of[type](&r, s);
+    store(out->field[ROWS] + i, load((const double *)how->rows + first + i));
     store(out->field[PRESENT] + i, r.present);
-    UNROLLED_FOR (uint32_t f = 0; f < MAX_FIELDS; f++)
-      store(out->field[COUNTS + f] + i, kept.field[f]);
+    for (uint32_t f = 0; f < MAX_FIELDS; f++) store(out->field[COUNTS + f] + i, s.field[f]);
   }
 }
 
@@ -102,14 +109,7 @@ static uint32_t write_summaries(const sd_fold *fold, const sd_planned_output *pl
   for (uint32_t done = 0; done < how->count; done += CELLS) {
     cells.first = first + done;
     cells.count = part_size(how->count, done, CELLS);
-#define CASE(T)                                                                                    \
-  case T: extend_cells(&T##_TYPE, how, done, cells.count, &states); break;
-    switch (planned->type) {
-      EACH_TYPE(CASE);
-      EACH_FLOAT64_TYPE(CASE);
-    default: __builtin_trap();
-    }
-#undef CASE
+    extend_cells(planned->type, how, done, cells.count, &states);
     store_part(&cells, &states);
   }
   // The results are made only for their range flags.

@@ -125,8 +125,7 @@ static uint32_t take_equal_segments(const sd_fold *fold, task_state *task, uint3
   const uint32_t each = (uint32_t)fold->end;
   const uint32_t count = min32(min32(fold->window, fold->block_rows / max32(each, 1)),
                                ceil_div(task->end_coordinate - task->at.coordinate, each + 1));
-  for (uint32_t i = 0; i < count; i += 4)
-    store_i32(ends + i, (i32x4)(((u32x4){1, 2, 3, 4} + i) * each));
+  fill_sequence(ends, each, each, count);
   pass_segments(fold, &task->at, count, (uint64_t)count * each);
   return count;
 }
@@ -143,9 +142,7 @@ static uint32_t take_segments(const sd_fold *fold, task_state *task, uint32_t *e
     const uint32_t taken = segments_within(offsets, most, fold->block_rows - rows,
                                            task->end_coordinate - at->coordinate);
     if (taken == 0) break;
-    for (uint32_t i = 0; i < taken; i += 4)
-      store_i32(ends + count + i, (i32x4)load_words(offsets + i + 1, min32(4, taken - i)) +
-                                      ((int32_t)rows - offsets[0]));
+    for (uint32_t i = 0; i < taken; i++) ends[count + i] = rows + offsets[i + 1] - offsets[0];
     pass_segments(fold, at, taken, (uint32_t)(offsets[taken] - offsets[0]));
     count += taken;
     rows = ends[count - 1];

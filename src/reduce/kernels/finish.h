@@ -24,15 +24,6 @@ INLINE uint32_t flags_of(const reading *r) {
   return (any(r->overflow) ? OVERFLOWED : 0) | (any(r->underflow) ? UNDERFLOWED : 0);
 }
 
-// Loads the states of some cells, and their counts into `r`.
-INLINE state read_cells(const accumulator_type *type, const sd_finishing *how, reading *r,
-                        uint32_t at, uint32_t lanes) {
-  r->rows = load((const real *)how->rows + at);
-  r->present = load((const real *)how->present + at);
-  if (r->has_centre) r->centre = load_lanes((const real *)how->centre + at, lanes);
-  return load_state(type, (const real *)how->fields.at + at, how->fields.stride, lanes);
-}
-
 INLINE uint32_t finish_cells(const accumulator_type *type, sd_finishing how, real *out) {
   const vec of_nothing = stand_in(&how, how.output->of_nothing);
   const vec of_missing = stand_in(&how, how.output->of_missing);
@@ -40,7 +31,11 @@ INLINE uint32_t finish_cells(const accumulator_type *type, sd_finishing how, rea
   for (uint32_t at = 0; at < how.count; at += LANES) {
     const uint32_t lanes = min32(LANES, how.count - at);
     reading r = all;
-    const vec value = type->result(&r, read_cells(type, &how, &r, at, lanes));
+    r.rows = load((const real *)how.rows + at);
+    r.present = load((const real *)how.present + at);
+    if (r.has_centre) r.centre = load_lanes((const real *)how.centre + at, lanes);
+    const state s = load_state(type, (const real *)how.fields.at + at, how.fields.stride, lanes);
+    const vec value = type->result(&r, s);
     store_lanes(out + at, pick(r.rows == 0, of_nothing, pick(r.present == 0, of_missing, value)),
                 lanes);
     all.overflow |= r.overflow & first_lanes((int32_t)lanes);

@@ -17,9 +17,8 @@ typedef struct {
   real *out;
 } segment;
 
-// Each pass over a segment costs a mispredicted branch, so it takes as many columns as registers
-// hold. The second half of a pass, and the last pass, end with the row and may go over some columns
-// again.
+// Each pass over the rows keeps `vectors` vectors of columns in registers. To need no partial load,
+// the second half of a pass, and the last pass, end with the row and may repeat some columns.
 INLINE vec fold_in_registers(const accumulator_type *type, bool weighs, uint32_t vectors,
                              const options *o, reading r, segment in) {
   const uint32_t span = min32(in.width, vectors * LANES);
@@ -47,7 +46,8 @@ INLINE vec fold_in_registers(const accumulator_type *type, bool weighs, uint32_t
   return probe;
 }
 
-// For rows that are best read in sequence. It leaves `partial` blank again.
+// From main memory, reads that the CPU can foresee are worth more than a state in registers.
+// `partial` holds the identity before and after.
 INLINE vec fold_row_by_row(const accumulator_type *type, real *partial, const options *o, reading r,
                            segment in) {
   const vec blank = constant(type->traits.identity[0]);
@@ -98,8 +98,7 @@ INLINE vec fold_by_width(const accumulator_type *type, bool weighs, const sd_fin
                          sd_runs runs, segment in) {
   if (in.width == LANES) return fold_segments(type, weighs, 1, how, runs, in);
   if (in.width <= 2 * LANES) return fold_segments(type, weighs, 2, how, runs, in);
-  if (in.width <= 4 * LANES) return fold_segments(type, weighs, 4, how, runs, in);
-  if (weighs || in.width <= SD_PASS_VECTORS * LANES || !in.rows->in_sequence)
+  if (weighs || in.width * sizeof(real) <= SHORT_ROW_BYTES || !in.rows->in_sequence)
     return fold_segments(type, weighs, SD_PASS_VECTORS, how, runs, in);
   return fold_segments(type, false, 0, how, runs, in);
 }

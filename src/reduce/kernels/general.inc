@@ -2,13 +2,6 @@
 // width and mask, and is also the fastest way through short runs of narrow rows.
 #include "reduce/kernels/items.h"
 
-INLINE item general_item(const accumulator_type *type, const sd_rows *rows, uint32_t element,
-                         uint32_t row, uint32_t lanes) {
-  item in = dense_item(type, rows, element, row, lanes);
-  if (RARELY(rows->flags)) in.absent = ~(vabs(load((const real *)rows->flags + element)) > 0);
-  return in;
-}
-
 INLINE uint32_t fold_general(const accumulator_type *type, sd_states states, sd_rows rows,
                              sd_runs runs, uint32_t run) {
   const options o = options_of(states.of);
@@ -26,12 +19,11 @@ INLINE uint32_t fold_general(const accumulator_type *type, sd_states states, sd_
     real *partial = partial_at(&states, (uint32_t)group);
     for (uint32_t column = 0; type->traits.fields && column < states.width; column += LANES) {
       const uint32_t lanes = min32(LANES, states.width - column);
-      // A whole vector is quicker to load, but at a ragged edge it reaches into the next rows.
-      const uint32_t loaded = end + LANES <= rows.count ? LANES : lanes;
       state s = load_state(type, partial + column, states.field_pitch, lanes);
       for (uint32_t row = first, element = first * states.width + column; row < end;
            row++, element += states.width) {
-        const item in = general_item(type, &rows, element, row, loaded);
+        item in = dense_item(type, &rows, element, row, lanes);
+        if (RARELY(rows.flags)) in.absent = ~(vabs(load((const real *)rows.flags + element)) > 0);
         s = type->update(&o, type->traits.count_field ? s : anchor(type, s, in), in);
       }
       store_state(type, partial + column, states.field_pitch, s, lanes);

@@ -10,10 +10,10 @@
 #include "reduce/reducers/table.h"
 
 enum { MAX_FIELDS = 9, MAX_CHAINS = 4, MAX_STREAMS = 8, MAX_TILE_BYTES = 1 << 16 };
-enum {
-  SPARE_BYTES = 16,
-  SPARE_DOUBLES = 2
-}; // a vector, which kernels may read past a buffer's last number
+// Kernels may read a vector past a buffer's last number.
+enum { SPARE_BYTES = 16, SPARE_DOUBLES = 2 };
+// The CPU still fetches ahead when rows of up to two cache lines are read in several passes.
+enum { SHORT_ROW_BYTES = 128 };
 
 // Every type has the general kernel. Each further one makes the download larger.
 #define KERNEL(name) (1U << SD_##name##_KERNEL)

@@ -54,13 +54,14 @@ INLINE uint32_t scatter_rows(const accumulator_type *type, uint32_t width, uint3
   return row;
 }
 
-// Narrow rows have loops of their own, the more the shorter the type's update is.
+// The narrowest rows have loops of their own, if the type's update is short enough for that to pay.
+// A type with one chain has a long update.
 INLINE uint32_t fold_scatter(const accumulator_type *type, sd_states states, sd_rows rows,
                              sd_runs runs, uint32_t row) {
   const uint32_t width = type->traits.fields ? states.width : 1;
   const bool quick = type->traits.chains == MAX_CHAINS || type->traits.fields == 1;
 #define SCATTER(width, vectors) scatter_rows(type, width, vectors, states, rows, runs, row)
-  if (width == 1) return SCATTER(1, 1);
+  if (width == 1 && (type->traits.chains > 1 || type->traits.fields <= 1)) return SCATTER(1, 1);
   if (quick && width == 2) return SCATTER(2, 1);
   if (quick && LANES == 4 && width == 3) return SCATTER(3, 1);
   if (type->traits.fields == 1 && width <= 2 * LANES)

@@ -3,7 +3,7 @@
 
 // The update of a single field would wait for the one before it, were it alone.
 INLINE uint32_t least_vectors(const accumulator_type *type) {
-  return type->traits.fields == 1 ? 4 : 1;
+  return type->traits.fields == 1 ? SD_PASS_VECTORS : 1;
 }
 
 // Keeps `vectors` vectors of columns in registers down the rows. Their states begin as `from`.
@@ -33,18 +33,9 @@ INLINE uint32_t fold_wide(const accumulator_type *type, sd_states states, sd_row
   const uint32_t width = states.width;
   const uint32_t fields = type->traits.fields;
   real *partial = partial_at(&states, *runs.groups);
-  // From main memory, reads that the CPU can foresee are worth more than a state in registers.
-  if (fields == 1 && rows.in_sequence && width > SD_PASS_VECTORS * LANES) {
-    const options o = options_of(states.of);
-    for (uint32_t row = first; row < end; row++)
-      update_row(type, &o, partial, rows.pointers[row], width);
-    return 1;
-  }
-  const uint32_t most =
-      fields == 1 ? (type->traits.additive ? SD_PASS_VECTORS : 4) : min32(type->traits.chains, 2);
+  const uint32_t most = fields == 1 ? SD_PASS_VECTORS : min32(type->traits.chains, 2);
   const uint32_t span = least_vectors(type) * LANES;
-  // The last pass ends with the row. It goes over some columns again, from their states as they
-  // were.
+  // The last pass ends with the row, and so repeats some columns. Their states are saved for it.
   ALIGNED real last[MAX_FIELDS * LANES];
   UNROLLED_FOR (uint32_t f = 0; f < fields; f++) {
     if (width % span == 0) break;

@@ -27,7 +27,10 @@ INLINE vec exp_sum_result(reading *r, state s) {
 }
 
 static const accumulator_type EXP_SUM_TYPE = {
-    .traits = {.fields = 2, .identity = {-INFINITY}, .chains = 1, .kernels = BASIC_KERNELS},
+    .traits = {.fields = 2,
+               .identity = {-INFINITY},
+               .chains = 1,
+               .kernels = BASIC_KERNELS & ~KERNEL(WIDE)},
     .update = exp_sum_update,
     .merge = exp_sum_merge,
     .result = exp_sum_result,
@@ -62,7 +65,10 @@ INLINE state product_merge(const options *o, state a, state b) {
 INLINE vec product_result(reading *r, state s) { return unsplit(resplit(false, s)); }
 
 static const accumulator_type PRODUCT_TYPE = {
-    .traits = {.fields = 2, .identity = {1}, .chains = 2, .kernels = BASIC_KERNELS},
+    .traits = {.fields = 2,
+               .identity = {1},
+               .chains = 2,
+               .kernels = KERNEL(NARROW) | KERNEL(SCATTER)},
     .update = product_update,
     .merge = product_merge,
     .result = product_result,

@@ -42,14 +42,16 @@ typedef struct {
   ivec overflow, underflow;
 } reading;
 
+// Gives the same state, as its reducers' `extended_type` has it.
+typedef state extend_fn(const reading *r, state s);
+
 typedef struct {
   sd_traits traits;
   state (*update)(const options *o, state s, item in);
   // Joins the states of earlier and later values. NULL if the type is `additive`.
   state (*merge)(const options *o, state earlier, state later);
   vec (*result)(reading *r, state s);
-  // The same state, as its reducers' `extended_type` has it.
-  state (*extend)(const reading *r, state s);
+  extend_fn *extend; // NULL if its reducers have no extended type
 } accumulator_type;
 
 INLINE ivec sign_if(bool reversed) { return (ivec)splat(reversed ? -(real)0 : 0); }
