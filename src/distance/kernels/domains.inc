@@ -24,17 +24,8 @@ static sd_domain_fault check_places(const sd_metric *metric, const real *values,
   return (sd_domain_fault){0};
 }
 
-static bool are_all_positive(const real *values, uint32_t count) {
-  uint32_t i = 0;
-  while (i + LANES <= count && !any(load(values + i) <= 0)) i += LANES;
-  while (i < count && !(values[i] <= 0)) i++;
-  return i == count;
-}
-
 static sd_domain_fault check_signs(sd_domain domain, const real *values, uint32_t count,
                                    uint32_t width) {
-  // The usual case takes one pass with no regard to rows, which is quicker if they are narrow.
-  if (are_all_positive(values, count)) return (sd_domain_fault){0};
   for (uint32_t first = 0; first < count; first += width) {
     ivec negative = mask_of(false);
     ivec nonzero = mask_of(false);

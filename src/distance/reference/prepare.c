@@ -9,18 +9,7 @@ static void load_rows(const sd_metric *metric, const void *const *stored, vec *r
   }
   const float *a = stored[0];
   const float *b = stored[1];
-  uint32_t i = 0;
-  for (; i + 4 <= width; i += 4) {
-    const v128_t x = wasm_v128_load(a + i);
-    const v128_t y = wasm_v128_load(b + i);
-    const vec low = (vec)wasm_i32x4_shuffle(x, y, 0, 4, 1, 5);
-    const vec high = (vec)wasm_i32x4_shuffle(x, y, 2, 6, 3, 7);
-    rows[i] = promote_low((f32x4)low);
-    rows[i + 1] = promote_low((f32x4)swap_halves(low));
-    rows[i + 2] = promote_low((f32x4)high);
-    rows[i + 3] = promote_low((f32x4)swap_halves(high));
-  }
-  for (; i < width; i++) rows[i] = (vec){a[i], b[i]};
+  for (uint32_t i = 0; i < width; i++) rows[i] = promote_low((f32x4){a[i], b[i]});
 }
 
 // Each lane takes 32 bits of its row. Returns how many are set.

@@ -10,35 +10,17 @@ INLINE vec add_term(sd_term term, vec sum, const vec *a, const vec *b, uint32_t 
   return accumulate(term, sum, *a * scale, *b * scale, with);
 }
 
-// The terms that preparing rows and the commonest fallbacks rest on take several accumulators.
-INLINE bool is_interleaved(sd_term term) {
-  return term == PRODUCT || term == SQUARED_DIFFERENCE || term == LOG_RATIO || term == VALUE ||
-         term == LARGEST_MAGNITUDE || term == TINY_VALUES;
-}
-
 INLINE vec sum_along(sd_term term, const vec *a, const vec *b, uint32_t count, double limit) {
-  enum { CHAINS = 4 };
-  const uint32_t chains = is_interleaved(term) ? CHAINS : 1;
-  const uint32_t block = min32(chain_length(term), 32) * chains;
+  const uint32_t block = is_maximum(term) ? count : min32(chain_length(term), 32);
   const term_extras with = {.beside_a = splat(limit)};
   vec high = splat(0);
   vec low = splat(0);
   for (uint32_t i = 0; i < count;) {
-    const uint32_t end = i + min32(count - i, block);
-    vec sums[CHAINS] = {0};
-    for (; chains > 1 && i + chains <= end; i += chains) {
-      UNROLLED_FOR (uint32_t c = 0; c < chains; c++)
-        sums[c] = add_term(term, sums[c], a + i + c, b + i + c, count, with);
-    }
-    for (; i < end; i++) sums[0] = add_term(term, sums[0], a + i, b + i, count, with);
-    vec sum = settle(term, sums[0]);
-    if (chains > 1) sum = join(term, join(term, sum, sums[1]), join(term, sums[2], sums[3]));
-    if (count <= block) return sum;
-    if (is_maximum(term)) {
-      high = join(term, high, sum);
-    } else {
-      add_compensated(&high, &low, sum);
-    }
+    vec sum = splat(0);
+    for (const uint32_t end = i + min32(count - i, block); i < end; i++)
+      sum = add_term(term, sum, a + i, b + i, count, with);
+    if (count <= block) return settle(term, sum);
+    add_compensated(&high, &low, settle(term, sum));
   }
   return compensated_sum(high, low);
 }
