@@ -2,7 +2,7 @@
 import { graph, propagate, reduce, scatter, scatterSoftmax } from 'segdist/sync';
 import { mismatch } from '../support/compare.js';
 import { createRandom, filled } from '../support/random.js';
-import { BOUNDS } from '../support/reducers.js';
+import { BOUNDS, OPS } from '../support/reducers.js';
 import * as reference from '../support/reference.js';
 import { faultsOfRoutes } from '../support/routes.js';
 import { FLOATS, tensorOf } from '../support/tensors.js';
@@ -19,7 +19,6 @@ const SHAPES = [
   [600, 17],
   [6000, 1],
 ];
-const OPS = ['sum', 'mean', 'var', 'std', 'prod', 'logsumexp', 'median', 'quantile'];
 
 describe.each(FLOATS)('%s', (dtype) => {
   const { offset, large, top, root, bottom, complex } = SCALES[dtype];
@@ -62,6 +61,11 @@ describe.each(FLOATS)('%s', (dtype) => {
         await faultsOfRoutes(x, ['sum', 'mean', 'var', 'std'], { skipNaN: true, correction: 1 }),
       ).toEqual([]);
     }
+  });
+
+  test('every reducer keeps its bound on a long run, whose roundings all lean one way', async () => {
+    const x = matrix([400_000, 1], (row) => (row % 2 ? 0.9997 : 1.0003));
+    expect(await faultsOfRoutes(x, OPS, { q: 0.37 })).toEqual([]);
   });
 
   test.each(HARD.slice(0, -1))('complex values keep their bounds on %s', async (_, value) => {
@@ -120,7 +124,7 @@ describe.each(FLOATS)('%s', (dtype) => {
     }
   });
 
-  test('propagate rescues products that overflow both ways', () => {
+  test('propagate retries products that overflow both ways', () => {
     const g = graph({ size: 3, source: [0, 1, 2], target: [0, 0, 1] });
     const value = tensorOf(dtype, [3], (i) => [top, -top, 1][i]);
     expect(propagate(g, 'sum', { value, weights: [2, 2, 2] }).toArray()).toEqual([0, 2, 0]);
@@ -133,7 +137,7 @@ describe.each(FLOATS)('%s', (dtype) => {
   });
 });
 
-test.each(['sum', 'max'])('propagate rescues a float32 %s from weights beyond the range of float32', (op) => {
+test.each(['sum', 'max'])('propagate retries a float32 %s whose weights float32 cannot hold', (op) => {
   const g = graph({ size: 2, source: [0, 1], target: [1, 0] });
   const options = { value: Float32Array.of(2 ** -100, 2 ** 100), weights: [2 ** 160, 2 ** -160] };
   expect(propagate(g, op, options).toArray()).toEqual([2 ** -60, 2 ** 60]);
