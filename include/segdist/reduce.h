@@ -11,7 +11,7 @@
 
 // ---- Reducers ----
 
-// Each has a row in src/reduce/reducers/table.c.
+// Each has a row in src/reduce/reducers/table.h.
 typedef enum {
   SD_SUM,
   SD_MEAN,
@@ -64,7 +64,7 @@ typedef struct {
   uint32_t pitch;
   double of_nothing;  // the result of no values
   double of_missing;  // the result of values that were all skipped NaNs
-  bool reports_empty; // a result of no values sets SD_MET_EMPTY
+  bool reports_empty; // a result of no values sets SD_HAD_EMPTY
 } sd_output;
 
 // Weights or flags. Element e of the values has number e / repeat % period. `repeat` divides
@@ -102,9 +102,9 @@ typedef struct {
   const sd_producer *producer; // may be NULL, and needs an order
 
   sd_factors weights;
-  bool
-      weights_multiply; // they are plain factors of the values, and do not say how much each counts
-  sd_factors mask;      // a value whose flag is 0 or NaN is left out
+  // The weights only scale the values. They do not say how much each counts, as in a weighted mean.
+  bool weights_multiply;
+  sd_factors mask; // a value whose flag is 0 or NaN is left out
   bool skip_nan;
   double correction;
   const double *centre; // NULL, or for each result the value from which a spread is measured
@@ -119,7 +119,7 @@ typedef struct {
 
 // ---- Planning ----
 
-// What the host has, before it brings the inputs in.
+// What the host knows of a fold before it copies the inputs to wasm memory.
 typedef struct {
   uint32_t reducers; // a bit for each
   sd_dtype dtype;
@@ -127,13 +127,13 @@ typedef struct {
   uint32_t width, segments;
   bool has_outer_axes;
   bool has_factors;
-  bool has_ids;    // which it can sort
-  bool can_stream; // the values are with the host
-  bool gathers;    // they are found `through` a list, or come from a producer
-  bool in_pieces;  // they are several sources
+  bool has_ids;      // which the host can sort
+  bool can_stream;   // the values are with the host
+  bool gathers;      // they are found `through` a list, or come from a producer
+  bool concatenated; // they are several sources
 } sd_fold_outline;
 
-// How it is to give them.
+// How the host is to give the inputs: the bits that sd_fold_access returns.
 enum {
   SD_STREAM = 1,      // as streams; else they must be resident
   SD_SORT = 2,        // with offsets and an order, in place of ids
@@ -148,9 +148,9 @@ void SD_API(sd_plan_fold)(sd_job *job, const sd_fold_request *request);
 
 // Once the job has run, describes the next pass in it, or returns false. Quantiles take a pass of
 // their own, and results that may have left the range of the arithmetic are folded again.
-// The outcome of the last pass has SD_MET_EMPTY if any pass did.
+// The outcome of the last pass has SD_HAD_EMPTY if any pass did.
 bool SD_API(sd_plan_next_pass)(sd_job *job);
-enum { SD_MET_EMPTY = 1 };
+enum { SD_HAD_EMPTY = 1 };
 
 // The fault of a negative weight for a variance.
 enum { SD_FAULT_NEGATIVE_WEIGHT = SD_FAULT_OF_FAMILY };

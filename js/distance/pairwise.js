@@ -21,9 +21,9 @@ const OPTIONS = computeOptions(...METRIC_OPTIONS);
  * @param {Call} call
  * @param {MetricSpace} space
  * @param {Side} side
- * @param {number} meets how many rows each of its own is measured against
+ * @param {number} others how many rows each of its own is measured against
  */
-function bringIn(call, space, { name, rows, set, count }, meets) {
+function bringIn(call, space, { name, rows, set, count }, others) {
   if (!rows) {
     if (set?.space && set.space.stored !== space.stored) {
       throw call.typeError(
@@ -32,7 +32,7 @@ function bringIn(call, space, { name, rows, set, count }, meets) {
     }
     return { source: 0, reader: set && count ? set.reader(call) : 0, count, list: 0 };
   }
-  const streams = isWorthStreaming(rows) && space.canStream(meets);
+  const streams = isWorthStreaming(rows) && space.canStream(others);
   call.inputs.streaming ||= streams;
   const source = streams ? call.inputs.streamed(rows) : call.inputs.resident(rows, space.stored);
   return { source, reader: 0, count, list: 0 };
@@ -118,7 +118,9 @@ export function* pairedDistances(call, a, b, metricName, given) {
   const sides = readSides(call, ['x', a], ['y', b, true], metricName, readOptions(call, given, OPTIONS));
   const { space, x, y } = sides;
   if (!x.lone && !y.lone && x.count !== y.count) {
-    throw call.rangeError(`x has ${x.count} rows, but y has ${y.count}; a 1-D operand would meet every row`);
+    throw call.rangeError(
+      `x has ${x.count} rows, but y has ${y.count}; a 1-D operand would be paired with every row`,
+    );
   }
   const result = makeResult(call, x.lone && y.lone ? [] : [x.lone ? y.count : x.count], space.dtype);
   yield* measure(call, sides, SD_PAIRED, result.at);

@@ -1,4 +1,4 @@
-// What this family needs of a PointSet, which is defined above it.
+// What the distance verbs need of a PointSet, whose class is in a higher layer.
 import { Handle } from '../runtime/store.js';
 
 /**

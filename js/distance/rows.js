@@ -24,28 +24,28 @@ export function countOf({ shape }) {
 }
 
 /**
- * Reads a matrix, or if `lone` allows, one 1-D row.
+ * Reads a matrix, or if `allowsVector`, one 1-D row.
  * @param {Call} call
  * @param {Metric} metric
  * @param {string} name
  * @param {unknown} input
- * @param {boolean} lone
+ * @param {boolean} allowsVector
  */
-export function readRows(call, metric, name, input, lone) {
-  return checkRows(call, metric, readReal(call, name, input), lone);
+export function readRows(call, metric, name, input, allowsVector) {
+  return checkRows(call, metric, readReal(call, name, input), allowsVector);
 }
 
 /**
  * @param {Call} call
  * @param {Metric} metric
  * @param {Operand} rows
- * @param {boolean} lone
+ * @param {boolean} allowsVector
  */
-export function checkRows(call, metric, rows, lone) {
+export function checkRows(call, metric, rows, allowsVector) {
   const { name, shape } = rows;
-  if (shape.length !== 2 && !(lone && shape.length === 1)) {
+  if (shape.length !== 2 && !(allowsVector && shape.length === 1)) {
     throw call.rangeError(
-      `${name} has shape [${shape}], but must have shape [rows, width]${lone ? ' or [width]' : ''}`,
+      `${name} has shape [${shape}], but must have shape [rows, width]${allowsVector ? ' or [width]' : ''}`,
     );
   }
   return admitRows(call, metric, rows);

@@ -76,12 +76,12 @@ function spaceFor(metric, x, y) {
  * Either side may be a PointSet.
  * @param {Call} call
  * @param {[name: string, input: unknown] | undefined} first undefined if it is the second again
- * @param {[name: string, input: unknown, lone: boolean]} second `lone` allows a 1-D row
+ * @param {[name: string, input: unknown, allowsVector: boolean]} second a vector is one row
  * @param {unknown} metricName
  * @param {Options} options
  * @returns {Sides}
  */
-export function readSides(call, first, [name, input, lone], metricName, options) {
+export function readSides(call, first, [name, input, allowsVector], metricName, options) {
   const [firstName, firstInput] = first ?? [name, input];
   const xSet = setOf(call, firstName, firstInput);
   const ySet = input === firstInput ? xSet : setOf(call, name, input);
@@ -91,13 +91,13 @@ export function readSides(call, first, [name, input, lone], metricName, options)
   }
   const x = xSet
     ? sideOfSet(firstName, xSet)
-    : sideOfRows(readRows(call, metric, firstName, firstInput, first ? true : lone));
+    : sideOfRows(readRows(call, metric, firstName, firstInput, first ? true : allowsVector));
   let y = x;
   if (input !== firstInput) {
-    y = ySet ? sideOfSet(name, ySet) : sideOfRows(readRows(call, metric, name, input, lone));
+    y = ySet ? sideOfSet(name, ySet) : sideOfRows(readRows(call, metric, name, input, allowsVector));
     if (x.rows && y.rows && sameValues(x.rows, y.rows)) y = x;
   } else if (x.rows && x.lone) {
-    checkRows(call, metric, x.rows, lone);
+    checkRows(call, metric, x.rows, allowsVector);
   }
   x.width ||= y.width || 1;
   y.width ||= x.width;

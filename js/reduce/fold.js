@@ -7,7 +7,7 @@ import { Operand } from '../tensor/operand.js';
 import { SD_MAX_INDEX, SD_OUTCOME, sd_job_get } from '../wasm/core.js';
 import {
   SD_CONVERT,
-  SD_MET_EMPTY,
+  SD_HAD_EMPTY,
   SD_NUMBER_ROWS,
   SD_SORT,
   SD_STREAM,
@@ -16,6 +16,7 @@ import {
   sd_plan_next_pass,
 } from '../wasm/reduce.js';
 import { deliverOutputs, makeOutputs, noValuesError } from './outputs.js';
+import { weightedNames } from './reducers.js';
 
 /**
  * @import { Csr } from '../ids/ids.js'
@@ -156,7 +157,7 @@ function accessFor(fold, outputs) {
     has_ids: Boolean(grouping ?? fold.index),
     can_stream: values.some(isWorthStreaming),
     gathers: Boolean(grouping?.payload || fold.producer),
-    in_pieces: values.length > 1,
+    concatenated: values.length > 1,
   });
 }
 
@@ -216,7 +217,7 @@ export function* foldInto(call, fold, outputs, { reducers, skipNaN = false, corr
   fold.plan(job, request);
   do yield job;
   while (sd_plan_next_pass(job));
-  return Boolean(sd_job_get(job, SD_OUTCOME) & SD_MET_EMPTY);
+  return Boolean(sd_job_get(job, SD_OUTCOME) & SD_HAD_EMPTY);
 }
 
 /**
@@ -228,9 +229,7 @@ export function* foldInto(call, fold, outputs, { reducers, skipNaN = false, corr
 export function checkReducers(call, fold, { reducers }) {
   for (const { name, traits } of reducers) {
     if (fold.weights && !fold.multiply && !traits.takes_weights)
-      throw call.typeError(
-        `weights go with sum, mean, var and std, but op has ${name}; mask leaves values out`,
-      );
+      throw call.typeError(`weights go with ${weightedNames()}, but op has ${name}; mask leaves values out`);
     if ((traits.whole || traits.selects) && fold.longest > SD_MAX_INDEX) {
       throw call.rangeError(
         `${name} takes at most ${SD_MAX_INDEX} values for a result, but here there are ${fold.longest}`,
@@ -256,8 +255,8 @@ export function* reduceAs(call, fold, reduction, shape, hasFeatures) {
     if (needsValues && fold.rows === 0)
       throw noValuesError(call, needsValues, 'the reduced axes must not be empty');
     if (needsValues && fold.mask) for (const output of outputs) output.reports_empty = true;
-    const metEmpty = yield* foldInto(call, fold, outputs, reduction);
-    if (needsValues && metEmpty)
+    const hadEmpty = yield* foldInto(call, fold, outputs, reduction);
+    if (needsValues && hadEmpty)
       throw noValuesError(call, needsValues, 'mask must keep a value for each result');
   } else if (fold.index) {
     checkIds(call, fold.index, fold.segments, 0, fold);

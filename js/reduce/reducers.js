@@ -76,6 +76,14 @@ for (const [alias, name] of Object.entries(ALIASES)) {
 }
 const REDUCER_NAMES = new Set(REDUCERS.keys());
 
+/** The reducers whose results depend on weights, for a message. */
+export function weightedNames() {
+  const names = [...new Set(REDUCERS.values())]
+    .filter(({ traits }) => traits.takes_weights && !traits.whole)
+    .map(({ name }) => name);
+  return `${names.slice(0, -1).join(', ')} and ${names.at(-1)}`;
+}
+
 export const REDUCER_OPTIONS = ['correction', 'weights', 'mask', 'skipNaN', 'empty', 'q'];
 
 /**

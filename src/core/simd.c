@@ -6,8 +6,8 @@ const int32_t sd_hidden_zero = 0;
 _Atomic bool sd_has_relaxed_simd;
 
 // The fewer instructions between two loads, the more of them the CPU has in flight.
-INLINE void touch_lines(uint32_t lines, size_t last, const char *base, size_t pitch,
-                        const int32_t *rows, uint32_t count) {
+INLINE void prefetch_lines(uint32_t lines, size_t last, const char *base, size_t pitch,
+                           const int32_t *rows, uint32_t count) {
   for (const int32_t *end = rows + count; rows != end; rows++) {
     const char *row = base + (size_t)(*rows < 0 ? 0 : *rows) * pitch;
     UNROLLED_FOR (uint32_t line = 0; line + 1 < lines; line++) touch(row + 64 * line);
@@ -15,7 +15,7 @@ INLINE void touch_lines(uint32_t lines, size_t last, const char *base, size_t pi
   }
 }
 
-INLINE void touch_four_lines(const char *first) {
+INLINE void prefetch_four_lines(const char *first) {
   UNROLLED_FOR (uint32_t line = 0; line < 4; line++) touch(first + 64 * line);
 }
 
@@ -25,7 +25,7 @@ void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32
   // Rows that are not whole lines reach into one more.
   const uint32_t lines = ceil_div(bytes, 64) + (bytes > 16 && pitch % 64 != 0);
 #define CASE(n)                                                                                    \
-  case n: touch_lines(n, bytes - 1, base, pitch, rows, count); break;
+  case n: prefetch_lines(n, bytes - 1, base, pitch, rows, count); break;
   switch (lines) {
     CASE(1)
     CASE(2)
@@ -38,8 +38,8 @@ void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32
   default:
     for (const int32_t *end = rows + count; rows != end; rows++) {
       const char *row = (const char *)base + (size_t)(*rows < 0 ? 0 : *rows) * pitch;
-      for (size_t at = 0; at + 256 < bytes; at += 256) touch_four_lines(row + at);
-      touch_four_lines(row + bytes - 193);
+      for (size_t at = 0; at + 256 < bytes; at += 256) prefetch_four_lines(row + at);
+      prefetch_four_lines(row + bytes - 193);
     }
   }
 #undef CASE
@@ -48,7 +48,7 @@ void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32
 // Several distant streams keep more lines in flight than one does.
 enum { STREAMS = 4 };
 
-void sd_touch_abreast(const void *first, size_t pitch, uint32_t count, size_t bytes) {
+void sd_prefetch_streams(const void *first, size_t pitch, uint32_t count, size_t bytes) {
   for (uint32_t row = 0; row < count; row += STREAMS) {
     const char *streams[STREAMS];
     UNROLLED_FOR (uint32_t i = 0; i < STREAMS; i++)
@@ -59,9 +59,9 @@ void sd_touch_abreast(const void *first, size_t pitch, uint32_t count, size_t by
   }
 }
 
-void sd_touch_ahead(const void *array, size_t array_bytes, size_t first, size_t bytes) {
+void sd_prefetch_ahead(const void *array, size_t array_bytes, size_t first, size_t bytes) {
   enum { STREAM_BYTES = 1 << 17, BURST = STREAMS * STREAM_BYTES };
   const size_t start = round_up(first, BURST);
   if (start - first >= bytes || start + (uint64_t)BURST > array_bytes) return;
-  sd_touch_abreast((const char *)array + start, STREAM_BYTES, STREAMS, STREAM_BYTES);
+  sd_prefetch_streams((const char *)array + start, STREAM_BYTES, STREAMS, STREAM_BYTES);
 }

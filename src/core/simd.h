@@ -219,15 +219,15 @@ INLINE void space_pointers(const void **out, const void *first, uint32_t pitch, 
 // WebAssembly has no prefetch, but a burst of plain loads overlaps its cache misses just as well.
 INLINE void touch(const void *p) { (void)*(const volatile char *)p; }
 
-// Touches up to 2 KiB of each row `base + rows[i] * pitch`; a row of -1 counts as 0.
+// Prefetches up to 2 KiB of each row `base + rows[i] * pitch`; a row of -1 counts as 0.
 void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
                    uint32_t count);
 
-// Touches `bytes` of each of `count` rows, several at a time.
-void sd_touch_abreast(const void *first, size_t pitch, uint32_t count, size_t bytes);
+// Prefetches `bytes` of each of `count` rows, several at a time.
+void sd_prefetch_streams(const void *first, size_t pitch, uint32_t count, size_t bytes);
 
 // For a reader that goes through a large array part by part, but jumps about within each part,
 // which the CPU cannot foresee. Call it before reading the `bytes` from `first` on.
-void sd_touch_ahead(const void *array, size_t array_bytes, size_t first, size_t bytes);
+void sd_prefetch_ahead(const void *array, size_t array_bytes, size_t first, size_t bytes);
 
 #endif

@@ -17,8 +17,7 @@ struct sd_source {
   uint32_t later_pieces;
 };
 
-// A block of this size stays in the second-level cache between its copy and its use.
-enum { BLOCK_BYTES = 1 << 17, READ_SLACK = 64 };
+enum { READ_SLACK = 64 }; // see sd_read
 
 INLINE uint32_t dtype_bytes(sd_dtype dtype) {
   static const uint8_t bytes[] = {4, 8, 4, 1, 2, 1, 2, 4, 8, 8, 2};

@@ -175,7 +175,7 @@ uint64_t sd_pair_work(const sd_metric *metric); // for a pair, by the pair kerne
 uint64_t sd_tile_work(const sd_metric *metric); // for a pair, in a tile
 uint64_t sd_pack_work(const sd_metric *metric); // to pack a row for the tiles
 
-// Whether the pair kernel only reads its rows and adds up simple terms. If so, a lone query gains
+// Whether the pair kernel only reads its rows and adds up simple terms. If so, a single query gains
 // little from rows that are already packed.
 bool sd_has_cheap_pairs(const sd_metric *metric);
 
@@ -200,7 +200,7 @@ INLINE const void *row_at(const sd_metric *metric, sd_row_range rows, uint32_t i
   return rows.matrix + row_number(rows, i) * metric->row_bytes;
 }
 
-// Its owner puts it first in a larger struct.
+// An interface: its owner makes it the first member of a larger struct.
 struct sd_row_reader {
   // Gives `count` dense rows of the metric's `stored` dtype, where they lie or else in `buffer`.
   // Any thread may call it.

@@ -117,7 +117,6 @@ static uint64_t term_work(const sd_metric *metric) {
   switch (metric->term) {
   case POWERED_DIFFERENCE: return is_simple_power(metric->p) ? 8 : 24;
   case MIXTURE_DIVERGENCE: return 16;
-
   case RELATIVE_DIFFERENCE:
   case COMMON_BITS:
   case DIFFERING_BITS: return 6;
@@ -173,7 +172,7 @@ bool sd_has_tiles(const sd_metric *metric) {
 bool sd_tiles_pay(const sd_metric *metric, uint32_t m, uint32_t n, bool y_is_packed) {
   if (!sd_has_tiles(metric)) return false;
   if (!sd_has_cheap_pairs(metric)) return n >= 2 && (m >= 2 || y_is_packed);
-  // Each packed row must meet enough others to make up for its packing.
+  // Each packed row must be measured against enough others to make up for its packing.
   const uint32_t least_m = packs_in_float32(metric) ? 6 : 12;
   const uint32_t least_n = m >= 64 ? 12 : 20;
   return n >= least_n && (m >= least_m || y_is_packed);

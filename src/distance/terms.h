@@ -13,16 +13,15 @@
 // this.
 INLINE double tiny_value_of(sd_dtype dtype) { return dtype == SD_FLOAT32 ? 0x1p-36 : 0x1p-450; }
 // KL takes this for ln 0, and no positive share as less than LEAST_SHARE. So a sum above
-// INFINITE_DIVERGENCE means that some p > 0 met q = 0.
+// INFINITE_DIVERGENCE means that some q is 0 where p is not.
 #define LOG_OF_ZERO (-0x1p120)
 #define LEAST_SHARE 0x1p-90
 #define INFINITE_DIVERGENCE 0x1p20
 
 // What a term may take besides the two elements.
 typedef struct {
-  vec beside_a; // the logarithm of a, its low part, its factor, the column's weight, or a limit
-  vec beside_b; // the low part of b, or its factor
-
+  vec beside_a;   // the logarithm of a, its low part, its factor, the column's weight, or a limit
+  vec beside_b;   // the low part of b, or its factor
   bool is_finite; // as in a tile, which does not trust rows that are not
 } term_extras;
 

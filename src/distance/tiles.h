@@ -1,7 +1,7 @@
 // Tiles: many rows against many, as in a matrix product. Each row is prepared once and packed, with
 // the bounds that say which of its distances can be trusted.
 //
-// A packed group of rows is [planes * depth + ROW_STATS][rows]. Groups of x are strips of
+// A packed group of rows is [packed_length + ROW_STATS][rows]. Groups of x are strips of
 // STRIP_ROWS rows, and groups of y are panels of two vectors.
 #ifndef SD_TILES_H
 #define SD_TILES_H
@@ -20,15 +20,15 @@ enum {
   ROW_STATS,
 };
 
-// Whether each element of a prepared row has a second number: its logarithm, or its low part. All
-// those follow all the first.
-INLINE bool has_two_planes(sd_term term, sd_side side) {
+// Whether each element of a prepared row has a second number: its logarithm, or its low part. A
+// packed row has all its first numbers, and then all its second.
+INLINE bool has_second_values(sd_term term, sd_side side) {
   return term == SPLIT_SQUARED_DIFFERENCE || (term == LOG_RATIO && side == X_SIDE);
 }
 
 // Where a packed row's stats begin.
 INLINE uint32_t packed_length(const sd_metric *metric, sd_side side) {
-  return has_two_planes(metric->term, side) ? 2 * metric->depth : metric->depth;
+  return has_second_values(metric->term, side) ? 2 * metric->depth : metric->depth;
 }
 
 INLINE uint32_t panel_rows(const sd_metric *metric, sd_side side) {

@@ -18,10 +18,10 @@ INLINE uint32_t gemm_panel_rows(sd_dtype dtype) { return dtype == SD_FLOAT32 ? 8
 
 // ---- Microkernels ----
 
-// A strip against some panels, along `terms` elements. Steps and pitches count elements.
+// A strip against some panels, along `terms` elements. Strides and pitches count elements.
 typedef struct sd_tile_operands {
   const void *x[STRIP_ROWS]; // all four can be read, even if `rows` is less
-  uint32_t x_step;           // from one element of a row to the next
+  uint32_t x_stride;         // from one element of a row to the next
   uint32_t rows;
   const void *panels;
   uint32_t panel_count;

@@ -39,7 +39,7 @@ static uint32_t sum_chains(sd_microkernel *kernel, sd_tile_operands *in, uint32_
     kernel(in);
     left -= in->terms;
     for (uint32_t r = 0; r < STRIP_ROWS; r++)
-      in->x[r] = (const real *)in->x[r] + in->terms * in->x_step;
+      in->x[r] = (const real *)in->x[r] + in->terms * in->x_stride;
     in->panels = (const real *)in->panels + in->terms * PANEL_LANES;
     in->addend = in->out;
     in->addend_pitch = in->out_pitch;
@@ -95,7 +95,7 @@ static void multiply_columns(const sd_gemm_block *block, uint32_t column, uint32
   const uint32_t padded = max32(count, PANEL_LANES);
   sd_microkernel *kernel = block->kernel ? block->kernel : TYPED(sd_product_microkernel);
   sd_tile_operands operands = {
-      .x_step = 1,
+      .x_stride = 1,
       .panels = (const real *)block->panels + column * depth,
       .panel_count = padded / PANEL_LANES,
       .panel_pitch = depth * PANEL_LANES,

@@ -21,8 +21,7 @@ typedef struct {
 INLINE void run_rows(microkernel_hooks hooks, const sd_tile_operands *in, uint32_t first,
                      uint32_t rows) {
   const uint32_t depth = in->depth;
-
-  const uint32_t x_step = in->x_step;
+  const uint32_t x_stride = in->x_stride;
   const uint32_t terms = in->terms;
   const uint32_t panel_pitch = in->panel_pitch;
   const uint32_t pitch = in->out_pitch;
@@ -39,7 +38,7 @@ INLINE void run_rows(microkernel_hooks hooks, const sd_tile_operands *in, uint32
       UNROLLED_FOR (uint32_t r = 0; r < rows; r++) {
         sums[r][0] = hooks.add_terms(sums[r][0], x[r], y, depth);
         sums[r][1] = hooks.add_terms(sums[r][1], x[r], y + LANES, depth);
-        x[r] += x_step;
+        x[r] += x_stride;
       }
       y += PANEL_LANES;
     } while (y != panel + terms * PANEL_LANES);

@@ -50,8 +50,8 @@ static void measure_listed(const sd_pairwise_job *self, uint32_t first, uint32_t
 // A side's rows for `count` pairs from `first` on, or its only row.
 static const char *read_side(sd_pairwise_job *self, const sd_pairwise_rows *rows, uint32_t first,
                              uint32_t count, void *buffer) {
-  const bool is_lone = rows->count == 1;
-  return read_rows(self, rows, is_lone ? 0 : first, is_lone ? 1 : count, buffer).matrix;
+  const bool is_single = rows->count == 1;
+  return read_rows(self, rows, is_single ? 0 : first, is_single ? 1 : count, buffer).matrix;
 }
 
 static void measure_in_order(sd_pairwise_job *self, uint32_t first, uint32_t count,

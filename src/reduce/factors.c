@@ -14,7 +14,8 @@ void sd_check_sizes(sd_fold *fold, const double *x, uint32_t count) {
   if (any(extreme)) fold->job.outcome |= EXTREME_INPUT;
 }
 
-// Factors on their way to the elements of rows of `width`.
+// Reads factors, which are weights or flags, for rows of `width` values. Neighbouring columns that
+// share a factor are a head, as in multi-head attention.
 typedef struct {
   sd_fold *fold;
   const sd_source *source;
@@ -33,14 +34,16 @@ typedef struct {
 } chunk;
 
 // Factors are read as float64 where float32 may not hold them, so that their sizes can be checked.
-static bool is_narrow(const reader *from) { return !from->produce && fits_float32(from->source); }
+static bool is_exact_in_float32(const reader *from) {
+  return !from->produce && fits_float32(from->source);
+}
 static sd_dtype stored_dtype(const reader *from) {
-  return is_narrow(from) ? from->dtype : SD_FLOAT64;
+  return is_exact_in_float32(from) ? from->dtype : SD_FLOAT64;
 }
 
 static const char *converted(const reader *from, const void *stored, uint32_t count,
                              chunk *buffer) {
-  if (from->checks_sizes && !is_narrow(from)) sd_check_sizes(from->fold, stored, count);
+  if (from->checks_sizes && !is_exact_in_float32(from)) sd_check_sizes(from->fold, stored, count);
   if (stored_dtype(from) == from->dtype) return stored;
   sd_convert_block(stored, SD_FLOAT64, count, buffer->narrowed, SD_FLOAT32);
   return (const char *)buffer->narrowed;
@@ -51,23 +54,23 @@ static const char *read_cyclic(const reader *from, uint64_t first, uint32_t coun
   sd_job *job = &from->fold->job;
   const sd_dtype dtype = stored_dtype(from);
   const uint32_t size = dtype_bytes(dtype);
-  const uint32_t head = part_size(from->period, first, count);
-  if (head == count)
+  const uint32_t leading = part_size(from->period, first, count);
+  if (leading == count)
     return converted(from, sd_read(job, from->source, first, count, dtype, buffer->stored), count,
                      buffer);
-  char *cycle = buffer->stored + head * size;
-  const uint32_t rest = count - head;
+  char *cycle = buffer->stored + leading * size;
+  const uint32_t rest = count - leading;
   uint32_t done = part_size(from->period, 0, rest);
-  sd_read_into(job, from->source, first, head, dtype, buffer->stored);
+  sd_read_into(job, from->source, first, leading, dtype, buffer->stored);
   sd_read_into(job, from->source, 0, done, dtype, cycle);
   for (; done < rest; done *= 2)
     copy_bytes(cycle + done * size, cycle, part_size(rest, done, done) * size);
   return converted(from, buffer->stored, count, buffer);
 }
 
-// Spreads factors over some rows of a block, from element `offset` of `row` on.
-static void spread(const reader *from, sd_block block, uint32_t row, uint32_t offset,
-                   sd_spreading task) {
+// Broadcasts factors over some rows of a block, from element `offset` of `row` on.
+static void broadcast(const reader *from, sd_block block, uint32_t row, uint32_t offset,
+                      sd_broadcasting task) {
   const uint32_t size = dtype_bytes(from->dtype);
   const sd_rows *values = from->values;
   const void *first = NULL;
@@ -80,7 +83,7 @@ static void spread(const reader *from, sd_block block, uint32_t row, uint32_t of
   task.out = from->out + (row * block.columns + offset) * size;
   task.repeat = from->repeat;
   task.zero_leaves_out = from->fold->zero_leaves_out;
-  (from->dtype == SD_FLOAT32 ? sd_spread_f32 : sd_spread_f64)(&task);
+  (from->dtype == SD_FLOAT32 ? sd_broadcast_f32 : sd_broadcast_f64)(&task);
 }
 
 // Whether the elements of all the rows follow each other.
@@ -100,15 +103,15 @@ static void read_in_sequence(const reader *from, sd_block block) {
       const uint32_t covered = part_size(wanted * from->repeat, skip, count - done);
       const char *factors =
           read_cyclic(from, element / from->repeat % from->period, wanted, &buffer);
-      spread(from, block, row, done,
-             (sd_spreading){.factors = factors, .rows = 1, .columns = covered, .skip = skip});
+      broadcast(from, block, row, done,
+                (sd_broadcasting){.factors = factors, .rows = 1, .columns = covered, .skip = skip});
       done += covered;
     }
   }
 }
 
-// Here a row has a whole number of factors, its heads.
-static void read_in_order(const reader *from, sd_block block) {
+// For rows that are read through the request's order. Each has a whole number of heads.
+static void read_gathered(const reader *from, sd_block block) {
   chunk buffer;
   sd_fold *fold = from->fold;
   const uint32_t repeat = (uint32_t)from->repeat;
@@ -125,14 +128,14 @@ static void read_in_order(const reader *from, sd_block block) {
       sd_read_rows(&fold->job, from->source, &list, stored_dtype(from), buffer.stored);
     }
     const char *factors = converted(from, buffer.stored, count * heads, &buffer);
-    sd_spreading task = {.factors = factors,
-                         .rows = count,
-                         .columns = block.columns,
-                         .heads = heads,
-                         .skip = block.column % repeat};
+    sd_broadcasting task = {.factors = factors,
+                            .rows = count,
+                            .columns = block.columns,
+                            .heads = heads,
+                            .skip = block.column % repeat};
     if (is_contiguous(from, block))
-      task = (sd_spreading){.factors = factors, .rows = 1, .columns = count * block.columns};
-    spread(from, block, row, 0, task);
+      task = (sd_broadcasting){.factors = factors, .rows = 1, .columns = count * block.columns};
+    broadcast(from, block, row, 0, task);
   }
 }
 
@@ -151,7 +154,7 @@ static reader reader_of(sd_fold *fold, const sd_factors *factors, void *out) {
 }
 
 static void read_by_element(reader from, sd_block block) {
-  (from.fold->request.order ? read_in_order : read_in_sequence)(&from, block);
+  (from.fold->request.order ? read_gathered : read_in_sequence)(&from, block);
 }
 
 // Reads as if the columns that share a factor were one.

@@ -104,7 +104,7 @@ static void prefetch(const sd_fold *fold, sd_block block) {
   if (at.rows)
     return sd_touch_rows(values->data + at.first * size, pitch, block.columns * size, at.rows,
                          block.count);
-  sd_touch_ahead(values->data, values->length * size, at.first * size, block.count * pitch);
+  sd_prefetch_ahead(values->data, values->length * size, at.first * size, block.count * pitch);
 }
 
 // The dense values, or NULL if there are only pointers.

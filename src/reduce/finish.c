@@ -68,7 +68,7 @@ static uint32_t finish_output(const sd_fold *fold, const sd_planned_output *plan
   if (fold->sink) return fold->sink(fold, planned, &how, cells->first);
   const sd_kernels *kernels =
       &(cells->dtype == SD_FLOAT32 ? sd_kernels_f32 : sd_kernels_f64)[planned->type];
-  uint32_t flags = output->reports_empty && has_empty_cell(&how, cells->dtype) ? SD_MET_EMPTY : 0;
+  uint32_t flags = output->reports_empty && has_empty_cell(&how, cells->dtype) ? SD_HAD_EMPTY : 0;
   if (stores_directly(fold, output, cells->dtype))
     return flags | kernels->finish(&how, (char *)output->out + cells->first * size);
   flags |= kernels->finish(&how, cells->dtype == SD_FLOAT32 ? (void *)narrow : wide);

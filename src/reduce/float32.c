@@ -1,4 +1,4 @@
 #define SD_BITS 32
 #include "reduce/drivers/quantile.inc"
+#include "reduce/kernels/broadcast.inc"
 #include "reduce/kernels/kernels.inc"
-#include "reduce/kernels/spread.inc"

@@ -36,19 +36,19 @@ struct sd_fold {
   uint64_t task_rows;
   uint32_t window; // the groups that a task has states for
   void *workspace;
-  // Of values in main memory: the feed fetches them ahead, or the kernel reads them as they lie.
+  // For values too large for the cache: the feed prefetches them, or the fused kernel reads them in
+  // address order.
   bool prefetches, in_sequence;
-  uint32_t streams; // into which a long segment is cut for the interleaved kernel, or 0
-  uint32_t
-      fused_rows;    // a block of segments that are no longer goes to a kernel that writes results
-  bool direct;       // a partial state that has no total gives its results by itself
-  bool keeps_finite; // of the results that an earlier pass wrote
+  uint32_t streams;    // into which a long segment is cut for the interleaved kernel, or 0
+  uint32_t fused_rows; // the longest segment that the fused or short-axis kernel takes, or 0
+  bool direct;         // a partial state with no total can be finished without going to float64
+  bool keeps_finite;   // a retry overwrites only the results that are not finite
   // What the feed is to give the kernels.
   bool needs_values, needs_dense, needs_weights, needs_positions;
-  bool multiplies;      // values times their weights, in place of the two
-  bool zero_leaves_out; // and then a weight of 0 makes 0 even of a NaN
-  bool masks_rows, masks_values;
-  bool checks_sizes;
+  bool multiplies;               // it gives each value times its weight, and not the two apart
+  bool zero_leaves_out;          // in that product, a weight of 0 times a NaN is 0
+  bool masks_rows, masks_values; // the mask has one flag for each row, or several
+  bool checks_sizes;             // with sd_check_sizes
 
   // ---- What lasts through all passes ----
   uint32_t waiting; // a bit for each output that has had no pass yet
@@ -86,14 +86,14 @@ INLINE uint32_t step_rows(const sd_fold *fold) {
 
 // ---- feed.c and factors.c: from the sources to the kernels ----
 
-// Some columns of the rows from `first` on, counted across `outer`; or of those entries of the
-// order.
+// Some columns of `count` rows. `first` numbers the rows of all the outer axes end to end; if the
+// request has an order, it numbers the entries of that.
 typedef struct {
   uint64_t first;
   uint32_t count;
   uint32_t column, columns;
   bool fused;           // it is for the fused kernel
-  uint32_t stream_rows; // unless 0, it takes turns among streams of so many rows
+  uint32_t stream_rows; // the length of each interleaved stream, or 0 for none
 } sd_block;
 
 // Holds one block.
@@ -103,7 +103,7 @@ typedef struct {
   ALIGNED char weights[BLOCK_BYTES + SPARE_BYTES];
   union {
     ALIGNED char flags[BLOCK_BYTES + SPARE_BYTES];
-    uint32_t kept_before[MAX_BLOCK_ROWS + 1]; // each row, where the fold `masks_rows`
+    uint32_t kept_before[MAX_BLOCK_ROWS + 1]; // for `masks_rows`: the kept rows before each
   };
   const void *pointers[MAX_POINTERS];
   int32_t positions[MAX_BLOCK_ROWS + 8];
@@ -111,7 +111,7 @@ typedef struct {
 
 // The block's rows, without those that the mask leaves out.
 sd_rows sd_read_block(sd_fold *fold, sd_feed *feed, sd_block block);
-// These do the same to what else the driver has for those rows: `bytes` for each, or their runs.
+// These drop the same rows from an array with `bytes` for each row, and from the bounds of runs.
 void sd_drop_masked(const sd_feed *feed, uint32_t count, const void *from, uint32_t bytes,
                     void *to);
 void sd_mask_runs(const sd_fold *fold, const sd_feed *feed, const sd_runs *runs);
@@ -132,7 +132,7 @@ INLINE bool fits_float32(const sd_source *source) {
   return !source->next && (source->dtype == SD_FLOAT32 || dtype_bytes(source->dtype) <= 2);
 }
 
-// A position among the outer axes, as one among those that are kept and one among the others.
+// An index into all the outer axes, split into one for the kept axes and one for the reduced.
 typedef struct {
   uint32_t kept, reduced;
 } sd_outer;
@@ -145,7 +145,7 @@ sd_outer sd_split_outer(const sd_fold *fold, uint64_t outer);
 typedef struct {
   uint32_t columns;
   uint64_t longest, rows;
-  void *partials; // where they are to lie, or NULL
+  void *partials; // NULL, or the output, if they are to be folded in place there
 } sd_states_size;
 
 // `states` is NULL while measuring.
@@ -187,7 +187,7 @@ void sd_take_subtotal(const sd_fold *fold, const sd_states *states, sd_cells cel
 void sd_merge_subtotals(const sd_fold *fold, sd_fields into, sd_fields later, uint32_t cells);
 // Adds to each compensated sum its rounding error.
 void sd_add_errors(const sd_accumulator *of, sd_fields totals, uint32_t cells);
-// Writes each output from result `first` on, and spoils the subtotal.
+// Writes each output from result `first` on, and overwrites the subtotal.
 void sd_finish_subtotal(sd_fold *fold, sd_fields subtotal, uint32_t cells, uint32_t first);
 // Merges `parts` sets of states, and writes the results of some of their groups. Their first cell
 // is result `first`.

@@ -36,26 +36,26 @@ static bool computes(const sd_fold_request *request) {
 // ---- Access: streamed, in place or sorted ----
 
 uint32_t sd_fold_access(const sd_fold_outline *outline) {
-  bool selects = false, numbers = outline->has_factors;
+  bool selects = false, needs_row_numbers = outline->has_factors;
   uint32_t fields = 0;
   for (uint32_t left = outline->reducers; left; left &= left - 1) {
     const sd_reducer_row *reducer = reducer_row(__builtin_ctz(left));
     selects |= reducer->traits.gives == SD_GIVES_QUANTILE;
-    numbers |= reducer->traits.gives == SD_GIVES_POSITION;
+    needs_row_numbers |= reducer->traits.gives == SD_GIVES_POSITION;
     fields = max32(fields, sd_kernels_f64[reducer->type].traits.fields);
   }
-  const uint32_t sorted = outline->has_ids ? SD_SORT | (numbers ? SD_NUMBER_ROWS : 0) : 0;
+  const uint32_t sorted = outline->has_ids ? SD_SORT | (needs_row_numbers ? SD_NUMBER_ROWS : 0) : 0;
   if (outline->gathers) return sorted | SD_CONVERT;
   if (selects) return sorted;
   const double row_bytes = outline->width * (outline->dtype == SD_FLOAT32 ? 4.0 : 8.0);
   const double field_bytes = row_bytes * outline->segments;
   const double value_bytes = outline->rows * outline->width * dtype_bytes(outline->dtype);
-  // By id, all segments have a state at once, which can outweigh a copy of the values.
+  // Scattering keeps a state for every segment, which can take more memory than copying the values.
   const bool outweighs = sorted && fields > 2 && fields * field_bytes > value_bytes;
   if (outline->can_stream && !outweighs) return SD_STREAM;
   // Rows of a cache line or more are faster gathered in order than scattered beyond the cache.
   const bool misses = row_bytes >= 64 && field_bytes > NEAR_BYTES;
-  return misses && !outline->has_outer_axes && !outline->in_pieces ? sorted : 0;
+  return misses && !outline->has_outer_axes && !outline->concatenated ? sorted : 0;
 }
 
 // ---- Accumulators ----
@@ -108,14 +108,15 @@ static bool needs_float64(const sd_fold *fold, const sd_planned_output *planned)
   const sd_result_kind gives = planned->reducer->traits.gives;
   if (planned->type && !sd_kernels_f32[planned->type].fold[SD_GENERAL_KERNEL]) return true;
   if (computes(request)) {
-    // An element is rounded once if its weight is not, and rounding keeps the elements' order.
+    // Float32 picks the right product if it holds the weights exactly: each product is then rounded
+    // once, which keeps their order.
     if (gives == SD_GIVES_ELEMENT && request->weights.source &&
         !fits_float32(request->weights.source))
       return true;
     return !is_float32(request) || gives == SD_GIVES_POSITION || gives == SD_GIVES_QUANTILE ||
            planned->reducer->cancels;
   }
-  // One column by id fills no vector, so moments may as well have the long blocks of float64.
+  // Scattering one column uses one lane, so float64 is as fast, and its moments flush less often.
   if (planned->reducer->cancels && request->ids && request->width == 1 &&
       mean_length(fold) >= 3 * SD_FIRST_BLOCK / 4)
     return true;
@@ -209,7 +210,7 @@ static uint32_t most_fused_rows(const sd_fold *fold) {
                ? SD_SHORT_AXIS_ROWS
                : 0;
   if (!kernels->fused || fold->width * fold->real_bytes < 16) return 0;
-  // It has one chain for each column, which is too few for a long run of narrow rows.
+  // The fused kernel has one chain for each column, which is too few for a long run of narrow rows.
   return min32(fold->width < SD_WIDE_COLUMNS ? SD_SUMMATION_BLOCK
                                              : summation_block(&kernels->traits),
                fold->block_rows);
@@ -242,7 +243,7 @@ static sd_fold_kernel choose_kernel(const sd_fold *fold, const sd_traits *traits
   return SD_GENERAL_KERNEL;
 }
 
-// The CPU foresees reads in the order of their addresses, which only the simplest kernels make.
+// The CPU prefetches only reads that go in address order. For other kernels the feed prefetches.
 static void choose_prefetch(sd_fold *fold) {
   const uint32_t row_bytes = fold->tile * fold->real_bytes;
   const bool by_pointers = fold->fused_rows || fold->tile >= SD_WIDE_COLUMNS;
@@ -279,8 +280,7 @@ static void plan_accumulation(sd_fold *fold) {
     const bool uncached = lies_in_main_memory(fold);
     if (uncached && tile_columns(fold, fold->tiles - 1) >= SD_WIDE_COLUMNS)
       fold->streams = first->streams;
-    // After each pause between blocks, the CPU takes a microsecond to fetch ahead at full speed
-    // again.
+    // Longer blocks: the CPU's prefetcher takes a microsecond to regain speed after each one.
     if (fold->tiles == 1)
       fold->block_rows = min32((uncached ? 4 : 1) * BLOCK_BYTES / row_bytes,
                                row_bytes < 16 ? MAX_STEP_ROWS : MAX_POINTERS);
@@ -313,9 +313,9 @@ static void plan_selection(sd_fold *fold) {
 
 static void plan_pass(sd_fold *fold, uint32_t outputs, sd_fold_pass pass, bool keeps_finite) {
   const sd_fold_request *request = &fold->request;
-  const uint64_t met_empty = fold->job.outcome & SD_MET_EMPTY;
+  const uint64_t had_empty = fold->job.outcome & SD_HAD_EMPTY;
   sd_job_init(&fold->job, offsetof(sd_fold, waiting));
-  fold->job.outcome = met_empty;
+  fold->job.outcome = had_empty;
   fold->pass = pass;
   fold->keeps_finite = keeps_finite;
   for (; outputs; outputs &= outputs - 1) {
@@ -374,7 +374,8 @@ static bool plan_retry(sd_fold *fold) {
     outputs |= (uint32_t)(rounds || each->reducer->extended_type)
                << (each->output - fold->request.outputs);
   if (!outputs) return false;
-  // Whether a NaN raises a flag depends on its bits, so the finite results must not depend on that.
+  // Some NaN inputs raise the overflow flag, by their bits. So after an overflow alone the finite
+  // results are kept, and do not depend on whether there was a retry.
   if (!fold->checks_sizes) {
     plan_pass(fold, outputs, SD_FLOAT64_RETRY, flags == OVERFLOWED && !fold->sink);
     return true;

@@ -14,7 +14,7 @@ INLINE char *partial_field(const sd_states *states, uint32_t group, uint32_t fie
 
 void sd_carve_states(const sd_fold *fold, sd_arena *arena, sd_states *states, sd_states_size size) {
   // Fields that lie a power of two apart would compete for a few sets of the cache.
-  enum { FIELD_GAP = 16 };
+  enum { FIELD_PADDING = 16 };
   const bool by_group = fold->driver == SD_UNORDERED_DRIVER;
   const uint64_t groups = fold->window;
   for (uint32_t i = 0; i < fold->accumulator_count; i++) {
@@ -24,7 +24,7 @@ void sd_carve_states(const sd_fold *fold, sd_arena *arena, sd_states *states, sd
                         .width = size.columns,
                         .group_pitch = by_group ? traits->fields * size.columns : size.columns,
                         .field_pitch =
-                            by_group ? size.columns : fold->window * size.columns + FIELD_GAP};
+                            by_group ? size.columns : fold->window * size.columns + FIELD_PADDING};
     const uint64_t numbers =
         by_group ? groups * carved.group_pitch : traits->fields * carved.field_pitch;
     uint64_t totals = size.longest > first_block(traits)
@@ -180,9 +180,9 @@ NOINLINE void flush(sd_states *states, uint32_t group) {
 
 // ---- Giving rows to the kernels ----
 
-// A row of each stream is one addition to a partial state, so its block holds more rows. Moments
-// may lie as far from their centre, the mean so far, as when a whole block follows the short first
-// one.
+// The rows in a summation block of the interleaved kernel. It first adds a row of each stream
+// together, so a block of the same depth holds `streams` times as many. Moments are centred on the
+// mean of the earlier rows, so their block is at most four times as long as those.
 static uint32_t interleaved_block(const sd_states *states, uint32_t group) {
   const sd_traits *traits = traits_of(states);
   const uint32_t block = summation_block(traits);
@@ -209,8 +209,8 @@ static void fold_run(sd_states *states, const sd_rows *rows, int32_t group, uint
       continue;
     }
     uint32_t room = block - held;
-    // An empty state takes 48 inner blocks and is still no more than a summation block of additions
-    // deep. Moments take fewer, since they all keep one centre.
+    // An inner block is about SD_INNER_BLOCK additions deep, and adds 1 to the depth of the state.
+    // So an empty state can take 48 of them. Moments take fewer, since all share one centre.
     if (kernel == SD_NARROW_KERNEL && !rows_held(states, group))
       room = max32(room, (traits->shifted ? 4 : 48) *
                              inner_block_rows(traits, 16 / dtype_bytes(states->of->arithmetic),

@@ -10,11 +10,11 @@ import { createProblem, DATA_KINDS } from '../support/rows.js';
 import { withThreads } from '../support/threads.js';
 
 describe.each(METRICS_AND_DTYPES)('%s in %s', (metric, dtype) => {
-  test('cdist of a few rows meets the accuracy table', () => {
+  test('cdist of a few rows keeps its bounds', () => {
     forProblems({ metric, dtype, m: [1, 6], n: [1, 12], width: [1, 40], runs: 30 }, checkCdist);
   });
 
-  test('cdist of many rows meets it on every kind of hard data', () => {
+  test('cdist of many rows keeps them on every kind of hard data', () => {
     const shapes = DATA_KINDS.map((kind, i) => ({
       kind,
       m: 24 + (i % 5),
@@ -28,11 +28,11 @@ describe.each(METRICS_AND_DTYPES)('%s in %s', (metric, dtype) => {
     forProblems({ metric, dtype, m: [0, 0], n: [1, 45], width: [1, 30], runs: 8 }, checkSelfDistances);
   });
 
-  test('pairedDistances meets it row against row, and for a lone row on either side', () => {
+  test('pairedDistances keeps them row against row, and for a single row on either side', () => {
     forProblems({ metric, dtype, m: [1, 40], n: [1, 40], width: [1, 40], runs: 15 }, checkPairedDistances);
   });
 
-  test('a PointSet gives the distances of its rows, to a lone query too', () => {
+  test('a PointSet gives the distances of its rows, to a single query too', () => {
     const shapes = [1, 30].map((m) => ({ m, n: 150 }));
     forEachProblem({ metric, dtype, kind: 'clusters', width: 13 }, shapes, (problem) =>
       withPointSet(problem, (y) => checkCdist(problem, { y, budget: 5e3 })),

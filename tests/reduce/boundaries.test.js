@@ -28,8 +28,8 @@ const limitsOf = (field, width) =>
 
 const SWEEPS = [
   [
-    'every width up to more than a pass',
-    pairs([1, api.SD_SHORT_ROWS + 3], upTo(4 * api.SD_PASS_VECTORS + 5)),
+    'every width up to more than two passes',
+    pairs([1, api.SD_SHORT_ROWS + 3], upTo(8 * api.SD_PASS_VECTORS + 5)),
   ],
   [
     'every row count up to the sorting networks',

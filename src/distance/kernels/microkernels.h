@@ -13,8 +13,8 @@
 
 INLINE vec add_tile_terms(sd_term term, vec sum, const real *x, const real *y, uint32_t depth) {
   term_extras with = {.is_finite = true};
-  if (has_two_planes(term, X_SIDE)) with.beside_a = splat(x[depth * STRIP_ROWS]);
-  if (has_two_planes(term, Y_SIDE)) with.beside_b = load(y + depth * PANEL_LANES);
+  if (has_second_values(term, X_SIDE)) with.beside_a = splat(x[depth * STRIP_ROWS]);
+  if (has_second_values(term, Y_SIDE)) with.beside_b = load(y + depth * PANEL_LANES);
   return accumulate(term, sum, splat(*x), load(y), with);
 }
 
@@ -22,9 +22,9 @@ INLINE uint32_t most_single_rows(sd_term term) {
   // A logarithm fills the registers by itself.
   if (term == MIXTURE_ENTROPY || term == MIXTURE_DIVERGENCE) return STRIP_ROWS;
   // Other terms are left to the pair kernel where there are few rows.
-  const bool meets_lone_queries =
+  const bool takes_single_queries =
       term == SQUARED_DIFFERENCE || term == SPLIT_SQUARED_DIFFERENCE || term == COMMON_BITS;
-  return meets_lone_queries ? STRIP_ROWS / 2 : 0;
+  return takes_single_queries ? STRIP_ROWS / 2 : 0;
 }
 
 // Defines the sd_microkernel `tile_<term>_<dtype>`.

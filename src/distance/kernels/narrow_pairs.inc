@@ -9,16 +9,16 @@ INLINE vec repeated(const real *row, uint32_t width) {
 // Writes the term of each of `length` elements, which fill whole vectors.
 static void find_terms(sd_term term, const sd_metric *metric, const sd_dense_pairs *pairs,
                        uint32_t length, real *terms) {
-  const vec lone[] = {repeated(pairs->x, metric->width), repeated(pairs->y, metric->width)};
-  const vec *x = pairs->x_pitch ? pairs->x : &lone[X_SIDE];
-  const vec *y = pairs->y_pitch ? pairs->y : &lone[Y_SIDE];
-  const uint32_t x_step = pairs->x_pitch != 0;
-  const uint32_t y_step = pairs->y_pitch != 0;
+  const vec single[] = {repeated(pairs->x, metric->width), repeated(pairs->y, metric->width)};
+  const vec *x = pairs->x_pitch ? pairs->x : &single[X_SIDE];
+  const vec *y = pairs->y_pitch ? pairs->y : &single[Y_SIDE];
+  const uint32_t x_stride = pairs->x_pitch != 0;
+  const uint32_t y_stride = pairs->y_pitch != 0;
   const real *weights = metric->tables.weights;
   const term_extras with = {.beside_a = weights ? repeated(weights, metric->width) : splat(0)};
 #define CASE(term)                                                                                 \
   case term:                                                                                       \
-    for (uint32_t i = 0; i < length; i += LANES, x += x_step, y += y_step)                         \
+    for (uint32_t i = 0; i < length; i += LANES, x += x_stride, y += y_stride)                     \
       store(terms + i, accumulate(term, splat(0), load(x), load(y), with));                        \
     break;
   switch (term) {

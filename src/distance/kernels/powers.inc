@@ -35,12 +35,12 @@ NOINLINE void raise_to_power(vec *values, uint32_t count, double p, bool may_fus
 INLINE void sum_row_powers(const sd_tile_operands *in, uint32_t r, uint32_t first, uint32_t count,
                            vec *powers) {
   const uint32_t terms = in->terms;
-  const uint32_t x_step = in->x_step;
+  const uint32_t x_stride = in->x_stride;
   vec *at = powers;
   for (uint32_t panel = first; panel < first + count; panel++) {
     const real *x = in->x[r];
     const real *y = (const real *)in->panels + panel * in->panel_pitch;
-    for (const vec *end = at + 2 * terms; at != end; at += 2, x += x_step, y += PANEL_LANES) {
+    for (const vec *end = at + 2 * terms; at != end; at += 2, x += x_stride, y += PANEL_LANES) {
       const vec a = splat(*x);
       at[0] = vabs(a - load(y));
       at[1] = vabs(a - load(y + LANES));

@@ -59,7 +59,7 @@ static void sum_tile(const sd_metric *metric, sd_term term, const sd_tile *tile,
   const real *strip = tile->strip;
   sd_tile_operands operands = {
       .x = {strip, strip + 1, strip + 2, strip + 3},
-      .x_step = STRIP_ROWS,
+      .x_stride = STRIP_ROWS,
       .rows = tile->rows,
       .panels = tile->panels,
       .panel_count = padded_columns(tile) / PANEL_LANES,
@@ -89,7 +89,6 @@ typedef struct {
   vec x_threshold;
   vec ceiling; // of the sums that are trusted
   vec cap;     // of the values that are written
-
 } row_test;
 
 // Writes a vector of sums times the gain, or NaN where they are not trusted. Gives the lanes that
@@ -188,7 +187,7 @@ static bool sum_and_test(const sd_metric *metric, const sd_tile *tile, real *sum
   } else if (metric->tile_kernel == SD_EXPANDED_TILES) {
     sum_tile(metric, metric->traits->expanded_term, tile, sums);
     const uint32_t doubtful = test_sums(true, metric, tile, sums);
-    // Each row may well meet itself.
+    // One for each row is usual: its distance from itself.
     if (doubtful <= tile->rows) return doubtful > 0;
     // Past this many, measuring them as pairs costs more than the direct form of the whole tile.
     const uint64_t affordable =

@@ -15,17 +15,13 @@ typedef struct {
 } precision;
 
 static precision precision_of(const sd_metric *metric) {
-  precision of = metric->dtype == SD_FLOAT32 ? (precision){.unit = 0x1p-24,
-                                                           .tolerance = 0.9e-4,
-
-                                                           .tiny_sum = 0x1p-90}
-                                             : (precision){.unit = 0x1p-53,
-                                                           .tolerance = 0.9e-10,
-
-                                                           .tiny_sum = 0x1p-950};
-  of.tiny_value = tiny_value_of(metric->dtype);
+  const bool single = metric->dtype == SD_FLOAT32;
+  precision of = {.unit = single ? 0x1p-24 : 0x1p-53,
+                  .tolerance = single ? 0.9e-4 : 0.9e-10,
+                  .tiny_value = tiny_value_of(metric->dtype),
+                  .tiny_sum = single ? 0x1p-90 : 0x1p-950};
   const uint32_t chain = min32(metric->depth, chain_length(metric->traits->expanded_term));
-  // Of the preparation and the finish. Logarithms that are taken in float32 add some.
+  // The roundings of the preparation and the finish. Logarithms in float32 add four.
   const uint32_t roundings = metric->term == LOG_RATIO && packs_in_float32(metric) ? 11 : 7;
   of.sum_error =
       (chain + min32(ceil_div(metric->depth, chain), PLAIN_CHAINS) + roundings) * of.unit;
@@ -68,8 +64,8 @@ INLINE void bound_unit_rows(const sd_metric *metric, const precision *of, ivec z
   stats[BIAS] = splat(metric->gain);
   stats[EXPANDED_THRESHOLD] =
       pick(zero, splat(1.5), splat(of->sum_error / of->tolerance)) * metric->gain;
-  // The direct form of a cosine distance knows such rows by this mark. No other can be trusted with
-  // them.
+  // The cosine's direct form recognises a row of zeros by a threshold of -1. For other metrics, NaN
+  // sends its pairs to the pair kernel.
   stats[DIRECT_THRESHOLD] = only(zero, splat(metric->traits->finish == AT_MOST_TWO ? -1 : NAN));
 }
 

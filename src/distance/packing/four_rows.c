@@ -5,7 +5,8 @@
 sd_four_sizes sd_measure_four(const float *rows, uint32_t width, uint32_t pitch) {
   f64x2 low = {0};
   f64x2 high = {0};
-  // Without its sign, and negated, a number's bits are greater the nearer it is to 0, but for 0.
+  // The least magnitude that is not 0, as an unsigned maximum: negating the bits of a magnitude
+  // reverses their order, but leaves 0 the least.
   u32x4 nearest = {0};
   for (const float *end = rows + width * pitch; rows != end; rows += pitch) {
     const f64x2 first = promote_low((f32x4)load_words(rows, 2));

@@ -60,7 +60,7 @@ static void pack_in_float64(const sd_metric *metric, sd_side side, sd_row_range 
   }
 }
 
-// What takes each of four sizes to `wanted`, or 0 to 0.
+// The scales that bring four rows of these sizes to `wanted`. A size of 0 gets a scale of 0.
 static sd_four_scales scales_for(const vec sizes[2], double wanted) {
   vec power[2];
   vec factor[2];
@@ -138,7 +138,7 @@ void sd_pack(const sd_metric *metric, sd_side side, sd_row_range rows, void *pan
              void *scratch) {
   // The CPU fetches one row after another much faster than several side by side.
   if (!rows.list && !rows.pointers)
-    sd_touch_abreast(row_at(metric, rows, 0), 0, 1, rows.count * metric->row_bytes);
+    sd_prefetch_streams(row_at(metric, rows, 0), 0, 1, rows.count * metric->row_bytes);
   if (packs_in_float32(metric)) {
     pack_in_float32(metric, side, rows, panels, scratch);
   } else {

@@ -68,7 +68,7 @@ static task_state *carve_task(const sd_fold *fold, sd_arena *scratch, uint32_t c
   return task;
 }
 
-// Each function with a feed stands alone, so that its stack is free again before the finish.
+// A feed is large. These two are not inlined, so that it is off the stack before the finish.
 NOINLINE void fold_block(sd_fold *fold, task_state *task, uint64_t first, const sd_runs *runs) {
   sd_feed feed;
   const sd_block block = {.first = first,
@@ -134,7 +134,7 @@ static uint32_t take_segments(const sd_fold *fold, task_state *task, uint32_t *e
   sd_cursor *at = &task->at;
   const uint64_t first_row = at->row;
   uint32_t count = 0;
-  // A block ends with its `outer` if rows are left out after that, or are read in an order.
+  // A block goes on to the next outer index only if the rows there follow in memory.
   for (uint32_t rows = 0; at->coordinate < task->end_coordinate && at->row == first_row + rows &&
                           !(count && fold->request.order);) {
     const int32_t *offsets = fold->request.offsets + at->segment;

@@ -56,8 +56,8 @@ static double interpolate_pair(double q, uint32_t count, double lower, double up
 }
 
 // Whether a cell has no quantile to find, and if so its result.
-static bool is_void(const sd_fold *fold, const sd_output *output, uint32_t rows, uint32_t present,
-                    double *result) {
+static bool has_no_quantile(const sd_fold *fold, const sd_output *output, uint32_t rows,
+                            uint32_t present, double *result) {
   *result = rows == 0 ? output->of_nothing : (fold->request.skip_nan ? output->of_missing : NAN);
   return present == 0 || (present < rows && !fold->request.skip_nan);
 }
@@ -81,7 +81,7 @@ INLINE void read_network(const sd_fold *fold, const quantile *own, const network
   }
   for (uint32_t lane = 0; lane < LANES; lane++) {
     const uint32_t count = (uint32_t)from->present[lane];
-    if (is_void(fold, &own->output, rows, count, &out[lane])) continue;
+    if (has_no_quantile(fold, &own->output, rows, count, &out[lane])) continue;
     const uint32_t rank = rank_of(own->q, count);
     out[lane] = interpolate_pair(own->q, count, from->sorted[rank][lane],
                                  from->sorted[min32(rank + 1, count - 1)][lane]);
@@ -170,7 +170,7 @@ static bool select_quantiles(sd_fold *fold, quantile_task *task, uint32_t pitch,
         const quantile own = quantile_of(fold, task->output, task->q);
         double result;
         real pair[2];
-        if (!is_void(fold, &own.output, task->rows[task->column], count, &result)) {
+        if (!has_no_quantile(fold, &own.output, task->rows[task->column], count, &result)) {
           if (!select_pair(task->lists + task->column * pitch, &task->search, rank_of(own.q, count),
                            budget, pair))
             return false;
@@ -192,7 +192,7 @@ static bool continue_segment(sd_fold *fold, quantile_task *task, int32_t *budget
     const sd_block block = next_block(fold, task, rows);
     const sd_rows x = sd_read_block(fold, &feed, block);
     *budget -= (int32_t)((block.count + 16) * task->columns);
-    // A network sorts a vector of columns at once, so it pays for less where there is only one.
+    // A network sorts a vector of columns at once, so for one column it pays only on shorter runs.
     if (block.count == rows &&
         rows <= (task->columns > 1 ? SD_NETWORK_ROWS : SD_NETWORK_ROWS / 2) && !x.flags) {
       *budget -= (int32_t)(rows * rows + min32(fold->request.q_count, STEP_BUDGET) * task->columns);

@@ -187,8 +187,8 @@ void sd_plan_unordered(sd_fold *fold) {
   sd_job *job = &fold->job;
   const uint64_t rows = fold->outer * fold->rows;
   fold->window = fold->kept_outer * fold->request.segments;
-  // A part has a summation block of rows for each group. Its totals can take twice the room of its
-  // states.
+  // A part pays for its states once it has a summation block of rows for each group. Its totals can
+  // take twice the room of those states.
   const uint64_t least_rows =
       max64(PART_ELEMENTS / fold->tile, (uint64_t)SD_SUMMATION_BLOCK * fold->window);
   const uint64_t part_bytes =

@@ -48,7 +48,7 @@ INLINE uint32_t fold_lane_per_segment(const accumulator_type *type, sd_states st
     item items[LANES];
     for (i32x4 left = lengths; any((ivec)(left > 0)); at += LANES) {
       load_transposed(type, &rows, bounds, at, items);
-      if (at == 0 && !type->traits.count_field) s = anchor(type, s, items[0]);
+      if (at == 0 && !type->traits.count_field) s = ensure_centre(type, s, items[0]);
       UNROLLED_FOR (uint32_t i = 0; i < LANES; i++, left -= one) {
         items[i].absent = opaque((ivec)(one > left));
         s = type->update(&o, s, items[i]);
@@ -67,7 +67,7 @@ INLINE real guess_centre(const real *x, uint32_t first, uint32_t end) {
 
 // Leaves a part of the segment in each lane. The last vectors end with the segment, and so reach
 // back over rows that are done, or are not its own.
-INLINE state fold_along(const accumulator_type *type, const options *o, real centre, strip in) {
+INLINE state fold_along(const accumulator_type *type, const options *o, real centre, slice in) {
   const uint32_t chains = type->traits.chains;
   state s[MAX_CHAINS] = {identity(type)};
   if (type->traits.shifted) s[0].field[CENTRE] = splat(centre);
@@ -114,7 +114,7 @@ INLINE uint32_t fold_medium(const accumulator_type *type, sd_states states, sd_r
     for (bool guessed = type->traits.shifted;; guessed = false) {
       state each[LANES];
       _Pragma("clang loop unroll(disable)") for (uint32_t i = 0; i < LANES; i++) {
-        const strip in = {.rows = &rows, .width = 1, .first = bounds[i], .end = bounds[i + 1]};
+        const slice in = {.rows = &rows, .width = 1, .first = bounds[i], .end = bounds[i + 1]};
         const state along = fold_along(type, &o, centres[i], in);
         UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++)
           each[i].field[f] = along.field[f];
@@ -153,7 +153,7 @@ INLINE uint32_t fold_short_axis(const accumulator_type *type, const sd_finishing
     state s[LANES];
     UNROLLED_FOR (uint32_t first = 0; first < LANES; first += together) {
       UNROLLED_FOR (uint32_t i = first; i < first + together; i++)
-        s[i] = anchor(type, identity(type), (item){.x = splat(x[i * length])});
+        s[i] = ensure_centre(type, identity(type), (item){.x = splat(x[i * length])});
       for (uint32_t at = 0; at != last; at += LANES) {
         UNROLLED_FOR (uint32_t i = first; i < first + together; i++)
           s[i] = type->update(&o, s[i], (item){.x = load(x + i * length + at)});

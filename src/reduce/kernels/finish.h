@@ -4,8 +4,8 @@
 
 #include "reduce/kernels/items.h"
 
-// What stands in for a result has an imaginary part of 0, unless it is NaN.
-INLINE vec stand_in(const sd_finishing *how, double value) {
+// The result of an empty group, as a vector. Its imaginary part is 0, unless it is NaN.
+INLINE vec empty_result(const sd_finishing *how, double value) {
   const vec all = splat((real)value);
   return how->complex && !isnan(value) ? only(real_parts(), all) : all;
 }
@@ -25,8 +25,8 @@ INLINE uint32_t flags_of(const reading *r) {
 }
 
 INLINE uint32_t finish_cells(const accumulator_type *type, sd_finishing how, real *out) {
-  const vec of_nothing = stand_in(&how, how.output->of_nothing);
-  const vec of_missing = stand_in(&how, how.output->of_missing);
+  const vec of_nothing = empty_result(&how, how.output->of_nothing);
+  const vec of_missing = empty_result(&how, how.output->of_missing);
   reading all = reading_of(&how);
   for (uint32_t at = 0; at < how.count; at += LANES) {
     const uint32_t lanes = min32(LANES, how.count - at);

@@ -2,7 +2,7 @@
 // results. Most of message passing is this, and stored states would add a quarter to its time.
 #include "reduce/kernels/finish.h"
 
-// Writes a result, and returns what it adds to a probe that stays finite if all sums do.
+// Writes a result. Callers add up what this returns in a `probe`, which is finite if all sums are.
 INLINE vec store_result(const accumulator_type *type, reading r, vec field, real *out) {
   r.averages = false; // the caller has divided
   store(out, type->result(&r, (state){{field}}));
@@ -73,7 +73,7 @@ INLINE vec fold_segments(const accumulator_type *type, bool weighs, uint32_t vec
                          const sd_finishing *how, sd_runs runs, segment in) {
   _Alignas(64) real partial[MAX_TILE_BYTES / sizeof(real)];
   if (!vectors) fill_bytes(partial, identity(type).field[0], in.width * sizeof(real));
-  const vec of_nothing = stand_in(how, how->output->of_nothing);
+  const vec of_nothing = empty_result(how, how->output->of_nothing);
   reading r = reading_of(how);
   const options o = {.keep_nan = mask_of(true), .sign = r.sign};
   vec probe = splat(0);

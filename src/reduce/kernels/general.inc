@@ -6,7 +6,8 @@ INLINE uint32_t fold_general(const accumulator_type *type, sd_states states, sd_
                              sd_runs runs, uint32_t run) {
   const options o = options_of(states.of);
   // It leaves long runs to the narrow kernel, where that can take them.
-  const bool only_short = type->traits.kernels & KERNEL(NARROW) && !rows.flags;
+  const bool only_short =
+      type->traits.kernels & KERNEL(NARROW) && !rows.flags && states.width < SD_WIDE_COLUMNS;
   for (; run < runs.count; run++) {
     const uint32_t first = runs.bounds[run];
     const uint32_t end = runs.bounds[run + 1];
@@ -24,7 +25,7 @@ INLINE uint32_t fold_general(const accumulator_type *type, sd_states states, sd_
            row++, element += states.width) {
         item in = dense_item(type, &rows, element, row, lanes);
         if (RARELY(rows.flags)) in.absent = ~(vabs(load((const real *)rows.flags + element)) > 0);
-        s = type->update(&o, type->traits.count_field ? s : anchor(type, s, in), in);
+        s = type->update(&o, type->traits.count_field ? s : ensure_centre(type, s, in), in);
       }
       store_state(type, partial + column, states.field_pitch, s, lanes);
     }

@@ -7,6 +7,13 @@
 #include "reduce/reducers/moments.h"
 #include "reduce/reducers/picks.h"
 
+// Some rows of a block, at the vector of columns that starts at `column`.
+typedef struct {
+  const sd_rows *rows;
+  uint32_t width, column;
+  uint32_t first, end;
+} slice;
+
 INLINE real *partial_at(const sd_states *states, uint32_t group) {
   return (real *)states->partials + group * states->group_pitch;
 }
@@ -43,7 +50,7 @@ INLINE vec update_field(const accumulator_type *type, const options *o, vec fiel
 }
 
 // Folds a row of 1 + `leading` vectors into a single-field state, and prefetches as much of `ahead`
-// if it `prefetches`. With few instructions to a cache line, many lines are on their way at once.
+// if it `prefetches`. It is unrolled, so that the CPU has many cache misses in flight.
 INLINE void update_and_prefetch(const accumulator_type *type, const options *o, real *partial,
                                 const real *x, uint32_t width, uint32_t leading, bool prefetches,
                                 const real *ahead) {

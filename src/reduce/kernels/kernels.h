@@ -20,18 +20,19 @@ enum { SHORT_ROW_BYTES = 128 };
 #define BASIC_KERNELS (KERNEL(WIDE) | KERNEL(NARROW) | KERNEL(LANE_PER_SEGMENT) | KERNEL(SCATTER))
 #define FAST_KERNELS (BASIC_KERNELS | KERNEL(MEDIUM) | KERNEL(INTERLEAVED) | KERNEL(SHORT_AXIS))
 
-// All that the planner and the kernels know of an accumulator type. A field's number is 0 for none.
+// All that the planner and the kernels know of an accumulator type. A trait that names a field is 0
+// if there is no such field.
 typedef struct {
   uint32_t fields;
   double identity[MAX_FIELDS]; // the state of no values; a NaN has all its bits set
   uint32_t kernels;            // a bit for each that it is compiled for
-  uint32_t chains;             // how many of its states a kernel keeps in registers
+  uint32_t chains;             // independent states in registers, which hide an update's latency
   uint32_t streams;            // how many the interleaved kernel reads at once
   uint32_t block;              // rows in a summation block, if not SD_SUMMATION_BLOCK
   uint32_t first_block;        // and in a group's first, if that is shorter
-  uint32_t count_field;        // is 0 until a value is kept; for a type that averages, counts them
+  uint32_t count_field;        // stays 0 until a value is kept; in sums and moments, counts them
   uint32_t position_field;     // holds 32-bit positions, and not floats
-  sd_type total_type;          // of its totals, if they have one more field, for the number of rows
+  sd_type total_type;          // the type of its totals, if that adds a field to count the rows
   bool additive; // every field is a sum, whose float64 total is compensated (Kahan summation)
   bool exact;    // it never rounds, and so needs no summation blocks
   bool shifted;  // it has the fields of moments.h, and states merge only about one centre
@@ -49,7 +50,8 @@ INLINE uint32_t first_block(const sd_traits *traits) {
   return traits->first_block ? traits->first_block : summation_block(traits);
 }
 
-// A new group's `held` starts at this, which cuts its first block short at no cost in the kernels.
+// A new group's `held` starts at this and not at 0. Its first block is then full after first_block
+// rows, so kernels need only one limit.
 INLINE uint32_t head_start(const sd_traits *traits) {
   return summation_block(traits) - first_block(traits);
 }
@@ -129,7 +131,7 @@ typedef struct {
   bool complex;
 } sd_finishing;
 
-// The range flags of a pass, in its job's outcome beside SD_MET_EMPTY.
+// The range flags of a pass, in its job's outcome beside SD_HAD_EMPTY.
 enum { OVERFLOWED = 2, UNDERFLOWED = 4, EXTREME_INPUT = 8 };
 
 // Folds the runs from `run` on, and returns the first that does not suit it. The wide, interleaved
@@ -176,18 +178,18 @@ INLINE uint32_t rows_held(const sd_states *states, uint32_t group) {
 // A type that float32 lacks has no general kernel there.
 extern const sd_kernels sd_kernels_f32[TYPE_COUNT], sd_kernels_f64[TYPE_COUNT];
 
-// For each row, out = each of its `heads` factors `repeat` times, less the first `skip`; times the
-// row of `x` unless that is NULL.
+// Each row has `heads` factors. They are each repeated `repeat` times, and the first `skip` copies
+// are dropped. `out` takes those, or their products with the row of `x` if that is not NULL.
 typedef struct {
   const void *factors;
   const void *const *x;
   void *out;
   uint32_t rows, columns, heads;
   uint64_t repeat, skip;
-  bool zero_leaves_out; // a factor of 0 makes 0 even of a NaN
-} sd_spreading;
+  bool zero_leaves_out; // a factor of 0 times a NaN is 0
+} sd_broadcasting;
 
-void sd_spread_f32(const sd_spreading *task);
-void sd_spread_f64(const sd_spreading *task);
+void sd_broadcast_f32(const sd_broadcasting *task);
+void sd_broadcast_f64(const sd_broadcasting *task);
 
 #endif

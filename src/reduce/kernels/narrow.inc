@@ -2,13 +2,6 @@
 // so that no update waits for the one before it. They are merged after each inner block.
 #include "reduce/kernels/items.h"
 
-// Some rows of one vector of columns of a dense block.
-typedef struct {
-  const sd_rows *rows;
-  uint32_t width, column;
-  uint32_t first, end;
-} strip;
-
 INLINE state merge_lanes(const accumulator_type *type, const options *o, state s, bool halves) {
   state other = {0};
   UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++)
@@ -17,7 +10,7 @@ INLINE state merge_lanes(const accumulator_type *type, const options *o, state s
 }
 
 // Updates each chain in turn with a whole vector, for as long as all get one. Returns the next row.
-INLINE uint32_t update_chains(const accumulator_type *type, const options *o, state *s, strip in) {
+INLINE uint32_t update_chains(const accumulator_type *type, const options *o, state *s, slice in) {
   const uint32_t chains = type->traits.chains;
   const uint32_t together = rows_per_vector(LANES, in.width);
   uint32_t row = in.first;
@@ -25,16 +18,16 @@ INLINE uint32_t update_chains(const accumulator_type *type, const options *o, st
     UNROLLED_FOR (uint32_t i = 0; i < chains;
                   i++, row += together, element += together * in.width) {
       s[i] = type->update(o, s[i], packed_item(type, in.rows, element, row, together));
-      // One register serves two chains.
+      // Two chains share their MOVED field, which saves registers.
       if (type->traits.shifted) s[i ^ 1].field[MOVED] = s[i].field[MOVED];
     }
   }
   return row;
 }
 
-// The strip must hold a whole number of vectors.
+// The slice must hold a whole number of vectors.
 INLINE state fold_inner_block(const accumulator_type *type, const options *o, state seed,
-                              strip in) {
+                              slice in) {
   const uint32_t chains = type->traits.chains;
   const uint32_t together = rows_per_vector(LANES, in.width);
   state s[MAX_CHAINS];
@@ -50,17 +43,17 @@ INLINE state fold_inner_block(const accumulator_type *type, const options *o, st
 }
 
 // At a ragged edge, the lanes past the last column mean nothing.
-INLINE bool any_column(ivec where, strip in) {
+INLINE bool any_column(ivec where, slice in) {
   return any(where & first_lanes((int32_t)min32(in.width - in.column, LANES)));
 }
 
-INLINE state fold_inner_blocks(const accumulator_type *type, const options *o, state s, strip in) {
+INLINE state fold_inner_blocks(const accumulator_type *type, const options *o, state s, slice in) {
   const uint32_t most = inner_block_rows(&type->traits, LANES, in.width);
   state seed = identity(type);
   if (type->traits.shifted) seed.field[CENTRE] = s.field[CENTRE];
-  for (strip block = in; block.first < in.end; block.first += most) {
+  for (slice block = in; block.first < in.end; block.first += most) {
     block.end = block.first + part_size(in.end, block.first, most);
-    // Few blocks of a long run hold a new extreme, and its value is much cheaper than its position.
+    // Few blocks of a long run hold a new extreme. A plain maximum is quicker, and skips the rest.
     if (type->traits.position_field && block.first - in.first > 2 * most) {
       const vec peak =
           fold_inner_block(&EXTREME_TYPE, o, identity(&EXTREME_TYPE), block).field[PEAK];
@@ -77,18 +70,18 @@ INLINE vec in_every_row(vec x, uint32_t width) {
 }
 
 // The one centre of all the chains' moments: that of `s`, or else the first value that is there.
-INLINE vec shared_centre(const accumulator_type *type, state s, strip in) {
+INLINE vec shared_centre(const accumulator_type *type, state s, slice in) {
   const uint32_t lanes = min32(LANES, in.width - in.column);
   for (uint32_t row = in.first; row < in.end && any_column(is_nan(s.field[CENTRE]), in); row++)
-    s = anchor(type, s, dense_item(type, in.rows, row * in.width + in.column, row, lanes));
+    s = ensure_centre(type, s, dense_item(type, in.rows, row * in.width + in.column, row, lanes));
   return in_every_row(s.field[CENTRE], in.width);
 }
 
 // Moments that start `afresh` have no centre that is known to be good. They take the mean of a few
 // rows, and if the rest prove to lie far from it, they begin again from the mean of all.
-INLINE state fold_centred(const accumulator_type *type, const options *o, state s, strip in,
+INLINE state fold_centred(const accumulator_type *type, const options *o, state s, slice in,
                           bool afresh) {
-  strip part = in;
+  slice part = in;
   if (afresh) part.end = in.first + part_size(in.end, in.first, SD_SHORT_ROWS);
   for (;; part.end = in.end) {
     const state folded = fold_inner_blocks(type, o, s, part);
@@ -114,9 +107,9 @@ INLINE uint32_t fold_narrow(const accumulator_type *type, sd_states states, sd_r
                       (type->traits.count_field || !total || 4 * *total < end - first);
   for (uint32_t column = 0; column < width; column += LANES) {
     const uint32_t lanes = min32(LANES, width - column);
-    state s = anchor(type, load_state(type, partial + column, states.field_pitch, lanes),
-                     dense_item(type, &rows, first * width + column, first, lanes));
-    strip in = {.rows = &rows, .width = width, .column = column, .first = first, .end = first};
+    state s = ensure_centre(type, load_state(type, partial + column, states.field_pitch, lanes),
+                            dense_item(type, &rows, first * width + column, first, lanes));
+    slice in = {.rows = &rows, .width = width, .column = column, .first = first, .end = first};
     if (end - first >= SD_SHORT_ROWS) {
       // A whole vector at a ragged edge reaches into the next row, so the last row goes by itself.
       in.end = together > 1 ? end - ((end - first) & (together - 1)) : end - (lanes < LANES);

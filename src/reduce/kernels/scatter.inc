@@ -2,9 +2,10 @@
 #include "reduce/kernels/items.h"
 
 INLINE void scatter_item(const accumulator_type *type, const options *o, real *partial,
-                         uint32_t width, item in, uint32_t lanes, bool anchors) {
+                         uint32_t width, item in, uint32_t lanes, bool needs_centre) {
   const state s = load_state(type, partial, width, lanes);
-  store_state(type, partial, width, type->update(o, anchors ? anchor(type, s, in) : s, in), lanes);
+  store_state(type, partial, width,
+              type->update(o, needs_centre ? ensure_centre(type, s, in) : s, in), lanes);
 }
 
 // `vectors` is how many a row takes, or 0 for a loop that takes any number.
@@ -14,7 +15,7 @@ INLINE uint32_t scatter_rows(const accumulator_type *type, uint32_t width, uint3
   const uint32_t end = runs.count;
   const sd_traits *traits = &type->traits;
   const options o = options_of(states.of);
-  const bool needs_anchor = traits->shifted && !traits->count_field;
+  const bool needs_centre = traits->shifted && !traits->count_field;
   const uint32_t whole = vectors || traits->chains == 1 ? 0 : width / LANES * LANES;
   states.group_pitch = traits->fields * width;
   for (; row < end; row++) {
@@ -28,7 +29,7 @@ INLINE uint32_t scatter_rows(const accumulator_type *type, uint32_t width, uint3
     const real *x = !vectors && width >= SD_WIDE_COLUMNS ? rows.pointers[row]
                                                          : (const real *)rows.values + row * width;
     if (traits->fields == 1 && vectors != 1) {
-      // Beside rows of two cache lines or more, a later row's state is on its way meanwhile.
+      // Rows of two cache lines or more prefetch the state of the row 8 further on.
       const bool prefetches = !vectors && width >= 8 * LANES;
       const int32_t later = prefetches ? ids[min32(row + 8, end - 1)] : group;
       update_and_prefetch(type, &o, partial, x, width, vectors ? vectors - 1 : (width - 1) / LANES,
@@ -36,9 +37,9 @@ INLINE uint32_t scatter_rows(const accumulator_type *type, uint32_t width, uint3
       continue;
     }
     const bool begins_block = held == 0 || held == head_start(traits);
-    for (uint32_t i = 0; needs_anchor && begins_block && i < whole; i += LANES)
-      store(partial + i,
-            anchor(type, (state){{load(partial + i)}}, (item){.x = load(x + i)}).field[CENTRE]);
+    for (uint32_t i = 0; needs_centre && begins_block && i < whole; i += LANES)
+      store(partial + i, ensure_centre(type, (state){{load(partial + i)}}, (item){.x = load(x + i)})
+                             .field[CENTRE]);
     uint32_t column = 0;
     for (; column < whole; column += LANES)
       scatter_item(type, &o, partial + column, width,
@@ -48,7 +49,7 @@ INLINE uint32_t scatter_rows(const accumulator_type *type, uint32_t width, uint3
       const uint32_t lanes = min32(LANES, width - column);
       scatter_item(type, &o, partial + column, width,
                    item_at(type, &rows, x + column, row * width + column, row, lanes), lanes,
-                   needs_anchor);
+                   needs_centre);
     }
   }
   return row;

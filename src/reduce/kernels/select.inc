@@ -51,7 +51,8 @@ INLINE uint32_t partition(real *values, const selection *s, uint32_t end, bool t
   return lesser;
 }
 
-// A sample's value of about the rank sought, leaning towards the nearer end so that it is cut off.
+// From a sample, a value of about the rank sought. It lies a little towards the middle, so that the
+// rank falls in the smaller part.
 static real choose_pivot(const real *values, const selection *s, uint32_t rank) {
   vec sorted[15];
   const uint32_t size = s->high.end - s->low;

@@ -1,20 +1,22 @@
 // The kernels for one run of wide rows.
 #include "reduce/kernels/items.h"
 
-// The update of a single field would wait for the one before it, were it alone.
+// A single field takes several vectors at a time, or each update would wait for the one before it.
 INLINE uint32_t least_vectors(const accumulator_type *type) {
   return type->traits.fields == 1 ? SD_PASS_VECTORS : 1;
 }
 
-// Keeps `vectors` vectors of columns in registers down the rows. Their states begin as `from`.
+// Keeps `vectors` vectors of columns in registers down the one run. Their states begin as `from`.
 INLINE void fold_columns(const accumulator_type *type, uint32_t vectors, const sd_states *states,
-                         sd_fields from, real *partial, uint32_t column, const sd_rows *rows,
-                         uint32_t first, uint32_t end) {
+                         sd_fields from, slice in, real *partial) {
+  const sd_rows *rows = in.rows;
+  const uint32_t first = in.first, end = in.end, column = in.column;
   const options o = options_of(states->of);
   state s[SD_PASS_VECTORS];
   UNROLLED_FOR (uint32_t v = 0; v < vectors; v++) {
-    s[v] = anchor(type, load_state(type, (const real *)from.at + v * LANES, from.stride, LANES),
-                  (item){.x = load((const real *)rows->pointers[first] + column + v * LANES)});
+    s[v] =
+        ensure_centre(type, load_state(type, (const real *)from.at + v * LANES, from.stride, LANES),
+                      (item){.x = load((const real *)rows->pointers[first] + column + v * LANES)});
   }
   for (uint32_t row = first; row < end; row++) {
     const real *x = (const real *)rows->pointers[row] + column;
@@ -29,8 +31,8 @@ INLINE void fold_columns(const accumulator_type *type, uint32_t vectors, const s
 
 INLINE uint32_t fold_wide(const accumulator_type *type, sd_states states, sd_rows rows,
                           sd_runs runs, uint32_t run) {
-  const uint32_t first = runs.bounds[0], end = runs.bounds[1];
   const uint32_t width = states.width;
+  slice in = {.rows = &rows, .width = width, .first = runs.bounds[0], .end = runs.bounds[1]};
   const uint32_t fields = type->traits.fields;
   real *partial = partial_at(&states, *runs.groups);
   const uint32_t most = fields == 1 ? SD_PASS_VECTORS : min32(type->traits.chains, 2);
@@ -42,16 +44,14 @@ INLINE uint32_t fold_wide(const accumulator_type *type, sd_states states, sd_row
     UNROLLED_FOR (uint32_t at = 0; at < span; at += LANES)
       store(last + f * span + at, load(partial + f * states.field_pitch + width - span + at));
   }
-  uint32_t column = 0;
-  for (; most * LANES > span && column + most * LANES <= width; column += most * LANES)
-    fold_columns(type, most, &states, (sd_fields){partial + column, states.field_pitch}, partial,
-                 column, &rows, first, end);
-  for (; column < width; column += span) {
-    const sd_fields from = column + span <= width
-                               ? (sd_fields){partial + column, states.field_pitch}
-                               : (sd_fields){last, span};
-    fold_columns(type, least_vectors(type), &states, from, partial, min32(column, width - span),
-                 &rows, first, end);
+  for (; most * LANES > span && in.column + most * LANES <= width; in.column += most * LANES)
+    fold_columns(type, most, &states, (sd_fields){partial + in.column, states.field_pitch}, in,
+                 partial);
+  for (uint32_t next = in.column; next < width; next += span) {
+    const sd_fields from = next + span <= width ? (sd_fields){partial + next, states.field_pitch}
+                                                : (sd_fields){last, span};
+    in.column = min32(next, width - span);
+    fold_columns(type, least_vectors(type), &states, from, in, partial);
   }
   return 1;
 }
@@ -60,8 +60,8 @@ INLINE uint32_t fold_wide(const accumulator_type *type, sd_states states, sd_row
 // lanes.
 INLINE void fold_across_streams(const accumulator_type *type, const options *o, real *partial,
                                 uint32_t field_pitch, const real *const *x, int32_t at, ivec done) {
-  const state before = anchor(type, load_state(type, partial + at, field_pitch, LANES),
-                              (item){.x = load(x[0] + at)});
+  const state before = ensure_centre(type, load_state(type, partial + at, field_pitch, LANES),
+                                     (item){.x = load(x[0] + at)});
   state s = identity(type);
   // The compiler drops an addition to -0, but not one to 0.
   UNROLLED_FOR (uint32_t f = 0; f < type->traits.fields; f++) {
@@ -76,7 +76,7 @@ INLINE void fold_across_streams(const accumulator_type *type, const options *o, 
   store_state(type, partial + at, field_pitch, s, LANES);
 }
 
-// Main memory gives most to a few distant streams that each have a load instruction of their own.
+// Main memory is fastest when read as a few distant streams, each by its own load instruction.
 // So the driver cuts a long run into streams, and this kernel takes a row of each at a time.
 INLINE uint32_t fold_interleaved(const accumulator_type *type, sd_states states, sd_rows rows,
                                  sd_runs runs, uint32_t run) {

@@ -10,7 +10,7 @@
 enum { CENTRE = 0, DEVIATIONS, SQUARES, MOVED, SAMPLES };
 
 // Gives a `shifted` state its first centre. Equal values then have a variance of exactly 0.
-INLINE state anchor(const accumulator_type *type, state s, item in) {
+INLINE state ensure_centre(const accumulator_type *type, state s, item in) {
   if (type->traits.shifted)
     s.field[CENTRE] = pick(is_nan(s.field[CENTRE]), nan_where(in.absent, in.x), s.field[CENTRE]);
   return s;
@@ -89,8 +89,8 @@ INLINE state moments_extend(const reading *r, state s) {
   return welford_extend(r, centred);
 }
 
-// About an arbitrary value, moments lose a sum's error times the number of rows. So in float32 a
-// block is short until the mean is known.
+// If the centre is an outlier, the variance's error is that of a sum times the number of rows. So
+// in float32 the first block, which is centred on the first value, is short.
 static const accumulator_type MOMENTS_TYPE = {
     .traits = {.fields = 4,
                .identity = {NAN},
@@ -111,7 +111,7 @@ static const accumulator_type NAN_MOMENTS_TYPE;
 
 INLINE state nan_moments_update(const options *o, state s, item in) {
   const ivec kept = is_kept(o, in);
-  s = anchor(&NAN_MOMENTS_TYPE, s, in);
+  s = ensure_centre(&NAN_MOMENTS_TYPE, s, in);
   s.field[SAMPLES] += only(kept, constant(1));
   return add_deviation(s, only(kept, in.x - s.field[CENTRE]));
 }

@@ -71,8 +71,8 @@ INLINE vec weighted_result(reading *r, state s) {
   const vec weight = s.field[TOTAL_WEIGHT];
   r->overflow |= has_left_range(total) | has_left_range(weight);
   if (!r->averages) return total;
-  // Small weights can magnify what a total has lost. A total of 0 hides a normal mean only under
-  // far smaller ones, so that a sparse mask of 0 and 1 raises no flag.
+  // Dividing by a small weight magnifies what the total lost to underflow. A total of exactly 0 is
+  // suspect only under far smaller weights, so that sparse weights of 0 and 1 cause no retry.
   const vec small = pick(total == 0, constant(0x1p-20), constant(0x1p-4));
   r->underflow |= ~empty_if_weightless(r, weight) & (vabs(total) < r->present * r->least) &
                   (vabs(weight) < r->present * small);

@@ -96,8 +96,8 @@ INLINE state merge(const accumulator_type *type, const options *o, state earlier
   return earlier;
 }
 
-// Where `lanes` is not a constant, a whole vector takes much less code to load. Every buffer of
-// states has a spare one for that, except that a single field may lie in its result.
+// Where `lanes` is not a constant, a whole vector takes much less code to load. Buffers of states
+// have room for that, but a single field may be folded in place in the output, which has none.
 INLINE state load_state(const accumulator_type *type, const real *at, uint32_t stride,
                         uint32_t lanes) {
   state s = {0};
@@ -113,8 +113,8 @@ INLINE void store_state(const accumulator_type *type, real *at, uint32_t stride,
     store_lanes(at + f * stride, s.field[f], lanes);
 }
 
-// Whether a sum is infinite, or the NaN that this CPU makes of opposite infinities. Where a missing
-// value's NaN has other bits, as on x64, it raises no flag and so costs no second pass.
+// Whether a sum is infinite, or is the NaN that this CPU gives for inf - inf. On x64 a NaN from the
+// input has other bits, so missing values cost no retry.
 INLINE ivec has_left_range(vec sum) {
   const vec invalid = constant(INFINITY) + constant(-INFINITY);
   return opaque(is_infinite(sum)) | ((ivec)sum == (ivec)invalid);
