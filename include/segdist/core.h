@@ -119,8 +119,9 @@ typedef struct {
 // Copies a box of elements from one layout to another, given where its first lies in each.
 void SD_API(sd_copy_box)(const sd_box *box, const void *from, void *to);
 
-// Where the host writes the structs that it passes. One call's structs fit in SD_ARGUMENT_BYTES.
+// Where the host writes the structs that it passes, with its first `bytes` set to zero. One call's
+// structs fit in SD_ARGUMENT_BYTES.
 enum { SD_ARGUMENT_BYTES = 4096 };
-void *SD_API(sd_arguments)(void);
+void *SD_API(sd_arguments)(uint32_t bytes);
 
 #endif

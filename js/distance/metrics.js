@@ -162,6 +162,16 @@ const OPTIONS = [
 ];
 
 export const METRIC_OPTIONS = OPTIONS.map(({ key }) => key);
+const TAKES_OPTIONS = OPTIONS.reduce((flags, { flag }) => flags | flag, 0);
+
+/**
+ * Most calls have none, and looking each one up is a twentieth of a small call.
+ * @param {Options} options
+ */
+function hasMetricOption(options) {
+  for (const key in options) if (METRIC_OPTIONS.some((name) => name === key)) return true;
+  return false;
+}
 
 /**
  * @param {MetricOptions[keyof MetricOptions]} a
@@ -193,6 +203,7 @@ export function readMetric(call, name, options, fixed) {
     throw call.typeError(`metric is ${shown(name)}, but the PointSet was made for ${fixed.name}`);
   }
   const plain = (row.plain ??= new Metric(row.kind, row.name, {}));
+  if (!(plain.flags & TAKES_OPTIONS) && !hasMetricOption(options)) return fixed ?? plain;
   /** @type {MetricOptions | undefined} */
   let taken;
   for (const { key, flag, read, required, fallback } of OPTIONS) {

@@ -82,7 +82,7 @@ function compile(bytes) {
 function viewMemory() {
   buffer = memory.buffer;
   reserved = buffer.byteLength;
-  viewArguments(buffer, kernels.sd_arguments());
+  viewArguments(buffer, kernels.sd_arguments(0));
 }
 
 export function start() {

@@ -75,6 +75,14 @@ export class Fold {
     this.width = width;
   }
 
+  /** @param {{ segments: number, index?: Operand, ignored?: number, grouping?: Grouping }} groups */
+  groupBy({ segments, index, ignored = NaN, grouping }) {
+    this.segments = segments;
+    this.index = index;
+    this.ignored = ignored;
+    this.grouping = grouping;
+  }
+
   /** The most rows that one result can have. */
   get longest() {
     let rows = this.rows;

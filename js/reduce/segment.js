@@ -64,7 +64,7 @@ export function scatter(call, input, index, op = 'sum', given) {
   const x = readOperand(call, 'x', input);
   const axis = axisOf(call, options.axis ?? 0, x.shape.length);
   const fold = foldAlong(call, x, axis, options);
-  Object.assign(fold, readGroups(call, index, fold.rows, options));
+  fold.groupBy(readGroups(call, index, fold.rows, options));
   return reduceSegments(call, fold, axis, reduction);
 }
 
@@ -104,7 +104,7 @@ export function* scatterSoftmax(call, input, index, given) {
   const options = readOptions(call, given, SOFTMAX_OPTIONS);
   const x = readOperand(call, 'x', input);
   const fold = foldAlong(call, x, axisOf(call, options.axis ?? 0, x.shape.length), options);
-  Object.assign(fold, readGroups(call, index, fold.rows, options));
+  fold.groupBy(readGroups(call, index, fold.rows, options));
   if (fold.index) fold.grouping = Grouping.of(call, fold.index, fold.segments, fold.ignored);
   fold.index = undefined;
   return (yield* softmax(call, fold))[0];

@@ -24,7 +24,7 @@ export const SD_ARROW_CODES = /** @type {number} */ (3);
  */
 export function sd_decode_arrow(block, out, as) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 10);
+  wasm.sd_arguments(80);
   if (block) {
     words[0] = block.encoding ?? 0;
     words[1] = block.count ?? 0;

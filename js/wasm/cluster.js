@@ -28,7 +28,7 @@ export const SD_KMEANS_INERTIA = /** @type {number} */ (4);
  */
 export function sd_kmeans_init(kmeans, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 8);
+  wasm.sd_arguments(64);
   if (request) {
     words[0] = request.dtype ?? 0;
     words[1] = request.n ?? 0;

@@ -144,7 +144,7 @@ export function sd_convert(job, source, count, out, dtype) {
  */
 export function sd_copy_box(box, from, to) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 14);
+  wasm.sd_arguments(112);
   if (box) {
     words[0] = box.element_bytes ?? 0;
     words[1] = box.rank ?? 0;
@@ -160,9 +160,10 @@ export function sd_copy_box(box, from, to) {
 }
 
 /**
+ * @param {number} bytes
  * @returns {number}
  */
-export function sd_arguments() {
+export function sd_arguments(bytes) {
   const wasm = (kernels ??= load(MODULES));
-  return wasm.sd_arguments() >>> 0;
+  return wasm.sd_arguments(bytes) >>> 0;
 }

@@ -103,7 +103,7 @@ export function sd_can_stream(kind, queries) {
  */
 export function sd_metric_tables_bytes(space) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 6);
+  wasm.sd_arguments(48);
   if (space) {
     words[0] = space.kind ?? 0;
     words[1] = space.dtype ?? 0;
@@ -124,7 +124,7 @@ export function sd_metric_tables_bytes(space) {
  */
 export function sd_plan_metric_tables(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 8);
+  wasm.sd_arguments(64);
   if (request) {
     if (request.space) {
       words[0] = request.space.kind ?? 0;
@@ -152,7 +152,7 @@ export function sd_plan_metric_tables(job, request) {
  */
 export function sd_plan_row_check(job, space, rows, count) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 6);
+  wasm.sd_arguments(48);
   if (space) {
     words[0] = space.kind ?? 0;
     words[1] = space.dtype ?? 0;

@@ -25,7 +25,7 @@ export const SD_MESSAGE_PRODUCER_BYTES = /** @type {number} */ (192);
  */
 export function sd_plan_self_loops(job, edges, nodes) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 2);
+  wasm.sd_arguments(16);
   if (edges) {
     words[0] = edges.sources ?? 0;
     words[1] = edges.targets ?? 0;
@@ -41,7 +41,7 @@ export function sd_plan_self_loops(job, edges, nodes) {
  */
 export function sd_plan_edge_components(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 4);
+  wasm.sd_arguments(32);
   if (request) {
     if (request.edges) {
       words[0] = request.edges.sources ?? 0;
@@ -66,7 +66,7 @@ export function sd_plan_edge_components(job, request) {
  */
 export function sd_message_producer_init(producer, message, order, sorted_senders) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 8);
+  wasm.sd_arguments(64);
   if (message) {
     words[0] = message.senders ?? 0;
     words[1] = message.receivers ?? 0;
@@ -93,7 +93,7 @@ export function sd_message_producer_init(producer, message, order, sorted_sender
  */
 export function sd_plan_messages(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 10);
+  wasm.sd_arguments(80);
   if (request) {
     if (request.message) {
       words[0] = request.message.senders ?? 0;

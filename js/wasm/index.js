@@ -19,7 +19,7 @@ let kernels;
  */
 export function sd_index(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 6);
+  wasm.sd_arguments(48);
   if (request) {
     words[0] = request.ids ?? 0;
     doubles[1] = request.count ?? 0;
@@ -39,7 +39,7 @@ export function sd_index(job, request) {
  */
 export function sd_group(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 4);
+  wasm.sd_arguments(32);
   if (request) {
     words[0] = request.ids ?? 0;
     words[1] = request.count ?? 0;
@@ -72,7 +72,7 @@ export function sd_expand(job, offsets, size, count, out) {
  */
 export function sd_gather(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 4);
+  wasm.sd_arguments(32);
   if (request) {
     words[0] = request.x ?? 0;
     words[1] = request.outer ?? 0;

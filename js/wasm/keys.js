@@ -31,7 +31,7 @@ export const SD_STRING_VIEWS = /** @type {number} */ (2);
  */
 export function sd_key_table_bytes(request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 6);
+  wasm.sd_arguments(48);
   if (request) {
     words[0] = request.capacity ?? 0;
     doubles[1] = request.text_capacity ?? 0;
@@ -51,7 +51,7 @@ export function sd_key_table_bytes(request) {
  */
 export function sd_key_table_init(table, request, smaller) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 6);
+  wasm.sd_arguments(48);
   if (request) {
     words[0] = request.capacity ?? 0;
     doubles[1] = request.text_capacity ?? 0;
@@ -81,7 +81,7 @@ export function sd_key_table_text(table) {
  */
 export function sd_number_keys(table, block, ids, new_rows) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 4);
+  wasm.sd_arguments(32);
   if (block) {
     words[0] = block.count ?? 0;
     words[1] = block.values ?? 0;
@@ -103,7 +103,7 @@ export function sd_number_keys(table, block, ids, new_rows) {
  */
 export function sd_locate_strings(block, out) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 4);
+  wasm.sd_arguments(32);
   if (block) {
     words[0] = block.layout ?? 0;
     words[1] = block.count ?? 0;

@@ -30,7 +30,7 @@ export const SD_TANH = /** @type {number} */ (7);
  */
 export function sd_plan_add(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 6);
+  wasm.sd_arguments(48);
   if (request) {
     words[0] = request.x ?? 0;
     words[1] = request.y ?? 0;
@@ -53,7 +53,7 @@ export function sd_plan_add(job, request) {
  */
 export function sd_packed_weights_bytes(weights) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 2);
+  wasm.sd_arguments(16);
   if (weights) {
     words[0] = weights.dtype ?? 0;
     words[1] = weights.outputs ?? 0;
@@ -71,7 +71,7 @@ export function sd_packed_weights_bytes(weights) {
  */
 export function sd_plan_pack_weights(job, weights, matrix) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 2);
+  wasm.sd_arguments(16);
   if (weights) {
     words[0] = weights.dtype ?? 0;
     words[1] = weights.outputs ?? 0;
@@ -88,7 +88,7 @@ export function sd_plan_pack_weights(job, weights, matrix) {
  */
 export function sd_plan_linear(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 8);
+  wasm.sd_arguments(64);
   if (request) {
     words[0] = request.x ?? 0;
     words[1] = request.rows ?? 0;

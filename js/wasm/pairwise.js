@@ -25,7 +25,7 @@ export const SD_PAIRED = /** @type {number} */ (3);
  */
 export function sd_plan_pairwise(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 14);
+  wasm.sd_arguments(112);
   if (request) {
     if (request.space) {
       words[0] = request.space.kind ?? 0;

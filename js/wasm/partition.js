@@ -28,7 +28,7 @@ export const SD_PROFILED_SAMPLES = /** @type {number} */ (16);
  */
 export function sd_partitions_bytes(request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 12);
+  wasm.sd_arguments(96);
   if (request) {
     if (request.space) {
       words[0] = request.space.kind ?? 0;
@@ -65,7 +65,7 @@ export function sd_partitions_bytes(request) {
  */
 export function sd_plan_partitions(job, partitions, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 12);
+  wasm.sd_arguments(96);
   if (request) {
     if (request.space) {
       words[0] = request.space.kind ?? 0;
@@ -110,7 +110,7 @@ export function sd_forget_reach(partitions) {
  */
 export function sd_plan_draw(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 4);
+  wasm.sd_arguments(32);
   if (request) {
     words[0] = request.slots ?? 0;
     words[1] = request.n ?? 0;
@@ -129,7 +129,7 @@ export function sd_plan_draw(job, request) {
  */
 export function sd_plan_calibrate(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 6);
+  wasm.sd_arguments(48);
   if (request) {
     words[0] = request.partitions ?? 0;
     if (request.points) {
@@ -157,7 +157,7 @@ export function sd_plan_calibrate(job, request) {
  */
 export function sd_find_lists(partitions, points, indices, count, lists) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 2);
+  wasm.sd_arguments(16);
   if (points) {
     words[0] = points.n ?? 0;
     words[1] = points.indices ?? 0;

@@ -19,7 +19,7 @@ let kernels;
  */
 export function sd_plan_top_k(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 8);
+  wasm.sd_arguments(64);
   if (request) {
     words[0] = request.x ?? 0;
     words[1] = request.outer ?? 0;

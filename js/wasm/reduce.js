@@ -36,7 +36,7 @@ export const SD_STREAM = /** @type {number} */ (1);
 export const SD_SORT = /** @type {number} */ (2);
 export const SD_NUMBER_ROWS = /** @type {number} */ (4);
 export const SD_CONVERT = /** @type {number} */ (8);
-export const SD_MET_EMPTY = /** @type {number} */ (1);
+export const SD_HAD_EMPTY = /** @type {number} */ (1);
 export const SD_FAULT_NEGATIVE_WEIGHT = /** @type {number} */ (5);
 export const SD_ORDERED_DRIVER = /** @type {number} */ (0);
 export const SD_UNORDERED_DRIVER = /** @type {number} */ (1);
@@ -58,7 +58,7 @@ export const SD_FAST_PASS = /** @type {number} */ (0);
 export const SD_FLOAT64_RETRY = /** @type {number} */ (1);
 export const SD_EXTENDED_RETRY = /** @type {number} */ (2);
 export const SD_WIDE_COLUMNS = /** @type {number} */ (16);
-export const SD_PASS_VECTORS = /** @type {number} */ (8);
+export const SD_PASS_VECTORS = /** @type {number} */ (4);
 export const SD_SHORT_ROWS = /** @type {number} */ (16);
 export const SD_SHORT_AXIS_ROWS = /** @type {number} */ (32);
 export const SD_MEDIUM_ROWS = /** @type {number} */ (20);
@@ -75,7 +75,7 @@ export const SD_FINISH_CELLS = /** @type {number} */ (512);
 /** @typedef {{ reducer?: number, out?: number, dtype?: number, as_complex?: boolean, run?: number, pitch?: number, of_nothing?: number, of_missing?: number, reports_empty?: boolean }} sd_output */
 /** @typedef {{ source?: number, repeat?: number, period?: number }} sd_factors */
 /** @typedef {{ values?: number, dtype?: number, complex?: boolean, rows?: number, width?: number, axis_count?: number, axes?: ArrayLike<number>, reduced_axes?: number, segments?: number, ids?: number, ignored?: number, offsets?: number, order?: number, through?: number, producer?: number, weights?: { source?: number, repeat?: number, period?: number }, weights_multiply?: boolean, mask?: { source?: number, repeat?: number, period?: number }, skip_nan?: boolean, correction?: number, centre?: number, q?: number, q_count?: number, output_count?: number, outputs?: ArrayLike<{ reducer?: number, out?: number, dtype?: number, as_complex?: boolean, run?: number, pitch?: number, of_nothing?: number, of_missing?: number, reports_empty?: boolean }> }} sd_fold_request */
-/** @typedef {{ reducers?: number, dtype?: number, rows?: number, width?: number, segments?: number, has_outer_axes?: boolean, has_factors?: boolean, has_ids?: boolean, can_stream?: boolean, gathers?: boolean, in_pieces?: boolean }} sd_fold_outline */
+/** @typedef {{ reducers?: number, dtype?: number, rows?: number, width?: number, segments?: number, has_outer_axes?: boolean, has_factors?: boolean, has_ids?: boolean, can_stream?: boolean, gathers?: boolean, concatenated?: boolean }} sd_fold_outline */
 /** @typedef {{ pass?: number, driver?: number, kernel?: number, arithmetic?: number, tile?: number, block_rows?: number }} sd_fold_choice */
 
 /**
@@ -89,12 +89,12 @@ export function sd_reducer_traits_of(reducer) {
 }
 
 /**
- * @param {{ reducers?: number, dtype?: number, rows?: number, width?: number, segments?: number, has_outer_axes?: boolean, has_factors?: boolean, has_ids?: boolean, can_stream?: boolean, gathers?: boolean, in_pieces?: boolean } | undefined} outline
+ * @param {{ reducers?: number, dtype?: number, rows?: number, width?: number, segments?: number, has_outer_axes?: boolean, has_factors?: boolean, has_ids?: boolean, can_stream?: boolean, gathers?: boolean, concatenated?: boolean } | undefined} outline
  * @returns {number}
  */
 export function sd_fold_access(outline) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 4);
+  wasm.sd_arguments(32);
   if (outline) {
     words[0] = outline.reducers ?? 0;
     words[1] = outline.dtype ?? 0;
@@ -106,7 +106,7 @@ export function sd_fold_access(outline) {
     bytes[26] = outline.has_ids ?? 0;
     bytes[27] = outline.can_stream ?? 0;
     bytes[28] = outline.gathers ?? 0;
-    bytes[29] = outline.in_pieces ?? 0;
+    bytes[29] = outline.concatenated ?? 0;
   }
   return wasm.sd_fold_access(outline ? argumentsAt + 0 : 0) >>> 0;
 }
@@ -118,7 +118,7 @@ export function sd_fold_access(outline) {
  */
 export function sd_plan_fold(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 180);
+  wasm.sd_arguments(1440);
   if (request) {
     words[0] = request.values ?? 0;
     words[1] = request.dtype ?? 0;

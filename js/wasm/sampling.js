@@ -22,7 +22,7 @@ let kernels;
  */
 export function sd_plan_farthest(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 12);
+  wasm.sd_arguments(96);
   if (request) {
     if (request.space) {
       words[0] = request.space.kind ?? 0;

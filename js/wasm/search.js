@@ -46,7 +46,7 @@ export const SD_FOREST_BYTES = /** @type {number} */ (16);
  */
 export function sd_plan_match(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 12);
+  wasm.sd_arguments(96);
   if (request) {
     if (request.points) {
       words[0] = request.points.count ?? 0;
@@ -89,7 +89,7 @@ export function sd_plan_match(job, request) {
  */
 export function sd_plan_search(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 26);
+  wasm.sd_arguments(208);
   if (request) {
     if (request.space) {
       words[0] = request.space.kind ?? 0;
@@ -188,7 +188,7 @@ export function sd_find_bad_radius(radii, count, most) {
  */
 export function sd_lasting_tree_pays(space, points, k) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 6);
+  wasm.sd_arguments(48);
   if (space) {
     words[0] = space.kind ?? 0;
     words[1] = space.dtype ?? 0;
@@ -209,7 +209,7 @@ export function sd_lasting_tree_pays(space, points, k) {
  */
 export function sd_lasting_tree_bytes(space, count) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 6);
+  wasm.sd_arguments(48);
   if (space) {
     words[0] = space.kind ?? 0;
     words[1] = space.dtype ?? 0;
@@ -230,7 +230,7 @@ export function sd_lasting_tree_bytes(space, count) {
  */
 export function sd_plan_lasting_tree(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 14);
+  wasm.sd_arguments(112);
   if (request) {
     if (request.space) {
       words[0] = request.space.kind ?? 0;

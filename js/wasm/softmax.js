@@ -20,7 +20,7 @@ export const SD_NORMALISE = /** @type {number} */ (1);
  */
 export function sd_softmax(job, request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 6);
+  wasm.sd_arguments(48);
   if (request) {
     words[0] = request.pass ?? 0;
     words[1] = request.x ?? 0;

@@ -27,7 +27,7 @@ export const SD_READER_BYTES = /** @type {number} */ (320);
  */
 export function sd_choose_prepared_form(layout) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 8);
+  wasm.sd_arguments(64);
   if (layout) {
     if (layout.space) {
       words[0] = layout.space.kind ?? 0;
@@ -55,7 +55,7 @@ export function sd_choose_prepared_form(layout) {
  */
 export function sd_block_bytes(layout, capacity) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 8);
+  wasm.sd_arguments(64);
   if (layout) {
     if (layout.space) {
       words[0] = layout.space.kind ?? 0;
@@ -83,7 +83,7 @@ export function sd_block_bytes(layout, capacity) {
  */
 export function sd_block_rows_offset(layout, capacity) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 8);
+  wasm.sd_arguments(64);
   if (layout) {
     if (layout.space) {
       words[0] = layout.space.kind ?? 0;
@@ -112,7 +112,7 @@ export function sd_block_rows_offset(layout, capacity) {
  */
 export function sd_copy_block(layout, to, from) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 12);
+  wasm.sd_arguments(96);
   if (layout) {
     if (layout.space) {
       words[0] = layout.space.kind ?? 0;
@@ -153,7 +153,7 @@ export function sd_copy_block(layout, to, from) {
  */
 export function sd_copy_point(layout, to, to_position, from, from_position) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 12);
+  wasm.sd_arguments(96);
   if (layout) {
     if (layout.space) {
       words[0] = layout.space.kind ?? 0;
@@ -193,7 +193,7 @@ export function sd_copy_point(layout, to, to_position, from, from_position) {
  */
 export function sd_plan_fill(job, rows, source, exact) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 10);
+  wasm.sd_arguments(80);
   if (rows) {
     if (rows.layout) {
       if (rows.layout.space) {
@@ -227,7 +227,7 @@ export function sd_plan_fill(job, rows, source, exact) {
  */
 export function sd_plan_prepare(job, rows, finds_centre) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 10);
+  wasm.sd_arguments(80);
   if (rows) {
     if (rows.layout) {
       if (rows.layout.space) {
@@ -261,7 +261,7 @@ export function sd_plan_prepare(job, rows, finds_centre) {
  */
 export function sd_plan_gather(job, selection, out) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 14);
+  wasm.sd_arguments(112);
   if (selection) {
     if (selection.space) {
       words[0] = selection.space.kind ?? 0;
@@ -303,7 +303,7 @@ export function sd_plan_gather(job, selection, out) {
  */
 export function sd_init_reader(reader, selection) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 14);
+  wasm.sd_arguments(112);
   if (selection) {
     if (selection.space) {
       words[0] = selection.space.kind ?? 0;

@@ -17,7 +17,7 @@ let kernels;
  */
 export function sd_summary_doubles(request) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 180);
+  wasm.sd_arguments(1440);
   if (request) {
     words[0] = request.values ?? 0;
     words[1] = request.dtype ?? 0;
@@ -78,7 +78,7 @@ export function sd_summary_doubles(request) {
  */
 export function sd_plan_summaries(job, request, summaries) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 180);
+  wasm.sd_arguments(1440);
   if (request) {
     words[0] = request.values ?? 0;
     words[1] = request.dtype ?? 0;
@@ -141,7 +141,7 @@ export function sd_plan_summaries(job, request, summaries) {
  */
 export function sd_merge_summaries(job, request, into, from, ids) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 180);
+  wasm.sd_arguments(1440);
   if (request) {
     words[0] = request.values ?? 0;
     words[1] = request.dtype ?? 0;
@@ -202,7 +202,7 @@ export function sd_merge_summaries(job, request, into, from, ids) {
  */
 export function sd_finish_summaries(job, request, summaries) {
   const wasm = (kernels ??= load(MODULES));
-  doubles.fill(0, 0, 180);
+  wasm.sd_arguments(1440);
   if (request) {
     words[0] = request.values ?? 0;
     words[1] = request.dtype ?? 0;

@@ -101,7 +101,7 @@ function bindingOf({ name, parameters, result }) {
   });
   const body = [
     'const wasm = (kernels ??= load(MODULES));',
-    ...(end ? [`doubles.fill(0, 0, ${end / 8});`, ...writes] : []),
+    ...(end ? [`wasm.sd_arguments(${end});`, ...writes] : []),
     ...returning(result, `wasm.${name}(${passed.join(', ')})`),
   ];
   const optional = (/** @type {Type} */ type) => (pointee(type) === type ? '' : ' | undefined');

@@ -12,8 +12,9 @@ struct sd_context {
   ALIGNED char scratch[];
 };
 
-void *sd_arguments(void) {
+void *sd_arguments(uint32_t bytes) {
   static ALIGNED char arguments[SD_ARGUMENT_BYTES];
+  zero_bytes(arguments, bytes);
   return arguments;
 }
 

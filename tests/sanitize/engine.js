@@ -59,7 +59,7 @@ wasm.sd_job_step = (job, context) => {
   return more;
 };
 
-viewArguments(buffer, wasm.sd_arguments());
+viewArguments(buffer, wasm.sd_arguments(0));
 export const hasRelaxedSimd = RELAXED_SIMD && wasm.sd_enable_relaxed_simd() !== 0;
 export const load = () => wasm;
 export function usePrecompiled() {}
