@@ -1,5 +1,5 @@
-// Runs the code in the manual.
-import { readdirSync, readFileSync } from 'node:fs';
+// Runs the code in the manual, and follows its links.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { node, ROOT } from './support/examples.js';
 
 const PAGES = readdirSync(new URL('docs', ROOT), { recursive: true })
@@ -17,8 +17,28 @@ function withAssertions(code) {
     );
 }
 
-describe.each(['README.md', ...PAGES])('%s', (page) => {
+/** The anchors of a page's headings. */
+function anchorsOf(page) {
+  const headings = readFileSync(page, 'utf8').match(/^#+ .*/gm);
+  return headings.map(
+    (line) =>
+      `#${line
+        .toLowerCase()
+        .replace(/^#+ |[^\w -]/g, '')
+        .replaceAll(' ', '-')}`,
+  );
+}
+
+describe.each(['README.md', 'CHANGELOG.md', ...PAGES])('%s', (page) => {
   const text = readFileSync(new URL(page, ROOT), 'utf8');
+
+  test('has no dead link', () => {
+    const links = [...text.matchAll(/\]\((?!http)([^ )]+)\)/g)].map(
+      ([, to]) => new URL(to, new URL(page, ROOT)),
+    );
+    const dead = links.filter((url) => !existsSync(url) || (url.hash && !anchorsOf(url).includes(url.hash)));
+    expect(dead.map(String)).toEqual([]);
+  });
 
   // A block marked ```js browser is run by the browser tests.
   for (const { index, 1: code } of text.matchAll(/^```js\r?\n(.*?)^```/gms)) {
