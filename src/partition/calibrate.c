@@ -37,20 +37,24 @@ static void find_depths(const sd_partitions *partitions, const float *keys,
 }
 
 // The distance of a sample's copies, which lie in its own cluster and so would flatter the search.
-// NaN if they are too many to leave out: queries like it then find copies too.
-static double distance_of_copies(const sd_calibrate_request *request, uint32_t sample,
-                                 int32_t own) {
-  const sd_dtype dtype = request->partitions->metric.dtype;
+// Sets `too_many` if they cannot all be left out.
+static double distance_of_copies(const sd_calibrate_request *request, uint32_t sample, int32_t own,
+                                 bool *too_many) {
+  const sd_metric *metric = &request->partitions->metric;
+  const sd_dtype dtype = metric->dtype;
   const uint32_t found = request->partitions->calibration.length + request->copies;
   const uint32_t first = sample * found;
-  double distance = NAN;
+  // Copies may crowd a sample out of its own list. Under dot, so may any other points.
+  double distance =
+      metric->traits->larger_is_nearer ? NAN : value_at(dtype, request->distances, first);
   for (uint32_t at = first; at < first + found; at++) {
     if (request->nearest[at] == own) distance = value_at(dtype, request->distances, at);
   }
   uint32_t copies = 0;
   for (uint32_t at = first; at < first + found; at++)
     copies += value_at(dtype, request->distances, at) == distance;
-  return copies <= request->copies ? distance : NAN;
+  *too_many = copies > request->copies;
+  return *too_many ? NAN : distance;
 }
 
 static void calibrate_sample(const sd_calibrate_request *request, uint32_t sample,
@@ -58,8 +62,11 @@ static void calibrate_sample(const sd_calibrate_request *request, uint32_t sampl
   const sd_calibration *calibration = &request->partitions->calibration;
   const uint32_t position = (uint32_t)request->positions[sample];
   const int32_t own = request->points.indices[position];
-  const double copies = distance_of_copies(request, sample, own);
-  calibration->indices[sample] = request->points.labels[position] < 0 ? -1 : own;
+  bool too_many;
+  const double copies = distance_of_copies(request, sample, own, &too_many);
+  // Such a sample says nothing about new queries. Those of a graph do find their copies.
+  const bool flatters = too_many && request->copies > 1;
+  calibration->indices[sample] = flatters || request->points.labels[position] < 0 ? -1 : own;
   uint32_t from = sample * (calibration->length + request->copies);
   for (uint32_t to = sample * calibration->length; to < (sample + 1) * calibration->length;
        from++) {

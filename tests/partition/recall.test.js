@@ -108,6 +108,18 @@ test('copies of the points do not flatter it for queries that are new', () => {
   set.dispose();
 });
 
+test('nor do a few points that are copied very often', () => {
+  const make = DATA.smooth(createRandom(4), 64);
+  const set = partitioned(
+    gather(
+      make(40_000),
+      filled(Int32Array, 40_000, (i) => (i % 3 ? i % 30 : i)),
+    ),
+  );
+  expect(expectRecalls(set, make(1000), 10)[0]).toBeLessThan(0.97);
+  set.dispose();
+});
+
 describe('knnGraph', () => {
   const [n, k] = [24_000, 8];
   const points = DATA.smooth(createRandom(5), 64)(n);
