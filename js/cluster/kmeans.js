@@ -68,7 +68,10 @@ export function* kmeans(call, input, count, given) {
   const seed = readSeed(call, options.seed);
   const x = readRows(call, readMetric(call, metric, {}), 'x', input, false);
   const [n, width, dtype] = [countOf(x), widthOf(x), measuredAs(x, x)];
-  if (k > n) throw call.rangeError(`k is ${k}, but x has only ${n} ${n === 1 ? 'row' : 'rows'}`);
+  // Given centroids can label any number of rows.
+  const onlyLabels = rounds === 0 && options.init !== undefined;
+  if (k > n && !onlyLabels)
+    throw call.rangeError(`k is ${k}, but x has only ${n} ${n === 1 ? 'row' : 'rows'}`);
   const init = options.init === undefined ? undefined : readInit(call, options.init, [k, width]);
 
   const points = call.inputs.stage(x, dtype);

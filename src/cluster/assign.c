@@ -4,9 +4,6 @@
 #include "cluster/bounds.h"
 #include "search/prefilter.h"
 
-// Widens Hamerly's bounds by more than all the rounding in them.
-#define SLACK 1e-6
-
 void sd_move_point(sd_kmeans *km, uint32_t i, uint32_t cluster) {
   const int32_t before = km->labels[i];
   if (before == (int32_t)cluster) return;

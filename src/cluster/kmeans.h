@@ -14,6 +14,9 @@
 // The most candidates that k-means++ tries for one centroid.
 enum { MAX_TRIALS = 16 };
 
+// Widens a bound on a distance by more than all the rounding in it.
+#define SLACK 1e-6
+
 // Hamerly's bounds. A point whose `upper` is below its `lower` keeps its label.
 typedef struct {
   double upper; // on the distance to its centroid; -INFINITY if the point is left out
@@ -24,6 +27,7 @@ typedef struct {
   _Atomic uint32_t size;
   _Atomic bool changed; // whether it has gained or lost a point since the last update
   double drift;         // how far that update moved its centroid
+  double safe_square;   // no trial of k-means++ takes a point within this squared distance
 } sd_cluster;
 
 // What a pass found in one chunk of points.
@@ -78,7 +82,8 @@ struct sd_kmeans {
   double second_drift;
   bool settled;
 
-  // For k-means++, which keeps each point's least squared distance in bounds[].lower.
+  // For k-means++, which keeps each point's least squared distance in bounds[].lower, and
+  // that centroid in labels[].
   uint64_t random;
   uint32_t seeded;
   uint32_t winner;

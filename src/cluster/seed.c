@@ -56,6 +56,28 @@ static bool draw_trials(sd_job *job, uint32_t task, uint32_t step, void *scratch
   return true;
 }
 
+static uint32_t task_centroids(const sd_kmeans *km) {
+  return ceil_div(km->chunk_points, MAX_TRIALS);
+}
+
+// By the triangle inequality, no trial is nearer to a point than its own centroid is, if the point
+// lies within half the distance from that centroid to the nearest trial.
+static bool find_safe_radii(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
+  enum { LEAST_POINTS = 32 }; // for each centroid, or this costs more than it can save
+  const sd_kmeans *km = kmeans_of(job);
+  const sd_range range = range_of(km->seeded, task_centroids(km), task);
+  for (uint32_t j = range.first; j < range.end; j++) {
+    double least = km->seeded <= km->n / LEAST_POINTS ? INFINITY : 0;
+    for (uint32_t t = 0; least > 0 && t < km->targets.count; t++) {
+      const double square =
+          sd_squared_distance(km, centroid_row(km, j), km->trials + t * km->row_bytes);
+      least = square < least ? square : least;
+    }
+    km->clusters[j].safe_square = least / 4 * (1 - SLACK);
+  }
+  return true;
+}
+
 static void try_batch(sd_kmeans *km, sd_batch *batch, double *gains) {
   sd_find_lower_bounds(km, batch);
   int32_t promising[MAX_BATCH];
@@ -93,12 +115,19 @@ static bool try_trials(sd_job *job, uint32_t chunk, uint32_t step, void *scratch
   sd_batch *batch = sd_begin_batch(km, scratch);
   double *gains = km->chunks[chunk].gains;
   zero_bytes(gains, MAX_TRIALS * sizeof(double));
-  for (uint32_t i = range.first; i < range.end; i++) {
-    km->nearer[i] = 0;
-    if (km->bounds[i].lower > 0) batch->points[batch->count++] = i;
-    if (batch->count == batch->capacity) try_batch(km, batch, gains);
+  zero_bytes(km->nearer + range.first, (range.end - range.first) * sizeof(uint16_t));
+  const sd_point_bounds *bounds = km->bounds;
+  const sd_cluster *clusters = km->clusters;
+  const int32_t *labels = km->labels;
+  for (uint32_t i = range.first; i < range.end;) {
+    uint32_t count = 0;
+    for (const uint32_t capacity = batch->capacity; i < range.end && count < capacity; i++) {
+      batch->points[count] = i;
+      count += bounds[i].lower > clusters[labels[i]].safe_square;
+    }
+    batch->count = count;
+    if (count) try_batch(km, batch, gains);
   }
-  if (batch->count) try_batch(km, batch, gains);
   return true;
 }
 
@@ -122,13 +151,23 @@ static bool adopt_winner(sd_job *job, uint32_t chunk, uint32_t step, void *scrat
   sd_kmeans *km = kmeans_of(job);
   const sd_range range = chunk_range(km, chunk);
   const char *centroid = centroid_row(km, km->seeded - 1);
+  const uint32_t label = km->seeded - 1;
+  const uint32_t winner_bit = 1U << km->winner;
+  const uint16_t *nearer = km->nearer;
+  sd_point_bounds *bounds = km->bounds;
   double total = 0;
   for (uint32_t i = range.first; i < range.end; i++) {
-    if (km->seeded == 1 ? !is_left_out(km, i) : km->nearer[i] >> km->winner & 1)
-      km->bounds[i].lower = sd_squared_distance(km, point_row(km, i), centroid);
-    total += km->bounds[i].lower;
-    // After the last pick, `lower` is one of Hamerly's bounds again.
-    if (km->seeded == km->k) km->bounds[i].lower = 0;
+    if (label == 0 || nearer[i] & winner_bit) {
+      km->labels[i] = (int32_t)label;
+      if (!is_left_out(km, i))
+        bounds[i].lower = sd_squared_distance(km, point_row(km, i), centroid);
+    }
+    total += bounds[i].lower;
+  }
+  // The rounds start with no labels, and with `lower` as one of Hamerly's bounds again.
+  for (uint32_t i = range.first; km->seeded == km->k && i < range.end; i++) {
+    km->labels[i] = -1;
+    bounds[i].lower = 0;
   }
   km->chunks[chunk].total = total;
   return true;
@@ -139,6 +178,7 @@ void sd_plan_kmeans_seed(sd_job *job, sd_kmeans *km) {
   sd_job_add_phase(job, draw_trials, 1, 0);
   if (km->seeded) {
     sd_add_target_phase(job, km->trials, trial_count(km));
+    sd_job_add_phase(job, find_safe_radii, ceil_div(km->seeded, task_centroids(km)), 0);
     sd_add_point_pass(job, try_trials);
   }
   sd_job_add_phase(job, choose_winner, 1, 0);

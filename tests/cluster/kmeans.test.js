@@ -130,6 +130,13 @@ describe('k-means++', () => {
   });
 });
 
+test('given centroids label fewer rows than there are clusters', () => {
+  const options = { init: [[0], [10], [20]], maxIterations: 0 };
+  const { centroids, labels, inertia } = kmeans([[12]], 3, options);
+  expect([centroids.toArray(), labels.toArray(), inertia]).toEqual([options.init, [1], 4]);
+  expect(kmeans({ data: [], shape: [0, 1] }, 3, options).labels.toArray()).toEqual([]);
+});
+
 test('by cosine, centroids have unit length, and a zero row is at distance 1 from them all', () => {
   const x = [
     [0, 0],
