@@ -1,9 +1,14 @@
 // Reading the ids of points, and the indices that stand for them.
 import { shown } from '../checks/errors.js';
-import { Tensor } from '../tensor/tensor.js';
+import { isArrow } from '../tensor/arrow.js';
+import { numberAt } from '../tensor/dtypes.js';
+import { readReal } from '../tensor/operand.js';
+import { download } from '../tensor/resident.js';
 
 /**
  * @import { Errors } from '../checks/errors.js'
+ * @import { Call } from '../runtime/call.js'
+ * @import { Placed } from '../tensor/resident.js'
  * @typedef {string | number} Id
  */
 
@@ -33,20 +38,35 @@ export function readId(errors, name, given) {
 }
 
 /**
- * One id, or any iterable of them, as a new array.
- * @param {Errors} errors
+ * The values of one id, an iterable, or a tensor in any form.
+ * @param {Call} call
+ * @param {string} name
+ * @param {any} input
+ * @returns {Iterable<unknown>}
+ */
+function valuesOf(call, name, input) {
+  if (typeof input === 'object' && input?.[Symbol.iterator]) return input;
+  if (!(input?.shape ?? input?.dims ?? isArrow(input))) return [readId(call, name, input)];
+  // Decoding strings here would add to the download of every program that searches.
+  if (isArrow(input) && /Utf8/.test(input.type)) {
+    throw call.typeError(`${name} is an Arrow Data of strings; pass makeVector(data)`);
+  }
+  const operand = readReal(call, name, input);
+  const data = operand.data ?? download(/** @type {Placed} */ (operand)).data;
+  return Array.from({ length: data.length }, (_, i) => numberAt(data, operand.dtype, i));
+}
+
+/**
+ * One id or many, as a new array.
+ * @param {Call} call
  * @param {string} name
  * @param {unknown} input
  * @returns {Id[]}
  */
-export function readIds(errors, name, input) {
-  const list = input instanceof Tensor ? input.data : input;
-  if (typeof list !== 'object' || list === null || !(Symbol.iterator in list)) {
-    return [readId(errors, name, input)];
-  }
+export function readIds(call, name, input) {
   const ids = [];
-  for (const id of /** @type {Iterable<unknown>} */ (list)) {
-    ids.push(isId(id) && id !== 0 ? id : readId(errors, `${name}[${ids.length}]`, id));
+  for (const id of valuesOf(call, name, input)) {
+    ids.push(isId(id) && id !== 0 ? id : readId(call, `${name}[${ids.length}]`, id));
   }
   return ids;
 }

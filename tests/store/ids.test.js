@@ -1,5 +1,6 @@
 // Ids and indices, and changes that are refused.
-import { cdist, knn, knnGraph, pairedDistances, pdist, pointSet, radius } from 'segdist/sync';
+import { vectorFromArray } from 'apache-arrow';
+import { cdist, knn, knnGraph, pairedDistances, pdist, pointSet, radius, tensor, upload } from 'segdist/sync';
 
 let set;
 beforeEach(() => (set = pointSet([[0], [10], [20], [35]], { ids: ['a', 7, '7', 'd'] })));
@@ -10,6 +11,22 @@ const contents = () => [set.ids(), set.get(set.ids()).toArray(), set.nextIndex];
 test('a number and a string are different ids, and a bigint is its number', () => {
   expect(set.get([7, '7', 7n]).toArray()).toEqual([[10], [20], [10]]);
   expect([set.has(7), set.has('a'), set.has(0)]).toEqual([true, true, false]);
+});
+
+test.each([
+  ['a BigInt64Array', () => BigInt64Array.of(2n, 0n)],
+  ['a float16 Tensor', () => tensor([2, 0], { dtype: 'float16' })],
+  ['data and a shape', () => ({ data: Int32Array.of(2, 0), shape: [2, 1] })],
+  ['a Resident', () => upload([2, 0])],
+  ['an Arrow Vector', () => vectorFromArray([2n, 0n])],
+  ['an Arrow Data', () => vectorFromArray([2n, 0n]).data[0]],
+])('ids and only may be %s', (_, make) => {
+  const ids = make();
+  const named = pointSet([[5], [6]], { ids });
+  expect(named.ids()).toEqual([2, 0]);
+  expect(knn([1], [[0], [1], [3]], 3, { only: ids }).indices.toArray()).toEqual([0, 2, -1]);
+  named.dispose();
+  ids.dispose?.();
 });
 
 test('an index is kept by upsert, and never given again', () => {
@@ -54,6 +71,7 @@ test.each([
   [() => set.add([1], 2 ** 53), RangeError, 'a string or a safe integer'],
   [() => set.remove(['a', null]), TypeError, 'ids[1] is null'],
   [() => set.get(['a', 'z']), RangeError, "ids[1] is 'z', which is not present"],
+  [() => set.remove(vectorFromArray(['a']).data[0]), TypeError, 'pass makeVector(data)'],
   [() => set.has(['a']), TypeError, 'id is an Array'],
   [() => JSON.stringify(set), TypeError, 'save()'],
 ])('refusal %# names its cause, and changes nothing', (change, { name }, message) => {

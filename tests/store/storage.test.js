@@ -93,6 +93,11 @@ test('a set that began with integers refuses what it would round, unless it was 
   for (const set of [chosen, given]) set.dispose();
 });
 
+test('haversine refuses int8, whose rounding could take a place beyond a pole', () => {
+  const options = { metric: 'haversine', degrees: 'lng,lat', storage: 'int8' };
+  expect(() => pointSet([[179, 90]], options)).toThrow('haversine needs floats');
+});
+
 test('bithamming takes no storage', () => {
   expect(() => pointSet([[1]], { metric: 'bithamming', storage: 'int8' })).toThrow(
     'storage is not an option',
