@@ -7,7 +7,7 @@ import type { Input, Tensor } from './tensor.js';
 /** A string or a safe integer. In a set that was given no ids, a point's id is its index. */
 export type PointId = string | number;
 /** One id stands for a list of one. */
-export type PointIds = PointId | bigint | Iterable<PointId | bigint> | Tensor;
+export type PointIds = PointId | bigint | Iterable<PointId | bigint> | Input;
 
 /** `'int8'` keeps whole numbers and a scale for each row. All but `'float64'` are measured in float32. */
 export type PointStorage = 'float64' | 'float32' | 'float16' | 'int8';
@@ -20,7 +20,7 @@ export interface PointSetOptions extends MetricChoice, ControlOptions {
 }
 
 /** A set's file, as chunks that can be read once. Until then it keeps the rows as they were. */
-export interface SavedSet extends Handle, Iterable<ReturnType<Uint8Array['slice']>> {}
+export interface SavedSet extends Handle, Iterable<Chunk>, AsyncIterable<Chunk> {}
 
 /** Points prepared once for a metric, to be passed in place of a matrix. */
 export interface PointSet extends Handle {
@@ -57,6 +57,7 @@ export function pointSet(points: Input, options?: PointSetOptions): Returned<Poi
 /** Reads what `save` wrote. Only the async entry point takes a Blob or an async iterable. */
 export function loadPointSet(source: FileSource, options?: ControlOptions): Returned<PointSet>;
 
+type Chunk = ReturnType<Uint8Array['slice']>;
 type Bytes = ArrayBufferLike | ArrayBufferView;
 type FileSource =
   Bytes | Iterable<Bytes> | AsyncIterable<Bytes> | { readonly size: number; stream(): unknown };

@@ -49,11 +49,12 @@ export class Chunks {
   size;
   /** How many bytes have been taken. */
   position = 0;
+  /** Whether the chunks come as promises. */
+  waits = false;
   #call;
   #name;
   /** @type {Iterator<unknown> | AsyncIterator<unknown>} */
   #iterator;
-  #waits = false;
   /** What is left of the latest chunk. @type {Uint8Array} */
   #rest = new Uint8Array(0);
 
@@ -77,7 +78,7 @@ export class Chunks {
       throw call.typeError(`${name} is ${shown(source)}, but must be bytes, a Blob or an iterable of chunks`);
     } else if (call.async) {
       this.#iterator = chunks[Symbol.asyncIterator]();
-      this.#waits = true;
+      this.waits = true;
     } else {
       throw call.typeError(`${name} is ${shown(source)}, which only an async call can read; pass its bytes`);
     }
@@ -103,7 +104,7 @@ export class Chunks {
     while (filled < into.length) {
       if (this.#rest.length === 0) {
         const next = /** @type {any} */ (this.#iterator.next());
-        const { done, value } = this.#waits ? yield* awaited(next) : next;
+        const { done, value } = this.waits ? yield* awaited(next) : next;
         if (done) break;
         this.#rest = this.#view(value);
       }

@@ -22,12 +22,17 @@ export function storedName({ name, bytes }) {
   return name[0].toUpperCase() + 8 * bytes;
 }
 
+/** @param {Piece} piece */
+export function lengthOf(piece) {
+  return ArrayBuffer.isView(piece) ? piece.byteLength : piece.bytes;
+}
+
 /**
- * A view of a piece from byte `first` on. It lasts only until wasm memory grows.
+ * A view of some bytes of a piece. It lasts only until wasm memory grows.
  * @param {Piece} piece
  */
-export function bytesOf(piece, first = 0) {
+export function bytesOf(piece, first = 0, count = lengthOf(piece)) {
   return ArrayBuffer.isView(piece)
-    ? new Uint8Array(piece.buffer, piece.byteOffset + first, piece.byteLength - first)
-    : new Uint8Array(buffer, piece.at + first, piece.bytes - first);
+    ? new Uint8Array(piece.buffer, piece.byteOffset + first, count)
+    : new Uint8Array(buffer, piece.at + first, count);
 }

@@ -3,7 +3,7 @@ import { copyBytes } from '#host';
 import { sizeOf, uint8 } from '../tensor/dtypes.js';
 import { checksum, CHECKSUM_DIGITS } from './checksum.js';
 import { Chunks } from './chunks.js';
-import { BLOCK_BYTES, bytesOf, storedName } from './format.js';
+import { BLOCK_BYTES, bytesOf, lengthOf, storedName } from './format.js';
 import { readHeader, Refusals } from './header.js';
 import { decodeAscii, fromJson } from './text.js';
 
@@ -72,12 +72,12 @@ export class SavedFile {
    * @returns {Steps<void>}
    */
   *read(name, piece) {
-    const count = bytesOf(piece).length;
+    const count = lengthOf(piece);
     const end = Math.max(this.#position, this.#find(name).begin) + count;
     if (count && end > this.#find(name).end) throw this.damaged(`${name} is too short, or out of order`);
     for (let done = 0; done < count;) {
       const part = yield* this.#next(end - count + done, end);
-      copyBytes(part, bytesOf(piece, done).subarray(0, part.length));
+      copyBytes(part, bytesOf(piece, done, part.length));
       done += part.length;
     }
   }
@@ -182,6 +182,8 @@ export class SavedFile {
     const { call } = this.#refuse;
     call.progress.report(this.#verified / dataBytes);
     call.checkAbort();
+    // A source that is in memory settles its promises without a turn of the event loop.
+    if (this.#chunks.waits) yield;
   }
 }
 

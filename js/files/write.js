@@ -2,7 +2,7 @@
 import { copyBytes } from '#host';
 import { uint8 } from '../tensor/dtypes.js';
 import { checksum, CHECKSUM_DIGITS } from './checksum.js';
-import { BLOCK_BYTES, bytesOf, LENGTH_BYTES, storedName } from './format.js';
+import { BLOCK_BYTES, bytesOf, LENGTH_BYTES, lengthOf, storedName } from './format.js';
 import { encodeAscii, toAsciiJson } from './text.js';
 
 /**
@@ -62,7 +62,7 @@ function* layOut(entries, directory) {
     }
     const begin = (end += padding);
     for (const piece of isList ? linesOf(entry.list()) : entry.pieces()) {
-      end += bytesOf(piece).length;
+      end += lengthOf(piece);
       yield piece;
     }
     const shape = isList ? [end - begin] : entry.shape;
@@ -78,10 +78,10 @@ function* blocksOf(pieces) {
   const block = new Uint8Array(BLOCK_BYTES);
   let filled = 0;
   for (const piece of pieces) {
-    for (let done = 0, part; (part = bytesOf(piece, done).subarray(0, BLOCK_BYTES - filled)).length;) {
-      copyBytes(part, block.subarray(filled, filled + part.length));
-      done += part.length;
-      filled = (filled + part.length) % BLOCK_BYTES;
+    for (let done = 0, count; (count = Math.min(lengthOf(piece) - done, BLOCK_BYTES - filled));) {
+      copyBytes(bytesOf(piece, done, count), block.subarray(filled, filled + count));
+      done += count;
+      filled = (filled + count) % BLOCK_BYTES;
       if (filled === 0) yield block;
     }
   }
@@ -112,6 +112,7 @@ function headerOf({ name, version }, metadata, checksums, directory) {
 
 /**
  * A file, as chunks that the caller may keep. It takes nothing from the wasm heap.
+ * The first pass gives an empty chunk for each block, so that the caller can pause there.
  * @param {Format} format
  * @param {Record<string, unknown>} metadata values that JSON keeps
  * @param {Entry[]} entries
@@ -121,7 +122,10 @@ export function* writeFile(format, metadata, entries) {
   /** @type {Directory} */
   const directory = {};
   let checksums = '';
-  for (const block of blocksOf(layOut(entries, directory))) checksums += checksum(block);
+  for (const block of blocksOf(layOut(entries, directory))) {
+    checksums += checksum(block);
+    yield new Uint8Array(0);
+  }
   yield headerOf(format, metadata, checksums, directory);
   for (const block of blocksOf(layOut(entries, {}))) yield block.slice();
 }

@@ -27,7 +27,7 @@ import { MAX_IDS } from './write.js';
 
 const OPTIONS = handleOptions();
 /** Memory is taken for about this much of the file at a time, as a stream may have less than it claims. */
-const PIECE_BYTES = 1 << 20;
+const READ_BYTES = 1 << 20;
 
 /**
  * Runs the checks that a user's arguments go through. In a file, what they refuse is damage.
@@ -132,7 +132,7 @@ function* readRows(call, file, set, lists) {
   const { blocks, size } = set;
   const { indices, slots } = set.directory.entries;
   const rowBytes = set.width * /** @type {Dtype} */ (set.storage).bytes;
-  const most = lists ? 1 : Math.min(blocks.blockRows, Math.ceil(PIECE_BYTES / rowBytes));
+  const most = lists ? 1 : Math.min(blocks.blockRows, Math.ceil(READ_BYTES / rowBytes));
   for (let row = 0; row < size;) {
     for (const { block, first } of blocks.append(call, lists?.[row] ?? 0, Math.min(most, size - row))) {
       const words = viewOf(int32);

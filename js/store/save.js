@@ -1,4 +1,5 @@
 // Saving a set as a safetensors file. docs/reference/files.md describes it.
+import { defer } from '#host';
 import { writeFile } from '../files/write.js';
 import { Handle, stateOf, Store } from '../runtime/store.js';
 import { float32, float64, int8, int32 } from '../tensor/dtypes.js';
@@ -152,6 +153,18 @@ export class SavedSet extends Handle {
   }
 
   *[Symbol.iterator]() {
+    for (const chunk of this.#read()) if (chunk.length) yield chunk;
+  }
+
+  /** The first chunk takes a pass over the whole set, during which this lets the event loop turn. */
+  async *[Symbol.asyncIterator]() {
+    for (const chunk of this.#read()) {
+      if (chunk.length) yield chunk;
+      else await new Promise((resolve) => defer(() => resolve(undefined)));
+    }
+  }
+
+  *#read() {
     const chunks = this.#chunks;
     if (!chunks) throw new TypeError('PointSet.save: its chunks can be read only once; call save() again');
     this.#chunks = undefined;

@@ -1,6 +1,8 @@
 // Saving and loading a set. tests/files has the container's own tests.
 import { Buffer } from 'node:buffer';
 import { readFileSync } from 'node:fs';
+import { setImmediate } from 'node:timers';
+import * as promised from 'segdist';
 import { info, knn, loadPointSet, pointSet } from 'segdist/sync';
 import { forge, parse, replaceList } from '../files/support.js';
 import { METRICS_AND_DTYPES } from '../support/metrics.js';
@@ -116,7 +118,7 @@ describe('a file whose checksums are right, but not its contents', () => {
 
   test.each([
     [setting('metric', 'nearest'), "unknown metric 'nearest'"],
-    [setting('metric', 'haversine'), 'width 3'],
+    [setting('metric', 'haversine'), 'needs floats'],
     [setting('options', { p: 3 }), 'p is not an option'],
     [setting('storage', 'float16'), 'rows has the wrong dtype'],
     [setting('next_index', 3), 'next_index'],
@@ -129,6 +131,11 @@ describe('a file whose checksums are right, but not its contents', () => {
     [(parts) => replaceList(parts, 'ids', '["a",1,"a"]'), 'repeated'],
   ])('is refused, in case %#', (edit, why) => {
     expect(() => loadPointSet(forge(sample, edit))).toThrow(new RegExp(`source is damaged: .*${why}`));
+  });
+
+  test('is refused if its rows do not suit its metric', () => {
+    const forged = forge(bytesOf(pointSet([[1, 2, 3]])), setting('metric', 'haversine'));
+    expect(() => loadPointSet(forged)).toThrow(/source is damaged: .*width 3/);
   });
 
   test('either gives a set that works or is refused, and takes little memory', () => {
@@ -190,5 +197,35 @@ describe('a file whose checksums are right, but not its contents', () => {
     }
     expect(opened).toBeGreaterThan(100);
     expect(info().memory.reserved - reserved).toBeLessThan(2 ** 24);
+  });
+});
+
+describe('the event loop turns', () => {
+  const large = () => pointSet({ data: new Float32Array(1 << 20), shape: [1 << 17, 8] });
+
+  test('before the first chunk of a save that is read with for await', async () => {
+    const set = large();
+    const chunks = set.save()[Symbol.asyncIterator]();
+    const want = Buffer.concat([...set.save()]);
+    set.dispose();
+    let turned = false;
+    setImmediate(() => (turned = true));
+    const got = [(await chunks.next()).value];
+    expect(turned).toBe(true);
+    for await (const chunk of chunks) got.push(chunk);
+    expect(Buffer.concat(got).equals(want)).toBe(true);
+  });
+
+  test('while a source is read whose promises settle at once', async () => {
+    const bytes = bytesOf(large());
+    const events = [];
+    async function* source() {
+      setImmediate(() => events.push('turn'));
+      yield bytes.subarray(0, 3 << 20);
+      events.push('last chunk');
+      yield bytes.subarray(3 << 20);
+    }
+    (await promised.loadPointSet(source())).dispose();
+    expect(events).toEqual(['turn', 'last chunk']);
   });
 });
