@@ -174,7 +174,7 @@ void SD_API(sd_plan_lasting_tree)(sd_job *job, const sd_lasting_request *request
 // Hides one of a tree's points from the searches that see this version of the set, or a later one.
 void SD_API(sd_remove_from_tree)(sd_lasting_tree *tree, int32_t index, double version);
 // How often searches have had to pass over a removed point of the tree.
-double SD_API(sd_removed_points_met)(sd_lasting_tree *tree);
+double SD_API(sd_visits_to_removed)(sd_lasting_tree *tree);
 
 // Makes an index, in SD_FOREST_BYTES, of a tree and those before it. Together they must hold the
 // points of all the set's lists but list 0.

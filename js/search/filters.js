@@ -1,4 +1,4 @@
-// Which points each query may meet: `mask`, `only`, and batches.
+// Which points each query may find: `mask`, `only`, and batches.
 import { shown } from '../checks/errors.js';
 import { Grouping, intAt, readIndex } from '../ids/ids.js';
 import { runHere } from '../runtime/job.js';

@@ -10,7 +10,7 @@ import {
   sd_lasting_tree_pays,
   sd_plan_lasting_tree,
   sd_remove_from_tree,
-  sd_removed_points_met,
+  sd_visits_to_removed,
 } from '../wasm/search.js';
 
 /**
@@ -63,12 +63,12 @@ class Tree {
   /**
    * Whether its removed points waste more memory or time than building it again would.
    * @param {number} present
-   * @param {number} queries that are about to search it, and might each meet them all
+   * @param {number} queries that are about to search it, and might each visit them all
    */
   isStale(present, queries) {
     const removed = this.size - present;
     if (removed === 0) return false;
-    return removed > present || sd_removed_points_met(this.at) + queries * removed > buildCost(present);
+    return removed > present || sd_visits_to_removed(this.at) + queries * removed > buildCost(present);
   }
 
   /**

@@ -111,7 +111,7 @@ async function drain(set, queue) {
   await undefined;
   for (let pass; (pass = queue.shift());) {
     const current = pass;
-    // A call that is not answered here searches by itself, and so meets any error as its own.
+    // A call that is not answered here searches by itself, and so gets any error as its own.
     if (pass.members.size > 1) await answerAll(pass).catch(() => {});
     pass.release();
     if (pass.members.size) await new Promise((resolve) => (current.onEmpty = () => resolve(undefined)));

@@ -10,7 +10,7 @@ enum { TASK_STATE_BYTES = 8 << 20, WORD_BITS = 32 };
 
 typedef struct {
   sd_reach reach;
-  uint32_t points; // about how many a query meets
+  uint32_t points; // about how many a query scans
 } probe_plan;
 
 // Nearer lists come first, as they give the tight bounds that rule out most other points.

@@ -47,6 +47,7 @@ typedef struct {
   farthest_point pick; // the latest
   farthest_point next; // the root's farthest point
   double embedded_pick[MAX_AXES];
+  bool lowers_keys; // false for a pick that is not finite, whose distances are infinite or NaN
   uint32_t depth;
   visit stack[2 * MAX_DEPTH];
   ALIGNED char metric_scratch[];
@@ -171,7 +172,8 @@ static void enter_children(cloud_task *task, kd_node node) {
   for (uint32_t side = 2; side-- > 0;) {
     const kd_node child = child_of(node, side);
     if (task->picked == 1 || holds(child, task->pick.position) ||
-        !(reduced[side] > sampling->limits[farthest_of(task, child)->position]))
+        (task->lowers_keys &&
+         !(reduced[side] > sampling->limits[farthest_of(task, child)->position])))
       task->stack[task->depth++] = (visit){.node = child};
   }
 }
@@ -206,6 +208,9 @@ static uint32_t pick_next(cloud_task *task) {
   *out = sd_index_of(&sampling->points, slot_of(&sampling->build, task->pick.entry));
   if (task->picked + 1 == request->count) return 1;
   if (sampling->build.tree.axes) sd_embed_rows(&sampling->metric, row, task->embedded_pick);
+  task->lowers_keys = true;
+  for (uint32_t axis = 0; axis < sampling->build.tree.axes; axis++)
+    task->lowers_keys &= isfinite(task->embedded_pick[axis]);
   task->stack[task->depth++] = (visit){.node = root};
   return 1;
 }

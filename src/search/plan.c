@@ -33,7 +33,7 @@ static void carve_search(sd_job *job, sd_arena *workspace) {
 }
 
 // With batches this takes a sample of the queries, evenly spaced in the order of their groups.
-static uint32_t mean_met_points(const sd_search_job *search) {
+static uint32_t mean_compared_points(const sd_search_job *search) {
   const sd_search_filter *filter = &search->request.filter;
   if (!filter->query_groups) return search->candidates;
   const uint32_t queries = search->request.query_count;
@@ -50,7 +50,7 @@ static void set_sizes(sd_search_job *search) {
   enum { UNLIMITED_ROOM = 256 };
   const sd_search_request *request = &search->request;
   search->candidates = request->filter.slots ? request->filter.count : request->points.count;
-  search->met_points = mean_met_points(search);
+  search->compared_points = mean_compared_points(search);
   const bool keeps_all = request->offsets && request->k >= search->candidates;
   search->kept = keeps_all ? 0 : clamp32(search->candidates, 1, request->k);
   const uint64_t room = keeps_all ? UNLIMITED_ROOM : 2ULL * search->kept + 16;

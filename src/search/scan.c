@@ -1,5 +1,5 @@
-// The finder that compares each query with every point that it may meet. A task takes some queries,
-// those of one batch at a time; when queries are few, several tasks share their points.
+// The finder that compares each query with every point that its filter allows. A task takes some
+// queries, those of one batch at a time; when queries are few, several tasks share their points.
 #include "distance/pairs.h"
 #include "search/scanner.h"
 
@@ -10,7 +10,7 @@ typedef struct {
   uint32_t split;
   uint32_t next_query; // positions in the order of queries
   uint32_t end_query;
-  sd_walk points;        // that the present batch has still to meet
+  sd_walk points;        // that the present batch has still to scan
   sd_members waiting;    // for the span that is loaded
   sd_members unfinished; // of the batch
 } scan_task;
@@ -22,6 +22,12 @@ static bool walks_list(const sd_search_job *search) {
   const sd_points *points = &search->request.points;
   if (!filter->slots) return false;
   if (filter->query_groups || !filter->point_groups) return true;
+  if (!points->matrix && points->format.prepared == SD_PREPARED_CODES) {
+    // What it costs to fetch a listed row, and to read a point's codes, counted in comparisons.
+    enum { FETCH_QUERIES = 96, READ_QUERIES = 4 };
+    const uint64_t queries = min32(search->request.query_count, MAX_TASK_QUERIES);
+    return filter->count * (queries + FETCH_QUERIES) < points->count * (queries + READ_QUERIES);
+  }
   const bool cheap_to_walk =
       points->matrix ? points->matrix->stream : points->format.prepared != SD_PREPARED_NOTHING;
   return filter->count < points->count && (!cheap_to_walk || filter->count <= points->count / 4);
@@ -34,7 +40,8 @@ static uint32_t walked_points(const sd_search_job *search) {
 static uint64_t total_work(const sd_search_job *search, sd_search_method kernel) {
   enum { HIT_WORK = 1024 };
   const uint32_t queries = search->request.query_count;
-  const uint64_t points = walks_list(search) ? search->met_points : search->request.points.count;
+  const uint64_t points =
+      walks_list(search) ? search->compared_points : search->request.points.count;
   const double each = (double)(points * sd_scan_work(search, kernel, queries) +
                                search->kept * (sd_pair_work(&search->metric) + HIT_WORK));
   return queries * each < 0x1p62 ? (uint64_t)(queries * each) : 1ULL << 62;

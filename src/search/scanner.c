@@ -4,7 +4,7 @@
 #include "distance/pairs.h"
 
 _Static_assert(PRODUCT_QUERIES == STRIP_ROWS && PRODUCT_POINTS == MAX_TILE_COLUMNS,
-               "the prefilter and the tiles take the same pieces");
+               "the prefilter and the tiles take as many queries and points at a time");
 
 // Whether a scan that walks blocks finds them prepared in this form.
 static bool set_has(const sd_search_job *search, bool listed, sd_prepared_form form) {
@@ -221,15 +221,6 @@ uint64_t sd_scanner_compare(sd_scanner *scanner, sd_members *members) {
   }
   (scanner->kernel == SD_SCAN_TILES ? sd_compare_by_tiles : sd_compare_by_prefilter)(scanner, some);
   return some.count * points * sd_scan_work(search, scanner->kernel, some.count);
-}
-
-uint64_t sd_scan_span(sd_scanner *scanner, sd_span span, sd_members members) {
-  uint64_t work = 0;
-  for (sd_walk walk = {.rest = span}; !sd_walk_is_over(&walk);) {
-    work += sd_scanner_load(scanner, &walk, members.count);
-    for (sd_members rest = members; rest.count;) work += sd_scanner_compare(scanner, &rest);
-  }
-  return work;
 }
 
 uint64_t sd_scanner_finish(sd_scanner *scanner, uint32_t member) {

@@ -12,7 +12,7 @@ typedef struct {
   sd_row_range queries; // of request.queries, so row_number gives a query's number
   sd_candidates *found; // for each of them
   sd_search_method kernel;
-  uint32_t expected_points; // that each query will meet
+  uint32_t expected_points; // that each query will scan
   uint32_t spans;           // loaded since the queries began
   uint32_t direct_turns;
   uint64_t prefiltered; // pairs, since the queries began
@@ -41,7 +41,7 @@ typedef struct {
 
 // ---- Planning ----
 
-// The best kernel for this search's queries, if each meets this many points.
+// The best kernel for this search's queries, if each scans this many points.
 sd_scan_plan sd_choose_scan(const sd_search_job *search, uint32_t points, bool listed);
 // The work of one query against one point.
 uint64_t sd_scan_work(const sd_search_job *search, sd_search_method kernel, uint32_t queries);
@@ -52,15 +52,13 @@ void sd_carve_scanner(sd_search_job *search, sd_scanner *scanner, sd_arena *scra
 
 // ---- Scanning. Each gives the work that it did, apart from what it adds to scorer.scored. ----
 
-// Starts on some queries, each of which is to meet about this many points.
+// Starts on some queries, each of which is to scan about this many points.
 uint64_t sd_scanner_begin(sd_scanner *scanner, sd_row_range queries, uint32_t points);
 
-// Compares a span with some of the queries. A span of a block starts at a multiple of CODE_ROWS.
-uint64_t sd_scan_span(sd_scanner *scanner, sd_span span, sd_members members);
-
-// The same in short pieces. The first takes the next points of a walk, for this many queries to
-// meet. The second compares those with the first few members, which it takes off.
+// Loads the next points of a walk, which this many queries are to scan. A span of a block starts at
+// a multiple of CODE_ROWS.
 uint64_t sd_scanner_load(sd_scanner *scanner, sd_walk *walk, uint32_t queries);
+// Compares the loaded points with the first few members, which it takes off.
 uint64_t sd_scanner_compare(sd_scanner *scanner, sd_members *members);
 
 // Emits the neighbours of one of the queries.

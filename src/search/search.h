@@ -31,7 +31,7 @@ typedef struct {
   sd_search_method kernel; // the best of the three SD_SCAN_* that the search may use
   bool tiles;              // whether tiles may stand in for the prefilter
   bool listed;             // whether the spans are lists of slots
-  bool in_order;           // whether each query meets its points in order of index
+  bool in_order;           // whether each query scans its points in order of index
   uint32_t queries;        // the most that a scanner holds
   uint32_t span_points;    // the most points that a scanner fetches and packs at a time
   sd_quantizer quantizer;
@@ -57,11 +57,11 @@ struct sd_search_job {
   sd_job job;
   sd_search_request request;
   sd_metric metric;
-  uint32_t candidates; // the points that pass the filter
-  uint32_t met_points; // how many of them a query may meet, on average
-  uint32_t kept;       // how many a query keeps; 0 if it keeps all within its radius
-  uint32_t room;       // for hits, in a query's candidates
-  uint32_t splits;     // how many tasks share the points of one query; above 1 only for few queries
+  uint32_t candidates;      // the points that pass the filter
+  uint32_t compared_points; // how many of them a query may be compared with, on average
+  uint32_t kept;            // how many a query keeps; 0 if it keeps all within its radius
+  uint32_t room;            // for hits, in a query's candidates
+  uint32_t splits; // how many tasks share the points of one query; above 1 only for few queries
   const sd_finder *finder;
   sd_scan_plan scan;
   sd_hit_pool pool;

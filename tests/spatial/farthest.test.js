@@ -132,8 +132,11 @@ describe('on a large cloud', () => {
     checkSame('picks', picks.data, farthestPoints(points, 200, { batch }).data);
   });
 
-  test('equal points are picked in order, all of them, without a pass for each', () => {
-    const picks = farthestPoints({ data: new Float32Array(200_000), shape: [100_000, 2] }, 100_000);
+  test.each([0, Infinity, NaN])('points at %d are picked in order, without a pass for each', (value) => {
+    const picks = farthestPoints(
+      { data: new Float32Array(200_000).fill(value), shape: [100_000, 2] },
+      100_000,
+    );
     checkSame(
       'picks',
       picks.data,

@@ -31,9 +31,9 @@ static double query_work(const sd_metric *metric, double points, uint32_t k) {
   const sd_embedding embedding = sd_embedding_of(metric);
   const double growth = embedding.p == INFINITY ? 1.44 : (embedding.p == 2 ? 1.57 : 1.87);
   // A radius is taken to hold about a leaf of points.
-  double met = LEAF_POINTS * (1 + 0.65 * sqrt(k ? k : LEAF_POINTS));
-  for (uint32_t axis = 0; axis < embedding.axes; axis++) met *= growth;
-  return QUERY_WORK + (met < points ? met : points) * (10 + 3 * embedding.axes) +
+  double visited = LEAF_POINTS * (1 + 0.65 * sqrt(k ? k : LEAF_POINTS));
+  for (uint32_t axis = 0; axis < embedding.axes; axis++) visited *= growth;
+  return QUERY_WORK + (visited < points ? visited : points) * (10 + 3 * embedding.axes) +
          (double)k * (k <= MAX_RANKED ? RANKED_HIT_WORK : HIT_WORK);
 }
 
@@ -55,7 +55,7 @@ static double own_tree_cost(const sd_search_job *search) {
   // A set is searched whole only by the trees that it keeps.
   if (matrix ? matrix->stream != 0 : !search->request.filter.slots) return INFINITY;
   if (tree_bytes(metric, search->candidates) > search->request.spare_bytes) return INFINITY;
-  const double points = search->met_points;
+  const double points = search->compared_points;
   return sd_kd_build_work(sd_embedding_of(metric).axes, search->candidates, points) +
          search->request.query_count * query_work(metric, points, search->kept);
 }
@@ -187,7 +187,7 @@ static void scan_newcomers(sd_search_job *search, query_task *task) {
 // was any of that left to do.
 static bool go_on_in_forest(sd_search_job *search, const kd_forest *forest, query_task *task) {
   kd_walk *walk = &task->walk;
-  if (walk->removed) task->trees[task->trees_entered - 1]->removed_met += walk->removed;
+  if (walk->removed) task->trees[task->trees_entered - 1]->removed_visits += walk->removed;
   walk->removed = 0;
   if (task->trees_entered < task->tree_count) {
     const sd_lasting_tree *lasting = task->trees[task->trees_entered++];
@@ -263,7 +263,7 @@ static void plan_order(sd_search_job *search) {
 
 static void plan_queries(sd_search_job *search) {
   const uint32_t count = search->request.query_count;
-  const double each = query_work(&search->metric, search->met_points, search->kept);
+  const double each = query_work(&search->metric, search->compared_points, search->kept);
   plan_order(search);
   sd_arena scratch = {0};
   carve_task(search, &scratch);

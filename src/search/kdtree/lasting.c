@@ -82,7 +82,7 @@ void sd_remove_from_tree(sd_lasting_tree *tree, int32_t index, double version) {
   if (version < tree->first_removal) tree->first_removal = version;
 }
 
-double sd_removed_points_met(sd_lasting_tree *tree) { return (double)tree->removed_met; }
+double sd_visits_to_removed(sd_lasting_tree *tree) { return (double)tree->removed_visits; }
 
 void sd_describe_forest(sd_search_index *index, sd_lasting_tree *newest, double version) {
   *(kd_forest *)index =

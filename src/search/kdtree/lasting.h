@@ -12,7 +12,7 @@ struct sd_lasting_tree {
   int32_t *indices;           // by entry, ascending
   _Atomic double *removed_at; // by entry: the set's first version without the point, or infinity
   _Atomic double first_removal;
-  _Atomic uint64_t removed_met; // by all searches
+  _Atomic uint64_t removed_visits; // by all searches
 };
 
 // A set's trees, as one search sees them.

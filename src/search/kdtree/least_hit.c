@@ -9,19 +9,19 @@
 // The tree's norm from a query to a point, with no overflow or underflow on the way.
 static double norm_of_difference(const kd_gauge *gauge, const double *query, const double *point) {
   const sd_embedding *embedding = &gauge->embedding;
-  double gaps[MAX_AXES];
+  double differences[MAX_AXES];
   double largest = 0;
   for (uint32_t axis = 0; axis < embedding->axes; axis++) {
-    const double gap = vmin(splat(fabs(point[axis] - query[axis])), splat(DBL_MAX))[0];
-    gaps[axis] = embedding->weights ? gap * embedding->weights[axis] : gap;
-    largest = vmax(splat(largest), splat(gaps[axis]))[0];
+    const double difference = vmin(splat(fabs(point[axis] - query[axis])), splat(DBL_MAX))[0];
+    differences[axis] = embedding->weights ? difference * embedding->weights[axis] : difference;
+    largest = vmax(splat(largest), splat(differences[axis]))[0];
   }
   if (gauge->norm == LARGEST) return largest;
   const double scale = inverse_scale(splat(largest))[0];
   double sum = 0;
   for (uint32_t axis = 0; axis < embedding->axes; axis++) {
-    const double gap = gaps[axis] * scale;
-    sum += is_squared(gauge->norm) ? gap * gap : gap;
+    const double difference = differences[axis] * scale;
+    sum += is_squared(gauge->norm) ? difference * difference : difference;
   }
   return vmin(splat((is_squared(gauge->norm) ? sqrt(sum) : sum) / scale), splat(DBL_MAX))[0];
 }

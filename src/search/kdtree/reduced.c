@@ -66,7 +66,8 @@ INLINE void reduce_leaf(const kd_gauge *gauge, kd_norm norm, const kd_tree *tree
     uint32_t axis = 0;
     do {
       UNROLLED_FOR (uint32_t v = 0; v < VECTORS; v++)
-        sums[v] = add_gap(gauge, norm, axis, sums[v], load(column + v * LANES) - query[axis]);
+        sums[v] =
+            add_difference(gauge, norm, axis, sums[v], load(column + v * LANES) - query[axis]);
       column += column_pitch(tree);
     } while (++axis < tree->axes);
     UNROLLED_FOR (uint32_t v = 0; v < VECTORS; v++) store(out + part + v * LANES, sums[v]);

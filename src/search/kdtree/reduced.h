@@ -40,10 +40,11 @@ INLINE double limit_of_reduced(const kd_gauge *gauge, double reduced) {
 // A point whose reduced distance exceeds this is farther than `distance`.
 double sd_limit_of_distance(const kd_gauge *gauge, double distance);
 
-INLINE vec add_gap(const kd_gauge *gauge, kd_norm norm, uint32_t axis, vec sum, vec gap) {
-  if (norm == WEIGHTED_SQUARES) gap *= gauge->embedding.weights[axis];
-  if (norm == MAGNITUDES) return sum + vabs(gap);
-  return norm == LARGEST ? vmax(sum, vabs(gap)) : sum + gap * gap;
+INLINE vec add_difference(const kd_gauge *gauge, kd_norm norm, uint32_t axis, vec sum,
+                          vec difference) {
+  if (norm == WEIGHTED_SQUARES) difference *= gauge->embedding.weights[axis];
+  if (norm == MAGNITUDES) return sum + vabs(difference);
+  return norm == LARGEST ? vmax(sum, vabs(difference)) : sum + difference * difference;
 }
 
 // The reduced distances from a query to the boxes of a node's two children.
@@ -54,7 +55,8 @@ INLINE vec reduce_boxes(const kd_gauge *gauge, kd_norm norm, const kd_tree *tree
   uint32_t axis = 0;
   do {
     const vec at = splat(query[axis]);
-    sum = add_gap(gauge, norm, axis, sum, vmin(vmax(at, box[axis].low), box[axis].high) - at);
+    sum =
+        add_difference(gauge, norm, axis, sum, vmin(vmax(at, box[axis].low), box[axis].high) - at);
   } while (++axis < tree->axes);
   return sum;
 }

@@ -47,7 +47,7 @@ INLINE bool is_eligible(kd_walk *walk, kd_tag tag) {
     walk->removed++;
     return false;
   }
-  return tag.index != walk->found.own_index;
+  return tag.index != walk->found.own_index && tag.index <= walk->last_index;
 }
 
 // A node passed by value would make the caller keep it in memory all the way down the tree.
@@ -128,8 +128,11 @@ NOINLINE void make_room(kd_walk *walk) {
 NOINLINE void visit_exactly(kd_walk *walk, kd_visit visit) {
   if (visit.least.key > walk->found.bound || !sd_precedes(visit.least, walk->found.last)) return;
   if (is_leaf(visit.node)) {
+    // Points that can at best tie with the k-th neighbour need no score unless they come before it.
+    const sd_hit last = walk->found.last;
+    walk->last_index = visit.least.key == last.key ? last.index : INT32_MAX;
     shortlist_leaf(walk, visit.node.first, visit.node.count);
-    make_room(walk);
+    if (walk->listed) make_room(walk);
     return;
   }
   const vec reduced =

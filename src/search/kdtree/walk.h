@@ -29,7 +29,7 @@ typedef struct {
   uint32_t ranked;        // how many reduced distances it ranks: k, or 0
   uint32_t most_listed;   // a longer shortlist is pruned or scored
   uint64_t work;          // all that it has done
-  uint64_t removed;       // how many removed points it has met
+  uint64_t removed;       // how many removed points it has skipped
   kd_shortlists finished; // the caller must finish these at least every MAX_SHORTLISTS queries
 
   // Of the query.
@@ -38,6 +38,7 @@ typedef struct {
   double limit; // on the reduced distance of a neighbour
   bool exact;   // whether reduced distances have failed to tell the points apart
   bool is_nan;
+  int32_t last_index; // no later point of the present leaf can be a neighbour
   uint32_t scored;
   vec least[MAX_RANKED / LANES]; // reduced distances, in order
 
@@ -60,6 +61,7 @@ INLINE void begin_walk(kd_walk *walk, kd_query query) {
   walk->query = query;
   walk->limit = sd_limit_of_distance(&walk->gauge, walk->found.bound);
   walk->scored = walk->depth = walk->listed = 0;
+  walk->last_index = INT32_MAX;
   // From an infinite query, every distance is infinite or NaN.
   walk->exact = walk->is_nan = false;
   for (uint32_t axis = 0; axis < walk->gauge.embedding.axes; axis++) {
