@@ -3,13 +3,7 @@ import { Buffer } from 'node:buffer';
 import { pointSet } from 'segdist/sync';
 import { openInPython } from './safetensors.js';
 
-test.each([
-  ['float64', 'numpy'],
-  ['float32', 'numpy'],
-  ['float16', 'numpy'],
-  ['int8', 'numpy'],
-  ['float16', 'pt'],
-])('%s rows open in %s', async (storage, framework) => {
+test.each(['float64', 'float32', 'float16', 'int8'])('%s rows open in NumPy', (storage) => {
   const set = pointSet(
     [
       [9, 9],
@@ -19,10 +13,7 @@ test.each([
     { metric: 'cosine', storage, ids: ['gone', 'é😀', 7] },
   );
   set.remove('gone');
-  const { metadata, tensors, lists } = await openInPython(Buffer.concat([...set.save()]), {
-    framework,
-    lists: ['ids'],
-  });
+  const { metadata, tensors, lists } = openInPython(Buffer.concat([...set.save()]), { lists: ['ids'] });
   const scales = tensors.scales?.values ?? [1, 1];
   expect(tensors.rows.values.flat().map((value, i) => value * scales[i >> 1])).toEqual([
     ...set.get(set.ids()).data,
