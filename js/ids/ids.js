@@ -69,12 +69,12 @@ export function checkIds(call, index, limit, out, { ignored = NaN, ascending = f
  * The number of segments: the `size` option, or else what the ids need.
  * @param {Call} call
  * @param {Operand} index
- * @param {unknown} option
- * @param {number} ignored
+ * @param {unknown} [option]
+ * @param {number} [ignored] left out by verbs that take no `ignoreIndex`
  */
 export function segmentCount(call, index, option, ignored) {
   if (option === undefined) {
-    index.limit = `an id must lie in 0…${SD_MAX_INDEX - 1}, or equal ignoreIndex`;
+    index.limit = `an id must lie in 0…${SD_MAX_INDEX - 1}${ignored === undefined ? '' : ', or equal ignoreIndex'}`;
     return checkIds(call, index, SD_MAX_INDEX, 0, { ignored });
   }
   const size = wholeNumber(call, 'size', option, 0, SD_MAX_INDEX);

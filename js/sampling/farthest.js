@@ -89,7 +89,7 @@ export function* farthestPoints(call, points, wanted, given) {
   const present = snapshot?.select(call);
   const start = batch || options.start === undefined ? 0 : readStart(call, options.start, y.count, present);
   let rows = y.rows ? call.inputs.resident(y.rows, space.stored) : 0;
-  const batches = batch && Grouping.of(call, batch, segmentCount(call, batch, undefined, NaN), NaN);
+  const batches = batch && Grouping.of(call, batch, segmentCount(call, batch), NaN);
   const picks = makeResult(call, batches ? [batches.size, count] : [count], int32);
 
   if (snapshot && present?.count) {

@@ -283,9 +283,9 @@ export function sd_remove_from_tree(tree, index, version) {
  * @param {number} tree
  * @returns {number}
  */
-export function sd_removed_points_met(tree) {
+export function sd_visits_to_removed(tree) {
   const wasm = (kernels ??= load(MODULES));
-  return wasm.sd_removed_points_met(tree);
+  return wasm.sd_visits_to_removed(tree);
 }
 
 /**

@@ -1,16 +1,19 @@
 import { expect, test } from '@jest/globals';
 import { node } from '../support/examples.js';
 
-// It runs in a process of its own, so that the peak is its own.
+// It runs in a process of its own, so that the peak is its own. maxRSS would be the parent's.
 const PROGRAM = `
   import { accumulate, accumulator, info } from 'segdist';
   const ROWS = 250_000;
   const keys = new Int32Array(ROWS).map((_, row) => row % 1000);
   const x = new Float64Array(ROWS);
   const totals = await accumulator(['count', 'mean', 'var']);
-  for (let piece = 0; piece < 2500; piece++) await accumulate(totals, x.fill(1e6 + piece), { keys });
+  let peak = 0;
+  for (let piece = 0; piece < 2500; piece++) {
+    await accumulate(totals, x.fill(1e6 + piece), { keys });
+    peak = Math.max(peak, process.memoryUsage.rss());
+  }
   const { count, mean, var: variance } = totals.result().values;
-  const peak = 1024 * process.resourceUsage().maxRSS;
   console.log(JSON.stringify([count.data[999], mean.data[999], variance.data[999], peak, info().memory.reserved]));
 `;
 
