@@ -1,5 +1,5 @@
 // The JS arrays that jobs read block by block, without their being copied in whole.
-import { BUFFER_SKEW, copyBytes } from '#host';
+import { BUFFER_SKEW, copyBytes, now } from '#host';
 
 /** @typedef {ArrayBufferView & { BYTES_PER_ELEMENT: number }} Elements */
 
@@ -11,6 +11,9 @@ import { BUFFER_SKEW, copyBytes } from '#host';
 /** By stream number. @type {Map<number, Elements | Decoder>} */
 export const streams = new Map();
 let lastStream = 0;
+
+/** How long some copies of blocks took, and their bytes. It measures only while `running`. */
+export const stopwatch = { running: false, ms: 0, bytes: 0 };
 
 /** @param {Elements | Decoder} data */
 export function openStream(data) {
@@ -34,7 +37,13 @@ export function readStream(buffer, stream, first, count, room) {
     return room;
   }
   const size = data.BYTES_PER_ELEMENT;
-  return copyNear(buffer, new Uint8Array(data.buffer, data.byteOffset + first * size, count * size), room);
+  const block = new Uint8Array(data.buffer, data.byteOffset + first * size, count * size);
+  if (!stopwatch.running) return copyNear(buffer, block, room);
+  const began = now();
+  const at = copyNear(buffer, block, room);
+  stopwatch.ms += now() - began;
+  stopwatch.bytes += block.length;
+  return at;
 }
 
 /** The room that `copyNear` needs beyond the bytes themselves. */

@@ -1,5 +1,6 @@
 // How long an async call may stream JS arrays, which holds the calling thread.
 import { now } from '#host';
+import { stopwatch } from '../engine/streams.js';
 import { sd_job_get, sd_job_step, SD_PROGRESS } from '../wasm/core.js';
 import { available } from './heap.js';
 
@@ -9,7 +10,18 @@ import { available } from './heap.js';
 const ALWAYS_MS = 10;
 /** Or as long as this many copies of its inputs would, of which the last may be a real one. */
 const COPIES = 3;
-const COPY_BYTES_PER_MS = 5e6;
+const FASTEST_BYTES_PER_MS = 5e6;
+/** A block is copied into the cache. A whole input takes at least this much longer, as it goes to new pages. */
+const WHOLE_OVER_BLOCKS = 2;
+
+/**
+ * How long a copy would take, in ms. On a slow or busy machine it is as slow as the job is.
+ * @param {number} bytes
+ */
+function copyTime(bytes) {
+  const measured = stopwatch.bytes && (WHOLE_OVER_BLOCKS * stopwatch.ms) / stopwatch.bytes;
+  return bytes * Math.max(measured, 1 / FASTEST_BYTES_PER_MS);
+}
 
 /**
  * Whether to stop streaming and copy the inputs in.
@@ -18,7 +30,7 @@ const COPY_BYTES_PER_MS = 5e6;
  * @param {number} bytes of the streams
  */
 function isOverdue(elapsed, fraction, bytes) {
-  const copy = bytes / COPY_BYTES_PER_MS;
+  const copy = copyTime(bytes);
   const remaining = (elapsed * (1 - fraction)) / fraction;
   // Early estimates are rough, since the engine is still optimising the kernels.
   const hopeless = elapsed > copy && remaining > 2 * COPIES * copy;
@@ -33,13 +45,19 @@ function isOverdue(elapsed, fraction, bytes) {
 export function streamsToEnd(call, job) {
   const { inputs, memory, progress } = call;
   const began = (call.streamingSince ??= now());
-  while (sd_job_step(job, memory.context)) {
-    const fraction = sd_job_get(job, SD_PROGRESS);
-    progress.report(fraction);
-    call.checkAbort();
-    const elapsed = now() - began;
-    if (elapsed > ALWAYS_MS && isOverdue(elapsed, fraction, inputs.streamedBytes)) inputs.detach();
-    if (!inputs.streaming) return false;
+  try {
+    while (sd_job_step(job, memory.context)) {
+      const fraction = sd_job_get(job, SD_PROGRESS);
+      progress.report(fraction);
+      call.checkAbort();
+      const elapsed = now() - began;
+      stopwatch.running = elapsed > ALWAYS_MS / 2;
+      if (elapsed > ALWAYS_MS && isOverdue(elapsed, fraction, inputs.streamedBytes)) inputs.detach();
+      if (!inputs.streaming) return false;
+    }
+    return true;
+  } finally {
+    stopwatch.running = false;
+    stopwatch.ms = stopwatch.bytes = 0;
   }
-  return true;
 }

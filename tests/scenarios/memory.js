@@ -28,9 +28,11 @@ export function stream(gibibytes) {
   const [rows] = x.shape;
   const ids = filled(Int32Array, rows, (i) => (i === rows - 1 ? 999 : i % 512));
   const ends = ({ data }) => [data[0], data.at(-1)];
+  // On a busy machine, an async call may copy in an input that fits.
+  const entry = gibibytes > 4 ? promising : blocking;
   return withGrowth(async () => ({
-    sum: (await promising.sum(x.data)).toArray(),
-    scatter: ends(await promising.scatter(x, ids, 'sum')),
+    sum: (await entry.sum(x.data)).toArray(),
+    scatter: ends(await entry.scatter(x, ids, 'sum')),
     segment: ends(blocking.segment(x, [0, rows / 2, rows], 'max')),
     gather: ends(gather(x, [rows / 2, rows - 1])),
   }));
@@ -41,7 +43,7 @@ export function streamIds(outer) {
   const { data } = markedRows(1 / 8);
   const ids = new Int32Array(data.length / outer).fill(1, -1);
   const x = { data, shape: [outer, ids.length] };
-  return withGrowth(async () => (await promising.scatter(x, ids, 'sum', { axis: 1 })).toArray());
+  return withGrowth(() => blocking.scatter(x, ids, 'sum', { axis: 1 }).toArray());
 }
 
 export async function propagateWithoutMessages(nodes, edges) {
