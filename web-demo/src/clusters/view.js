@@ -7,31 +7,26 @@ import { duration, whole } from '../page/format.js';
 import { showListing } from '../page/listing.js';
 import { restartable, sleep } from '../page/tasks.js';
 import { clusterName, convergenceChart, heatMap } from './charts.js';
-import { kMeans } from './k-means.js';
-import source from './k-means.js?raw';
+import { rounds } from './rounds.js';
+import source from './rounds.js?raw';
+
+/** @import { Tensor } from 'segdist' */
 
 /** The first iterations change the most, so they stay longest on the page. */
 const FIRST_PAUSE_MS = 700;
 
 /**
- * @param {number} count
- * @param {number} rows
+ * @param {Tensor} centroids
+ * @param {Record<'var' | 'count', Tensor>} stats
  */
-function randomRows(count, rows) {
-  const chosen = new Set();
-  while (chosen.size < count) chosen.add(Math.floor(Math.random() * rows));
-  return [...chosen];
-}
-
-/** @param {Record<'mean' | 'var' | 'count', { data: ArrayLike<number>, shape: readonly number[] }>} stats */
-function showClusters(stats) {
+function showClusters(centroids, stats) {
   const [k, pixels] = stats.count.shape;
   const tiles = Array.from({ length: k }, (_, cluster) => {
     const name = clusterName(cluster);
     return element(
       'li',
       {},
-      digitImage(stats.mean.data, cluster, { color: 'accent', label: `Mean of cluster ${name}` }),
+      digitImage(centroids.data, cluster, { color: 'accent', label: `Mean of cluster ${name}` }),
       digitImage(stats.var.data, cluster, { color: 'warm', label: `Variance of cluster ${name}` }),
       element('b', {}, name),
       element('span', {}, whole(stats.count.data[cluster * pixels])),
@@ -43,7 +38,7 @@ function showClusters(stats) {
 /** @param {AbortSignal} leaving */
 export async function start(leaving) {
   showListing('code', source);
-  const { images, labels } = await loadDigits();
+  const { images } = await loadDigits();
   leaving.throwIfAborted();
   const clusterCount = byId('cluster-count', HTMLSelectElement);
 
@@ -57,15 +52,16 @@ export async function start(leaving) {
         /** @type {ArrayLike<number>} */
         let previous = [];
         let started = performance.now();
-        for await (const { members, stats, apart } of kMeans(resident, randomRows(k, labels.length))) {
+        const seed = Math.floor(Math.random() * 2 ** 31);
+        for await (const { centroids, labels, stats, apart } of rounds(resident, k, { seed, signal })) {
           signal.throwIfAborted();
           fill('iteration-time', duration(performance.now() - started));
-          const moved = members.filter((cluster, i) => cluster !== previous[i]).length;
-          previous = members;
+          const moved = labels.data.filter((cluster, i) => cluster !== previous[i]).length;
+          previous = labels.data;
           history.push({ iteration: history.length + 1, moved });
 
           fill('iteration', whole(history.length));
-          showClusters(stats);
+          showClusters(centroids, stats);
           fill('heat-map', heatMap(apart.data, k));
           fill('convergence', convergenceChart(history));
           if (!moved) break;
