@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vite';
 import { packData } from './scripts/pack-data.js';
+import { splitByView } from './scripts/split-by-view.js';
 
 const publicDir = fileURLToPath(new URL('node_modules/.cache/demo-data', import.meta.url));
 
@@ -8,11 +9,9 @@ export default defineConfig({
   base: './',
   publicDir,
   // Vite lists the public folder before any later hook runs.
-  plugins: [{ name: 'pack-data', configResolved: () => packData(publicDir) }],
+  plugins: [{ name: 'pack-data', configResolved: () => packData(publicDir) }, splitByView],
   server: {
     // These give the page shared memory, and so threads. Without them segdist uses one thread.
     headers: { 'Cross-Origin-Opener-Policy': 'same-origin', 'Cross-Origin-Embedder-Policy': 'require-corp' },
   },
-  // The wasm is embedded in the library's chunk, and compresses far below this.
-  build: { chunkSizeWarningLimit: 800 },
 });

@@ -15,6 +15,12 @@ export const PIXELS = SIDE * SIDE;
  * @property {number[]} target
  * @property {number[]} flights
  * @property {import('geojson').MultiLineString} borders
+ *
+ * @typedef {object} World its cities come most populous first
+ * @property {string[]} names
+ * @property {string[]} countries ISO 3166 codes
+ * @property {number[]} coordinates each city's longitude and latitude, in degrees
+ * @property {import('geojson').GeoJSON} land
  */
 
 /** @param {string} name */
@@ -58,3 +64,9 @@ export const loadDigits = cached(async () => {
 
 /** @type {() => Promise<Network>} */
 export const loadNetwork = cached(async () => (await fetchPacked('network.bin')).json());
+
+/** @type {() => Promise<World>} */
+export const loadWorld = cached(async () => (await fetchPacked('world.bin')).json());
+
+/** The bytes of an Arrow stream. */
+export const loadFlights = cached(async () => (await fetchPacked('flights.bin')).arrayBuffer());

@@ -1,11 +1,13 @@
 // Shows the view that the address names.
-import { byId } from './page/dom.js';
+import { byId, fill } from './page/dom.js';
 import { downloading } from './page/failure.js';
 import { restartable, unlessAborted } from './page/tasks.js';
 
 /** @type {Record<string, () => Promise<{ start(signal: AbortSignal): Promise<void> }>>} */
 const VIEWS = {
   search: () => import('./search/view.js'),
+  places: () => import('./places/view.js'),
+  table: () => import('./table/view.js'),
   clusters: () => import('./clusters/view.js'),
   graph: () => import('./graph/view.js'),
   speed: () => import('./speed/view.js'),
@@ -19,6 +21,7 @@ async function showView(signal) {
     link.ariaCurrent = link.hash === `#${name}` ? 'page' : null;
     if (link.ariaCurrent) document.title = `${link.textContent} · segdist demo`;
   }
+  fill('announcement');
   const main = byId('view', HTMLElement);
   main.replaceChildren(byId(`${name}-view`, HTMLTemplateElement).content.cloneNode(true));
   // The controls do nothing until the data has come.

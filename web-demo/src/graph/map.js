@@ -1,6 +1,7 @@
 // The map of the Graph view, in two layers: the land is drawn once, the values at every step.
 import * as Plot from '@observablehq/plot';
 import { themeColor } from '../page/dom.js';
+import { placeLabels } from '../page/labels.js';
 import { FRAME, project } from './projection.js';
 
 /** @import { Airport, Network } from '../data.js' */
@@ -9,27 +10,7 @@ const PLACE = { x: 'longitude', y: 'latitude' };
 const ROUTES_DRAWN = 500;
 const AIRPORTS_NAMED = 5;
 /** The room that a label takes in the frame, in the large type of a narrow screen. */
-const LABEL = { width: 64, height: 32 };
-const LABEL_OFFSET = 20;
-
-/**
- * Puts each label above its airport, or else below, and leaves out one that would cover an earlier one.
- * @param {Airport[]} airports
- */
-function placeLabels(airports) {
-  /** @type {{ airport: Airport, x: number, y: number, dy: number }[]} */
-  const placed = [];
-  for (const airport of airports) {
-    const [x, y] = project(airport);
-    const dy = [-LABEL_OFFSET, LABEL_OFFSET].find((offset) =>
-      placed.every(
-        (other) => Math.abs(other.x - x) > LABEL.width || Math.abs(other.y - y - offset) > LABEL.height,
-      ),
-    );
-    if (dy) placed.push({ airport, x, y: y + dy, dy });
-  }
-  return placed;
-}
+const LABEL = { width: 64, height: 32, offset: 20 };
 
 /**
  * @param {Network} network
@@ -96,7 +77,9 @@ export function valueLayer({ airports, source, target }, origin, reached, carrie
         strokeWidth: 0.7,
       }),
       Plot.dot([origin], { ...PLACE, r: 7, stroke: themeColor('text'), strokeWidth: 2 }),
-      placeLabels([origin, ...named]).map(({ airport, dy }) => Plot.text([airport], { ...label, dy })),
+      placeLabels([origin, ...named], project, LABEL).map(({ item, dy }) =>
+        Plot.text([item], { ...label, dy }),
+      ),
     ],
   });
 }

@@ -14,19 +14,26 @@ export async function* spread(network, value, reducer) {
     value: flights.map(Math.log),
   });
   for (;;) {
-    const next = await propagate(g, reducer, { value, weights });
+    const next = await propagate(g, reducer, {
+      value,
+      weights,
+    });
     // Before, after, and the shares, for the map.
     yield [value, next.data, weights.data];
     value = next.data;
   }
 }
 
-// Rows are [latitude, longitude], in radians.
 /**
  * @param {number[]} place
  * @param {number[][]} airports
  * @param {boolean[]} mask
  */
 export function nearest(place, airports, mask) {
-  return knn(place, airports, 5, { metric: 'haversine', mask });
+  return knn(place, airports, 5, {
+    metric: 'haversine',
+    degrees: 'lng,lat',
+    unit: 'km',
+    mask,
+  });
 }

@@ -1,7 +1,8 @@
 // Graph: a value spreading from one airport along the flight routes.
 import { loadNetwork } from '../data.js';
-import { byId, element, fill, prefersStillness } from '../page/dom.js';
+import { byId, fill, prefersStillness } from '../page/dom.js';
 import { counted, rounded, small, whole } from '../page/format.js';
+import { listRow } from '../page/list-row.js';
 import { showListing } from '../page/listing.js';
 import { nextFrame, restartable, sleep } from '../page/tasks.js';
 import { landLayer, valueLayer } from './map.js';
@@ -16,20 +17,11 @@ const STEP_MS = 1300;
 const HIGHEST_LISTED = 5;
 /** A longer name would not fit a phone, and is a list of towns. */
 const LONGEST_CITY = 20;
-const EARTH_RADIUS_KM = 6371;
 const MEANINGS = {
   sum: 'The chance that a traveller who boards flights at random is at each airport.',
   max: 'The chance of the single likeliest itinerary to each airport.',
   mean: 'What the average incoming route brings to each airport.',
 };
-
-/**
- * @param {Airport} airport
- * @param {string} figure
- */
-function airportRow({ code, name }, figure) {
-  return element('li', {}, element('b', {}, code), element('span', {}, name), element('output', {}, figure));
-}
 
 /** @param {Airport} airport */
 function originOption({ code, city, state }) {
@@ -45,9 +37,7 @@ export async function start(leaving) {
   const { airports } = network;
   const served = [...new Set(network.source)].map((i) => airports[i]);
   served.sort((a, b) => a.city.localeCompare(b.city));
-  const places = airports.map(({ latitude, longitude }) =>
-    [latitude, longitude].map((degrees) => (degrees * Math.PI) / 180),
-  );
+  const places = airports.map(({ longitude, latitude }) => [longitude, latitude]);
 
   const originChoice = byId('origin', HTMLSelectElement);
   originChoice.append(...served.map(originOption));
@@ -76,7 +66,9 @@ export async function start(leaving) {
         fill('reached', whole(reached.length));
         fill(
           'highest',
-          ...reached.slice(0, HIGHEST_LISTED).map((airport) => airportRow(airport, small(airport.value))),
+          ...reached
+            .slice(0, HIGHEST_LISTED)
+            .map((airport) => listRow(airport.code, airport.name, small(airport.value))),
         );
         await sleep(STEP_MS, signal);
         while (!playing.checked) await nextFrame(signal);
@@ -91,7 +83,7 @@ export async function start(leaving) {
     const { indices, distances } = await nearest(places[origin], places, others);
     signal.throwIfAborted();
     const rows = Array.from(indices.data, (i, rank) =>
-      airportRow(airports[i], `${rounded(distances.data[rank] * EARTH_RADIUS_KM)} km`),
+      listRow(airports[i].code, airports[i].name, `${rounded(distances.data[rank])} km`),
     );
     fill('nearest', ...rows);
   }, leaving);

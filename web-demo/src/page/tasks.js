@@ -14,6 +14,7 @@ export function restartable(task, parent, { onFailure, retry } = {}) {
   const stop = () => controller.abort();
   parent?.addEventListener('abort', stop);
   const restart = () => {
+    if (parent?.aborted) return;
     stop();
     const { signal } = (controller = new AbortController());
     clearFailure();

@@ -1,4 +1,5 @@
 // The canvas that the visitor draws on, by pointer or by keyboard.
+import { arrowOf } from '../page/arrows.js';
 import { contextOf, themeColor } from '../page/dom.js';
 import { EXTENT } from './sketch.js';
 
@@ -7,13 +8,6 @@ import { EXTENT } from './sketch.js';
 const PEN_WIDTH = 7;
 const PEN_START = { x: EXTENT / 2, y: EXTENT / 5 };
 const KEY_STEP = 6;
-/** @type {Record<string, Point | undefined>} */
-const ARROWS = {
-  ArrowLeft: { x: -KEY_STEP, y: 0 },
-  ArrowRight: { x: KEY_STEP, y: 0 },
-  ArrowUp: { x: 0, y: -KEY_STEP },
-  ArrowDown: { x: 0, y: KEY_STEP },
-};
 
 /** @param {number} value */
 const clamp = (value) => Math.min(EXTENT, Math.max(0, value));
@@ -48,13 +42,12 @@ export function attachPad(canvas, sketch, beforeStroke) {
     if (event.pointerId === pointer) pointer = undefined;
   };
   canvas.onkeydown = (event) => {
-    const step = ARROWS[event.key];
-    // With these keys, an arrow is the browser's shortcut.
-    if (!step || event.altKey || event.ctrlKey || event.metaKey) return;
+    const arrow = arrowOf(event);
+    if (!arrow) return;
     event.preventDefault();
     beforeStroke();
     const from = pen;
-    pen = { x: clamp(from.x + step.x), y: clamp(from.y + step.y) };
+    pen = { x: clamp(from.x + KEY_STEP * arrow.x), y: clamp(from.y + KEY_STEP * arrow.y) };
     if (event.shiftKey) return;
     sketch.beginStroke(from);
     sketch.extendStroke(pen);

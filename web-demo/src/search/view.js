@@ -1,5 +1,6 @@
 // Search: the digits nearest to a drawing, as it is drawn.
 import { loadDigits } from '../data.js';
+import { announcer } from '../page/announcer.js';
 import { digitImage } from '../page/digit-image.js';
 import { byId, element, fill, prefersStillness } from '../page/dom.js';
 import { duration, rounded } from '../page/format.js';
@@ -16,8 +17,6 @@ import { vote } from './vote.js';
 
 const TOUR = [3, 8, 2, 5, 9, 6, 4, 7, 0];
 const TOUR_PAUSE_MS = 1400;
-/** A screen reader is told the guess once the pen has rested for this long. */
-const ANNOUNCE_MS = 500;
 
 /**
  * @param {import('../data.js').Digits} digits
@@ -80,11 +79,7 @@ export async function start(leaving) {
     }
   }, leaving);
 
-  let outcome = '';
-  const announce = restartable(async (signal) => {
-    await sleep(ANNOUNCE_MS, signal);
-    fill('announcement', outcome);
-  }, leaving);
+  const announce = announcer(leaving);
 
   const metric = byId('metric', HTMLSelectElement);
   // One search at a time, always of the newest drawing, so that a slow machine never falls behind.
@@ -98,8 +93,8 @@ export async function start(leaving) {
         const drawing = sketch.toImage();
         const result = drawing && (await search(prepared, drawing));
         signal.throwIfAborted();
-        outcome = result ? showNeighbours(digits, result) : showNothing();
-        if (!touring) announce();
+        const outcome = result ? showNeighbours(digits, result) : showNothing();
+        if (!touring) announce(outcome);
       }
     } finally {
       prepared.dispose();

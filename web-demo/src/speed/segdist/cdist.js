@@ -6,6 +6,11 @@ import { cdist } from 'segdist';
  */
 export async function run({ queries, images }, control) {
   // control is { signal, onProgress }.
-  const matrix = await cdist(queries, images, 'cityblock', control);
+  const matrix = await cdist(
+    queries,
+    images,
+    'cityblock',
+    control,
+  );
   return matrix.data;
 }

@@ -6,6 +6,11 @@ import { scatter } from 'segdist';
  */
 export async function run({ images, labels }, control) {
   // control is { signal, onProgress }.
-  const variance = await scatter(images, labels, 'var', control);
+  const variance = await scatter(
+    images,
+    labels,
+    'var',
+    control,
+  );
   return variance.data;
 }
