@@ -1,7 +1,7 @@
 // Retakes docs/demo.png. It shows a measured time, so run it on an idle machine.
 import { fileURLToPath } from 'node:url';
-import { launchBrowser, serve } from './site.js';
-import { shows, visit } from './visit.js';
+import { launchBrowser, serve } from './support/site.js';
+import { shows, visit } from './support/visit.js';
 
 const path = fileURLToPath(new URL('../../docs/demo.png', import.meta.url));
 const [browser, host] = await Promise.all([launchBrowser(), serve({ isolated: true })]);

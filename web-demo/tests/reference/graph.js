@@ -1,5 +1,5 @@
 // What the Graph view should list, worked out without segdist.
-import { packNetwork } from '../scripts/pack-data.js';
+import { packNetwork } from '../../scripts/data/network.js';
 
 const { airports, source, target, flights } = packNetwork();
 const LISTED = 5;
@@ -36,7 +36,7 @@ export function nearestDistances(code) {
     1,
   );
   return places
-    .map(([lat, lon]) => 6371 * acos(sin(north) * sin(lat) + cos(north) * cos(lat) * cos(lon - east)))
+    .map(([lat, lon]) => 6371.0088 * acos(sin(north) * sin(lat) + cos(north) * cos(lat) * cos(lon - east)))
     .sort((a, b) => a - b)
     .slice(0, LISTED);
 }

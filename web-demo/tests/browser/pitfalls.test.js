@@ -1,27 +1,13 @@
 // The demo off its main paths: odd input, narrow screens, impatience and failures.
 import assert from 'node:assert/strict';
-import { after, describe, test } from 'node:test';
-import { packNetwork } from '../scripts/pack-data.js';
-import { FRAME, project } from '../src/graph/projection.js';
-import { vote } from '../src/search/vote.js';
-import { launchBrowser, serve } from './site.js';
-import { numbersIn, pointAt, pressOn, ready, shows, visit } from './visit.js';
+import { describe, test } from 'node:test';
+import { packNetwork } from '../../scripts/data/network.js';
+import { FRAME, project } from '../../src/graph/projection.js';
+import { vote } from '../../src/search/vote.js';
+import { browser, EMULATED, open, plainHost as host, screen } from '../support/setups.js';
+import { assertTextsApart, newPage, numbersIn, pointAt, pressOn, ready, shows } from '../support/visit.js';
 
-/** @import { BrowserContextOptions, Page } from 'playwright-core' */
-
-const [browser, host] = await Promise.all([launchBrowser(), serve({ isolated: false })]);
-after(() => Promise.all([browser.close(), host.close()]));
-
-/** @param {number} width */
-const screen = (width) => ({ viewport: { width, height: 800 } });
-
-/**
- * @param {string} view
- * @param {BrowserContextOptions} options
- * @param {(page: Page) => Promise<void>} use
- */
-const open = (view, options, use) =>
-  visit(browser, `${host.url}#${view}`, { reducedMotion: 'reduce', ...options }, use);
+/** @import { Page } from 'playwright-core' */
 
 /** @param {Page} page */
 async function clearPad(page) {
@@ -38,28 +24,6 @@ function inkOnPad(page) {
     for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
     const pixels = pad.getContext('2d')?.getImageData(0, 0, pad.width, pad.height).data ?? [];
     return pixels.filter((alpha, i) => i % 4 === 3 && alpha).length / (pad.width * pad.height);
-  });
-}
-
-/**
- * Checks that no two of these elements' texts touch.
- * @param {Page} page
- * @param {string} selector
- */
-async function assertTextsApart(page, selector) {
-  const boxes = await page.locator(selector).evaluateAll((elements) =>
-    elements.map((element) => {
-      const text = new Range();
-      text.selectNodeContents(element.lastChild ?? element);
-      return text.getBoundingClientRect().toJSON();
-    }),
-  );
-  assert.ok(boxes.length > 1);
-  const GAP = 3;
-  boxes.forEach((a, i) => {
-    for (const b of boxes.slice(i + 1)) {
-      assert.ok(a.right + GAP <= b.left || b.right + GAP <= a.left || a.bottom <= b.top || b.bottom <= a.top);
-    }
   });
 }
 
@@ -95,7 +59,7 @@ describe('Search', () => {
       await shows(page, '#announcement', /Best guess: 1/);
     }));
 
-  test('a second finger draws nothing', () =>
+  test('a second finger draws nothing', EMULATED, () =>
     open('search', { hasTouch: true }, async (page) => {
       await clearPad(page);
       const box = await page.locator('#pad').boundingBox();
@@ -111,7 +75,8 @@ describe('Search', () => {
       }
       const ink = await inkOnPad(page);
       assert.ok(ink > 0.02 && ink < 0.06, `${ink} of the pad has ink`);
-    }));
+    }),
+  );
 
   for (const width of [320, 1024]) {
     test(`long distances stand apart at ${width} px`, () =>
@@ -122,13 +87,14 @@ describe('Search', () => {
       }));
   }
 
-  test('the ink keeps its dark ground under forced colours', () =>
+  test('the ink keeps its dark ground under forced colours', EMULATED, () =>
     open('search', { forcedColors: 'active', colorScheme: 'light' }, async (page) => {
       for (const selector of ['#pad', '#neighbours canvas']) {
         const canvas = page.locator(selector).first();
         assert.equal(await canvas.evaluate((it) => getComputedStyle(it).backgroundColor), 'rgb(11, 16, 24)');
       }
-    }));
+    }),
+  );
 });
 
 describe('Graph', () => {
@@ -156,7 +122,7 @@ describe('Graph', () => {
         await shows(page, '#hops', hops);
         await assertTextsApart(page, '#values text');
       }
-      await shows(page, '#highest output', /^\d\.\d\de-\d+$/);
+      await shows(page, '#highest data', /^\d\.\d\de-\d+$/);
       await shows(page, '#origin', /Nantucket, MA \(ACK\)/);
     }));
 });
@@ -173,24 +139,39 @@ test('the chart of times follows the width of the page', () =>
     await assertTextsApart(page, '.figures dd');
   }));
 
-test('each view has its own title, and the heat map has a scale', () =>
+test('the heat map has a scale', () =>
   open('clusters', {}, async (page) => {
     await page.locator('#heat-map [class*="ramp"] .tick').first().waitFor();
     assert.ok(
       (await numbersIn(page, '#heat-map [class*="ramp"] .tick')).every((tick) => tick > 0 && tick < 1),
     );
-    assert.match(await page.title(), /^Clusters/);
-    await page.click('[href="#graph"]');
-    await shows(page, '#hops', /flight/);
-    assert.match(await page.title(), /^Graph/);
+  }));
+
+test('a view downloads its own data, and no other', () =>
+  open('graph', {}, async (page) => {
+    /** @type {string[]} */
+    const files = [];
+    page.on('request', (request) => files.push(...(request.url().match(/\w+\.bin$/) ?? [])));
+    const expected = [];
+    for (const [view, file, result] of [
+      ['places', 'world.bin', '#largest li'],
+      ['table', 'flights.bin', '#top-groups tr'],
+    ]) {
+      await page.click(`[href="#${view}"]`);
+      await page.locator(result).first().waitFor();
+      expected.push(file);
+      assert.deepEqual(files, expected);
+    }
   }));
 
 for (const [view, control, event, settled] of /** @type {const} */ ([
   ['clusters', '#restart', 'click', '#centres li'],
   ['search', '#metric', 'change', '#neighbours li'],
+  ['places', '#reach', 'input', '#largest li'],
+  ['table', '#first-key', 'change', '#top-groups tr'],
 ])) {
   test(`memory stays steady when ${control} is used over and over`, async () => {
-    const page = await browser.newPage({ reducedMotion: 'reduce' });
+    const page = await newPage(browser, { reducedMotion: 'reduce' });
     await page.addInitScript(() => {
       const { grow } = WebAssembly.Memory.prototype;
       WebAssembly.Memory.prototype.grow = function (/** @type {number} */ pages) {
@@ -201,9 +182,13 @@ for (const [view, control, event, settled] of /** @type {const} */ ([
     });
     await page.goto(`${host.url}#${view}`);
     await page.locator(settled).first().waitFor();
+    // The longest reach finds the most neighbours.
+    if (view === 'places') await page.fill(control, '60');
     for (let press = 0; press < 30; press++) await page.dispatchEvent(control, event);
-    // The digits take 31 MB.
-    assert.ok(Number(await page.getAttribute('html', 'data-megabytes')) < 150);
+    if (view === 'places') await shows(page, '#announcement', /At 60 km/);
+    // The digits take 31 MB, and a grouping of the flights about as much.
+    const megabytes = Number(await page.getAttribute('html', 'data-megabytes'));
+    assert.ok(megabytes > 0 && megabytes < 150, `${megabytes} MB`);
     await page.close();
   });
 }
@@ -219,6 +204,14 @@ describe('a failure gets a plain message, and a retry that works', () => {
       /^The data could not/,
     ],
     ['a lost connection', 'graph', '**/network.bin', (route) => route.abort(), /^The data could not/],
+    ['missing cities', 'places', '**/world.bin', (route) => route.abort(), /^The data could not/],
+    [
+      'flights that are not flights',
+      'table',
+      '**/flights.bin',
+      (route) => route.fulfill({ body: 'Sign in' }),
+      /^The data could not/,
+    ],
     ["a view's code", 'clusters', '**/view-*.js', (route) => route.abort(), /^This view could not/],
     [
       'a worker that is missing',
@@ -240,7 +233,7 @@ describe('a failure gets a plain message, and a retry that works', () => {
   ];
   for (const [name, view, file, fail, message] of FAILURES) {
     test(name, async () => {
-      const page = await browser.newPage({ reducedMotion: 'reduce' });
+      const page = await newPage(browser, { reducedMotion: 'reduce' });
       await page.route(file, fail, { times: 1 });
       await page.goto(`${host.url}#${view}`);
       await shows(page, '#failure', message);

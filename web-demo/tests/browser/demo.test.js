@@ -1,56 +1,43 @@
 // Drives the built demo as a visitor would.
 import assert from 'node:assert/strict';
-import { after, describe, test } from 'node:test';
-import { highestValues, nearestDistances } from './expected.js';
-import { launchBrowser, serve } from './site.js';
-import { numbersIn, pointAt, pressOn, ready, shows, visit } from './visit.js';
-
-/** @import { Page } from 'playwright-core' */
-
-const browser = await launchBrowser();
-const [isolatedHost, plainHost] = await Promise.all([serve({ isolated: true }), serve({ isolated: false })]);
-after(() => Promise.all([browser.close(), isolatedHost.close(), plainHost.close()]));
-
-const SETUPS = [
-  { name: 'a desktop, with isolation headers', host: isolatedHost, viewport: { width: 1280, height: 800 } },
-  { name: 'a phone, without isolation headers', host: plainHost, viewport: { width: 360, height: 740 } },
-];
+import { describe, test } from 'node:test';
+import { highestValues, nearestDistances } from '../reference/graph.js';
+import { isolatedHost, open, plainHost, SETUPS } from '../support/setups.js';
+import { numbersIn, pointAt, pressOn, ready, shows, toThreeFigures } from '../support/visit.js';
 
 /** @param {number[]} values */
 const total = (values) => values.reduce((sum, value) => sum + value, 0);
-/** As the page rounds. @param {number[]} values */
-const toThreeFigures = (values) => values.map((value) => Number(value.toPrecision(3)));
 
-for (const { name, host, viewport } of SETUPS) {
-  /**
-   * Reduced motion holds each view still until the test acts.
-   * @param {string} view
-   * @param {(page: Page) => Promise<void>} use
-   */
-  const open = (view, use) =>
-    visit(browser, `${host.url}#${view}`, { viewport, reducedMotion: 'reduce' }, use);
-
+for (const { name, ...setup } of SETUPS) {
   describe(`on ${name}`, () => {
     test('the page writes and recognises digits unasked', () =>
-      visit(browser, host.url, { viewport }, async (page) => {
+      open('', { ...setup, reducedMotion: 'no-preference' }, async (page) => {
         await shows(page, '#guess', /3/);
         await shows(page, '#guess', /2/);
         await shows(page, '#search-time', /\d m?s/);
       }));
 
-    test('the keyboard reaches every view, and each shows its code', () =>
-      open('unknown', async (page) => {
-        const calls = { clusters: /scatter\(/, graph: /propagate\(/, speed: /knn\(q/, search: /pointSet\(/ };
+    test('the keyboard reaches every view, and each has its code and its title', () =>
+      open('unknown', setup, async (page) => {
+        const calls = {
+          places: /radius\(/,
+          table: /factorize\(/,
+          clusters: /kmeans\(/,
+          graph: /propagate\(/,
+          speed: /knn\(q/,
+          search: /pointSet\(/,
+        };
         for (const [view, call] of Object.entries(calls)) {
           await pressOn(page, `[href="#${view}"]`, 'Enter');
           await shows(page, '#code', call);
           await ready(page);
           assert.equal(await page.getAttribute('[aria-current]', 'href'), `#${view}`);
+          assert.match(await page.title(), new RegExp(`^${view} `, 'i'));
         }
       }));
 
     test('Search recognises digits drawn by pointer, by arrow keys and by button', () =>
-      open('search', async (page) => {
+      open('search', setup, async (page) => {
         await shows(page, '#guess', /3/);
         await pointAt(page, '#pad', 0.25, 0.25);
         await page.mouse.down();
@@ -71,7 +58,7 @@ for (const { name, host, viewport } of SETUPS) {
       }));
 
     test('Search lists neighbours, nearest first, under every metric', () =>
-      open('search', async (page) => {
+      open('search', setup, async (page) => {
         await shows(page, '#guess', /3/);
         for (let left = await page.locator('#metric option').count(); left > 1; left--) {
           const before = await page.textContent('#neighbours');
@@ -97,7 +84,7 @@ for (const { name, host, viewport } of SETUPS) {
       }));
 
     test('Clusters converges, with every digit in a cluster and a symmetric heat map', () =>
-      open('clusters', async (page) => {
+      open('clusters', setup, async (page) => {
         await pressOn(page, '#cluster-count', 'Home');
         await shows(page, '#cluster-status', /Converged/);
         assert.equal(total(await numbersIn(page, '#centres span')), 10_000);
@@ -110,7 +97,7 @@ for (const { name, host, viewport } of SETUPS) {
       }));
 
     test('Graph spreads by each reducer as a plain loop does', () =>
-      open('graph', async (page) => {
+      open('graph', setup, async (page) => {
         /** @type {((values: number[]) => number)[]} */
         const reducers = [total, (values) => Math.max(...values), (values) => total(values) / values.length];
         for (const combine of reducers) {
@@ -118,14 +105,14 @@ for (const { name, host, viewport } of SETUPS) {
           await pressOn(page, '#playing', 'Space');
           await shows(page, '#hops', /[2-5] flights/);
           await pressOn(page, '#playing', 'Space');
-          const [steps, ...listed] = await numbersIn(page, '#hops, #highest output');
+          const [steps, ...listed] = await numbersIn(page, '#hops, #highest data');
           assert.deepEqual(listed, toThreeFigures(highestValues('SEA', steps, combine)));
           await pressOn(page, '#reducer', 'ArrowDown');
         }
       }));
 
     test('Graph lists the airports nearest to one chosen by keyboard or on the map', () =>
-      open('graph', async (page) => {
+      open('graph', setup, async (page) => {
         for (const choose of [
           () => pressOn(page, '#origin', 'Home'),
           () => page.click('[aria-label="DEN"]'),
@@ -135,13 +122,13 @@ for (const { name, host, viewport } of SETUPS) {
           await choose();
           await before?.waitForElementState('hidden');
           const expected = nearestDistances(await page.inputValue('#origin'));
-          assert.deepEqual(await numbersIn(page, '#nearest output'), toThreeFigures(expected));
+          assert.deepEqual(await numbersIn(page, '#nearest data'), toThreeFigures(expected));
         }
         assert.equal(await page.inputValue('#origin'), 'DEN');
       }));
 
     test('Speed cancels, runs again, and agrees with the plain loop on every job', () =>
-      open('speed', async (page) => {
+      open('speed', setup, async (page) => {
         await pressOn(page, '#run', 'Enter', 'Tab', 'Enter');
         await shows(page, '#race-status', /Cancelled/);
         await pressOn(page, '#run', 'Enter');
@@ -153,8 +140,8 @@ for (const { name, host, viewport } of SETUPS) {
           await pressOn(page, '#workload', 'ArrowDown');
         }
         const cores = await page.evaluate(() => navigator.hardwareConcurrency);
-        assert.deepEqual(await numbersIn(page, '#threads'), [host === isolatedHost ? cores : 1]);
-        assert.equal(await page.isVisible('#isolation'), host === plainHost);
+        assert.deepEqual(await numbersIn(page, '#threads'), [setup.host === isolatedHost ? cores : 1]);
+        assert.equal(await page.isVisible('#isolation'), setup.host === plainHost);
         await shows(page, '#simd', /Relaxed|128-bit/);
         await shows(page, '#frame-rate', /\d/);
       }));
