@@ -24,9 +24,7 @@ export async function* rounds(images, k, { seed, signal }) {
       images,
       labels,
       ['var', 'count'],
-      {
-        size: k,
-      },
+      { size: k },
     );
 
     const apart = await cdist(init, init, 'jensenshannon');

@@ -1,5 +1,6 @@
 // Graph: a value spreading from one airport along the flight routes.
 import { loadNetwork } from '../data.js';
+import { announcer } from '../page/announcer.js';
 import { byId, fill, prefersStillness } from '../page/dom.js';
 import { counted, rounded, small, whole } from '../page/format.js';
 import { listRow } from '../page/list-row.js';
@@ -77,6 +78,7 @@ export async function start(leaving) {
     }
   }, leaving);
 
+  const announce = announcer(leaving);
   const listNearest = restartable(async (signal) => {
     const origin = chosenOrigin();
     const others = airports.map((_, i) => i !== origin);
@@ -86,6 +88,7 @@ export async function start(leaving) {
       listRow(airports[i].code, airports[i].name, `${rounded(distances.data[rank])} km`),
     );
     fill('nearest', ...rows);
+    announce(`Nearest airport to ${airports[origin].code}: ${airports[indices.data[0]].name}.`);
   }, leaving);
 
   const showOrigin = () => {

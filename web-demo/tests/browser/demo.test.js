@@ -125,6 +125,7 @@ for (const { name, ...setup } of SETUPS) {
           assert.deepEqual(await numbersIn(page, '#nearest data'), toThreeFigures(expected));
         }
         assert.equal(await page.inputValue('#origin'), 'DEN');
+        await shows(page, '#announcement', /Nearest airport to DEN/);
       }));
 
     test('Speed cancels, runs again, and agrees with the plain loop on every job', () =>

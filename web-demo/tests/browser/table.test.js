@@ -14,7 +14,7 @@ const byRoute = plainGroupBy(['origin', 'destination']);
 /**
  * Checks the figures, the table, and every bar or cell of the chart.
  * @param {Page} page
- * @param {ReturnType<typeof plainGroupBy>} expected
+ * @param {Map<string, Record<'count' | 'mean' | 'median' | 'std', number>>} expected
  * @param {'mean' | 'median'} statistic
  */
 async function assertGroups(page, expected, statistic) {
