@@ -8,7 +8,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, wri
 import { dirname, join, posix } from 'node:path';
 import { build } from 'esbuild';
 import { ALPHABET, embedded } from './package/embed.js';
-import { ENTRIES, entrySource, exportedNames } from './package/entries.js';
+import { ENTRIES, entryFiles, exportedNames } from './package/entries.js';
 
 /** @typedef {'node' | 'browser'} Platform */
 
@@ -34,12 +34,12 @@ async function sourcesFor(platform) {
     minify: true,
   });
   const sources = new Map([
+    ...entryFiles(),
     [
       'host/embedded.js',
       `export const workerText = ${JSON.stringify(worker.outputFiles[0].text)};\nexport const alphabet = [${ALPHABET}];`,
     ],
   ]);
-  for (const [entry, run] of Object.entries(ENTRIES)) sources.set(`${entry}.js`, entrySource(run));
   const queue = [...sources.keys()];
   for (const path of queue) {
     const text =

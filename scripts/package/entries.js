@@ -1,6 +1,7 @@
 // The source of the entry points. Each folder of js/ lists its verbs in verbs.js, and what is
 // synchronous in both entry points in functions.js.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { posix } from 'node:path';
 
 /** How each entry point runs a verb; see js/runtime/run.js. */
 export const ENTRIES = { index: 'promising', sync: 'blocking' };
@@ -19,18 +20,29 @@ function listed(file) {
 export const exportedNames = () => ['verbs.js', 'functions.js'].flatMap(listed).flatMap(({ names }) => names);
 
 /**
- * A bundler drops the verbs that are not used, and with them their files and wasm modules.
- * @param {string} run one of ENTRIES
+ * The files of both entry points, by path. Each verb has its own, so that a bundler can drop it, or load
+ * it late, with its sources and wasm modules.
  * @param {string} [root] the path from the entry point to js/
  */
-export function entrySource(run, root = '.') {
-  const lines = [`import { ${run} } from '${root}/runtime/run.js';`];
-  for (const { names, path } of listed('functions.js'))
-    lines.push(`export { ${names} } from '${root}/${path}';`);
-  for (const { names, path } of listed('verbs.js')) {
-    lines.push(`import { ${names.map((name) => `${name} as ${name}Verb`)} } from '${root}/${path}';`);
-    for (const name of names)
-      lines.push(`export const ${name} = /* @__PURE__ */ ${run}('${name}', ${name}Verb);`);
+export function entryFiles(root = '.') {
+  const up = posix.join('..', root);
+  /** @type {Map<string, string>} */
+  const files = new Map();
+  for (const [entry, run] of Object.entries(ENTRIES)) {
+    const lines = listed('functions.js').map(
+      ({ names, path }) => `export { ${names} } from '${root}/${path}';\n`,
+    );
+    for (const { names, path } of listed('verbs.js')) {
+      for (const name of names) {
+        lines.push(`export { ${name} } from './${run}/${name}.js';\n`);
+        files.set(
+          `${run}/${name}.js`,
+          `import { ${run} } from '${up}/runtime/run.js';\nimport { ${name} as verb } from '${up}/${path}';\n` +
+            `export const ${name} = /* @__PURE__ */ ${run}('${name}', verb);\n`,
+        );
+      }
+    }
+    files.set(`${entry}.js`, lines.join(''));
   }
-  return `${lines.join('\n')}\n`;
+  return files;
 }

@@ -32,6 +32,24 @@ test('webpack too drops the modules that a program does not use', async () => {
   expect([bundle.includes('name:"search"'), bundle.includes('name:"reduce"')]).toEqual([true, false]);
 });
 
+test('Vite gives each page that is loaded late its own modules', async () => {
+  const folder = project({
+    'index.html': '<script type="module">import("./a.js"); import("./b.js");</script>',
+    'a.js': "import { knn } from 'segdist'; console.log(knn);",
+    'b.js': "import { scatter } from 'segdist'; console.log(scatter);",
+  });
+  await run(folder, join(TOOLS, '.bin/vite'), 'build');
+  const assets = join(folder, 'dist/assets');
+  const holding = (module) =>
+    readdirSync(assets).find((name) =>
+      new RegExp(`name:.${module}.,text`).test(readFileSync(join(assets, name), 'utf8')),
+    );
+  expect([holding('search'), holding('reduce')]).toEqual([
+    expect.stringMatching(/^a-/),
+    expect.stringMatching(/^b-/),
+  ]);
+});
+
 test('the package brings no other with it', () => {
   const names = readdirSync(join(installed(), '..')).filter((name) => !name.startsWith('.'));
   expect(names).toEqual(['requirer', 'segdist']);

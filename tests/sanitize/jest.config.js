@@ -1,12 +1,15 @@
 // Runs the tests of the kernels on the sources in js/, with the stand-ins from this folder.
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { ENTRIES, entrySource } from '../../scripts/package/entries.js';
+import { entryFiles } from '../../scripts/package/entries.js';
 
 const rootDir = fileURLToPath(new URL('../..', import.meta.url));
 
-for (const [entry, run] of Object.entries(ENTRIES)) {
-  writeFileSync(`${rootDir}/build/sanitize/${entry}.js`, entrySource(run, '../../js'));
+for (const [name, text] of entryFiles('../../js')) {
+  const path = `${rootDir}/build/sanitize/${name}`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
 }
 
 /** These need workers, another process, the true allocator or more memory than the sanitizers have. */
