@@ -19,14 +19,15 @@ INLINE uint32_t word_of_flags(sd_dtype dtype, const void *row, uint32_t width, u
   const double *doubles = (const double *)row + word * 32;
   const uint32_t count = min32(width - word * 32, 32);
   uint32_t bits = 0;
-  uint32_t i = 0;
-  for (; i + 4 <= count; i += 4) {
+  UNROLLED_FOR (uint32_t i = 0; i < 32; i += 4) {
+    if (i + 4 > count) continue;
     bits |= (dtype == SD_FLOAT32
                  ? wasm_i32x4_bitmask((v128_t)((f32x4)load(floats + i) != 0))
                  : lane_bits(load(doubles + i) != 0) | lane_bits(load(doubles + i + 2) != 0) << 2)
             << i;
   }
-  for (; i < count; i++) bits |= (uint32_t)(value_at(dtype, row, word * 32 + i) != 0) << i;
+  for (uint32_t i = count / 4 * 4; i < count; i++)
+    bits |= (uint32_t)(value_at(dtype, row, word * 32 + i) != 0) << i;
   return bits;
 }
 

@@ -66,8 +66,8 @@ INLINE void update_and_prefetch(const accumulator_type *type, const options *o, 
   }
   if (prefetches) touch(ahead);
   UNROLLED_FOR (uint32_t i = 0; i < 3 * LANES; i += LANES) {
-    if (i == leading % 4 * LANES) break;
-    store(partial + i, update_field(type, o, load(partial + i), load(x + i)));
+    if (i < leading % 4 * LANES)
+      store(partial + i, update_field(type, o, load(partial + i), load(x + i)));
   }
   store(last, at_last);
 }
