@@ -35,46 +35,53 @@ uint32_t sd_summary_doubles(const sd_fold_request *request) {
   return doubles_of(request->outputs, request->output_count);
 }
 
-// One output's part of the summaries of some cells.
+// Where the summaries of some cells lie.
+typedef struct {
+  double *at[CELLS];
+  uint32_t count;
+} cell_list;
+
+// Cells `first` to `first + count`. Unless `ids` is NULL, it names the place of each group.
+static void list_cells(const sd_fold_request *request, const double *summaries, const int32_t *ids,
+                       uint32_t first, uint32_t count, cell_list *out) {
+  const uint32_t pitch = sd_summary_doubles(request), width = ids ? request->width : UINT32_MAX;
+  uint32_t group = first / width, column = first % width;
+  for (uint32_t i = 0; i < count; i++) {
+    out->at[i] = (double *)summaries + ((ids ? ids[group] * width : 0) + column) * pitch;
+    if (++column < width) continue;
+    column = 0;
+    group++;
+  }
+  out->count = count;
+}
+
+// One output's part of each summary.
 typedef struct {
   sd_accumulator of;
-  double *at; // in the first of all the summaries
-  uint32_t pitch, first, count;
-  const int32_t *ids; // NULL, or where each group of `width` cells lies
-  uint32_t width;
+  uint32_t offset;
 } part;
 
-static part part_of(const sd_fold *fold, const sd_output *output, const double *summaries) {
-  const sd_fold_request *request = &fold->request;
-  return (part){.of = accumulator_of(output),
-                .at = (double *)summaries +
-                      doubles_of(request->outputs, (uint32_t)(output - request->outputs)),
-                .pitch = sd_summary_doubles(request),
-                .width = request->width};
+static part part_of(const sd_fold_request *request, const sd_output *output) {
+  return (part){accumulator_of(output),
+                doubles_of(request->outputs, (uint32_t)(output - request->outputs))};
 }
 
-static double *cell_of(const part *cells, uint32_t i) {
-  const uint32_t cell = cells->first + i;
-  return cells->at + (cells->ids
-                          ? cells->ids[cell / cells->width] * cells->width + cell % cells->width
-                          : cell) *
-                         cells->pitch;
-}
-
-static void load_part(const part *cells, buffer *out) {
-  sd_clear_totals(&cells->of, state_in(out), cells->count);
+static void load_part(const part *own, const cell_list *cells, buffer *out) {
+  const uint32_t fields = total_fields(&own->of);
+  sd_clear_totals(&own->of, state_in(out), cells->count);
   for (uint32_t i = 0; i < cells->count; i++) {
-    const double *cell = cell_of(cells, i);
-    const uint32_t doubles = COUNTS + (cell[ROWS] == 0 ? 0 : total_fields(&cells->of));
+    const double *cell = cells->at[i] + own->offset;
+    const uint32_t doubles = COUNTS + (cell[ROWS] == 0 ? 0 : fields);
     for (uint32_t f = 0; f < doubles; f++) out->field[f][i] = cell[f];
   }
 }
 
-static void store_part(const part *cells, const buffer *in) {
+static void store_part(const part *own, const cell_list *cells, const buffer *in) {
+  const uint32_t doubles = COUNTS + total_fields(&own->of);
   for (uint32_t i = 0; i < cells->count; i++) {
-    double *cell = cell_of(cells, i);
-    for (uint32_t f = 0; f < COUNTS + total_fields(&cells->of); f++)
-      cell[f] = in->field[ROWS][i] == 0 ? 0 : in->field[f][i];
+    double *cell = cells->at[i] + own->offset;
+    const bool is_empty = in->field[ROWS][i] == 0;
+    for (uint32_t f = 0; f < doubles; f++) cell[f] = is_empty ? 0 : in->field[f][i];
   }
 }
 
@@ -98,10 +105,11 @@ static uint32_t write_summaries(const sd_fold *fold, const sd_planned_output *pl
   ALIGNED double results[SD_FINISH_CELLS];
   buffer states;
   zero_bytes(&states, sizeof states);
-  part cells = part_of(fold, planned->output, fold->sink_data);
+  const part own = part_of(&fold->request, planned->output);
   for (uint32_t done = 0; done < how->count; done += CELLS) {
-    cells.first = first + done;
-    cells.count = part_size(how->count, done, CELLS);
+    cell_list cells;
+    list_cells(&fold->request, fold->sink_data, NULL, first + done,
+               part_size(how->count, done, CELLS), &cells);
 #define CASE(T)                                                                                    \
   case T: extend_cells(&T##_TYPE, how, done, cells.count, &states); break;
     switch (planned->type) {
@@ -110,7 +118,7 @@ static uint32_t write_summaries(const sd_fold *fold, const sd_planned_output *pl
     default: __builtin_trap();
     }
 #undef CASE
-    store_part(&cells, &states);
+    store_part(&own, &cells, &states);
   }
   // The results are made only for their range flags.
   return sd_kernels_f64[planned->type].finish(how, results);
@@ -127,8 +135,7 @@ void sd_plan_summaries(sd_job *job, const sd_fold_request *request, double *summ
 
 typedef struct summary_job {
   sd_fold fold; // for its request
-  void (*visit)(const struct summary_job *self, const sd_output *output, part cells,
-                buffer *states);
+  void (*visit)(const struct summary_job *self, uint32_t first, const cell_list *cells);
   const double *summaries;
   double *into;
   const int32_t *ids;
@@ -136,48 +143,59 @@ typedef struct summary_job {
 
 _Static_assert(sizeof(summary_job) <= SD_JOB_BYTES, "the host allocates SD_JOB_BYTES");
 
-static void merge_part(const summary_job *self, const sd_output *output, part cells,
-                       buffer *later) {
-  buffer merged;
-  cells.at = self->into + (cells.at - self->summaries);
-  cells.ids = self->ids;
-  load_part(&cells, &merged);
-  for (uint32_t i = 0; i < cells.count; i++) {
-    merged.field[ROWS][i] += later->field[ROWS][i];
-    merged.field[PRESENT][i] += later->field[PRESENT][i];
+static void merge_summaries(const summary_job *self, uint32_t first, const cell_list *cells) {
+  const sd_fold_request *request = &self->fold.request;
+  cell_list into;
+  list_cells(request, self->into, self->ids, first, cells->count, &into);
+  // The groups lie anywhere, so their cache misses are overlapped by a prefetch.
+  const uint32_t doubles = sd_summary_doubles(request);
+  for (uint32_t i = 0; i < into.count; i++) {
+    for (uint32_t at = 0; at < doubles; at += 64 / sizeof(double)) touch(into.at[i] + at);
+    touch(into.at[i] + doubles - 1);
   }
-  sd_merge_totals(&cells.of, state_in(&merged), state_in(later), state_in(&merged), cells.count);
-  store_part(&cells, &merged);
+  for (uint32_t k = 0; k < request->output_count; k++) {
+    const part own = part_of(request, &request->outputs[k]);
+    buffer merged, later;
+    load_part(&own, &into, &merged);
+    load_part(&own, cells, &later);
+    for (uint32_t i = 0; i < cells->count; i++) {
+      merged.field[ROWS][i] += later.field[ROWS][i];
+      merged.field[PRESENT][i] += later.field[PRESENT][i];
+    }
+    sd_merge_totals(&own.of, state_in(&merged), state_in(&later), state_in(&merged), cells->count);
+    store_part(&own, &into, &merged);
+  }
 }
 
-static void finish_part(const summary_job *self, const sd_output *output, part cells,
-                        buffer *states) {
-  ALIGNED double results[CELLS];
-  sd_add_errors(&cells.of, state_in(states), cells.count);
-  const sd_finishing how = {.reducer = reducer_row(output->reducer),
-                            .output = output,
-                            .count = cells.count,
-                            .fields = state_in(states),
-                            .rows = states->field[ROWS],
-                            .present = states->field[PRESENT],
-                            .correction = self->fold.request.correction};
-  cells.of.kernels->finish(&how, results);
-  sd_write_results(&self->fold, output, results, cells.count, cells.first);
+static void finish_summaries(const summary_job *self, uint32_t first, const cell_list *cells) {
+  const sd_fold_request *request = &self->fold.request;
+  for (uint32_t k = 0; k < request->output_count; k++) {
+    const sd_output *output = &request->outputs[k];
+    const part own = part_of(request, output);
+    ALIGNED double results[CELLS];
+    buffer states;
+    load_part(&own, cells, &states);
+    sd_add_errors(&own.of, state_in(&states), cells->count);
+    const sd_finishing how = {.reducer = reducer_row(output->reducer),
+                              .output = output,
+                              .count = cells->count,
+                              .fields = state_in(&states),
+                              .rows = states.field[ROWS],
+                              .present = states.field[PRESENT],
+                              .correction = request->correction};
+    own.of.kernels->finish(&how, results);
+    sd_write_results(&self->fold, output, results, cells->count, first);
+  }
 }
 
 static bool visit_cells(sd_job *job, uint32_t task, uint32_t step, void *scratch) {
   const summary_job *self = (summary_job *)job;
   const sd_fold_request *request = &self->fold.request;
   const uint32_t end = min32((task + 1) * TASK_CELLS, request->segments * request->width);
-  buffer states;
-  for (const sd_output *output = request->outputs;
-       output < request->outputs + request->output_count; output++) {
-    part cells = part_of(&self->fold, output, self->summaries);
-    for (cells.first = task * TASK_CELLS; cells.first < end; cells.first += CELLS) {
-      cells.count = part_size(end, cells.first, CELLS);
-      load_part(&cells, &states);
-      self->visit(self, output, cells, &states);
-    }
+  for (uint32_t first = task * TASK_CELLS; first < end; first += CELLS) {
+    cell_list cells;
+    list_cells(request, self->summaries, NULL, first, part_size(end, first, CELLS), &cells);
+    self->visit(self, first, &cells);
   }
   return true;
 }
@@ -194,11 +212,11 @@ static summary_job *plan_visit(sd_job *job, const sd_fold_request *request,
 void sd_merge_summaries(sd_job *job, const sd_fold_request *request, double *into,
                         const double *from, const int32_t *ids) {
   summary_job *self = plan_visit(job, request, from);
-  self->visit = merge_part;
+  self->visit = merge_summaries;
   self->into = into;
   self->ids = ids;
 }
 
 void sd_finish_summaries(sd_job *job, const sd_fold_request *request, const double *summaries) {
-  plan_visit(job, request, summaries)->visit = finish_part;
+  plan_visit(job, request, summaries)->visit = finish_summaries;
 }
