@@ -7,6 +7,7 @@ import { foldSummaries } from '../reduce/summaries.js';
 import { handleOptions, readOptions } from '../runtime/options.js';
 import { checkVector, readReal } from '../tensor/operand.js';
 import { useQueue } from './accumulator.js';
+import { copyRows, shouldWait } from './backlog.js';
 import { columnsOf } from './keys.js';
 import { emptyRowShape, makePart, summariesOf } from './part.js';
 
@@ -38,7 +39,9 @@ export function accumulate(call, handle, input, given) {
   const rowShape = hasRows || x.shape.length > 1 ? x.shape.slice(1) : emptyRowShape(reduction);
   // Rows that could give no result are refused now, and not at each later `result()`.
   makeOutputs(call, reduction, { dtype, shape: [0], hasFeatures: rowShape.length > 0 });
-  const part = makePart(call, { keys, size, rowShape, dtype, hasRows }, doubles);
+  const waits = shouldWait(fold);
+  const part = makePart(call, { keys, size, rowShape, dtype, hasRows }, waits ? 0 : doubles);
+  if (waits) return queue.add(call, 'x', { ...part, rows: copyRows(call, fold, part.store) });
   if (!hasRows) summariesOf(part).fill(0);
   return queue.add(call, 'x', part, hasRows ? foldSummaries(call, fold, reduction, part.at) : undefined);
 }

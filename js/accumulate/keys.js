@@ -43,6 +43,17 @@ export function copyKey(key) {
   return typeof key === 'object' && key !== null ? new Date(Number(key)) : key;
 }
 
+/**
+ * One number for each pair of ids.
+ * @param {Int32Array} left
+ * @param {Int32Array} right
+ */
+function pairsOf(left, right) {
+  const pairs = new Float64Array(left.length);
+  for (let i = 0; i < pairs.length; i++) pairs[i] = left[i] * MAX_KEYS + right[i];
+  return pairs;
+}
+
 export class GroupKeys {
   size = 0;
   /** For each column: its distinct keys, and their distinct pairs with the columns before it. */
@@ -71,8 +82,7 @@ export class GroupKeys {
     for (const [i, column] of columnsOf(keys).entries()) {
       const { distinct, pairs } = this.#sets[i];
       const ids = distinct.add(call, 'keys', column);
-      const pairOf = (/** @type {number} */ id, /** @type {number} */ row) => codes[row] * MAX_KEYS + id;
-      codes = i === 0 ? ids : pairs.add(call, 'keys', new Float64Array(ids).map(pairOf));
+      codes = i === 0 ? ids : pairs.add(call, 'keys', pairsOf(codes, ids));
     }
     return codes;
   }
@@ -85,7 +95,8 @@ export class GroupKeys {
   match(call, keys) {
     const codes = this.codesOf(call, keys);
     let size = this.size;
-    const ids = codes.map((code) => this.#groups[code] ?? size++);
+    const ids = new Int32Array(codes.length);
+    for (let row = 0; row < ids.length; row++) ids[row] = this.#groups[codes[row]] ?? size++;
     const keep = () => {
       const [own, given] = [columnsOf(this.keys), columnsOf(keys)];
       for (let row = 0; this.size < size; row++) {

@@ -17,7 +17,8 @@ import { namesOf } from './keys.js';
  * @property {Dtype} dtype that the values were read as
  * @property {boolean} hasRows if not, it goes with parts of any form
  *
- * @typedef {Contents & { store: Store, at: number, length: number }} Part its summaries are `length` doubles
+ * @typedef {Contents & { store: Store, at: number, length: number, rows?: import('./backlog.js').Rows }} Part
+ *   its summaries are `length` doubles, unless it has the `rows` themselves in their place
  */
 
 /**

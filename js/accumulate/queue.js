@@ -1,5 +1,6 @@
 // The parts on their way into an accumulator. They are made side by side, but merged in the order of
 // their calls.
+import { runHere } from '../runtime/job.js';
 import { formOf } from './part.js';
 import { Totals } from './totals.js';
 
@@ -15,6 +16,15 @@ import { Totals } from './totals.js';
  * @property {boolean} isLeft by a sync call, which could not wait for the async ones before it
  * @property {() => void} [wake] for an async call that waits
  */
+
+/**
+ * Runs some steps with no pause in which another call could begin the same.
+ * @param {Call} call
+ * @param {Steps<void>} steps
+ */
+function runAtOnce(call, steps) {
+  for (const job of steps) if (typeof job === 'number') runHere(call, job);
+}
 
 export class Queue {
   /** @type {Turn[]} */
@@ -34,13 +44,19 @@ export class Queue {
    * @param {Call} call
    */
   settle(call) {
+    this.#mergeLeft(call);
+    runAtOnce(call, this.totals.flush(call));
+    return this.totals.part;
+  }
+
+  /** @param {Call} call */
+  #mergeLeft(call) {
     while (this.#turns[0]?.isLeft) {
       const { part } = this.#turns[0];
-      this.totals.merge(call, part);
+      runAtOnce(call, this.totals.merge(call, part));
       this.#turns.shift();
       this.store.drop(part.store);
     }
-    return this.totals.part;
   }
 
   /**
@@ -58,15 +74,17 @@ export class Queue {
     this.#turns.push(turn);
     try {
       if (writing) yield* writing;
+      // The piece has been read, so later jobs may go to workers.
+      call.inputs.streaming = false;
       if (call.async && this.#firstRunning() !== turn) yield new Promise((resolve) => (turn.wake = resolve));
       // Nothing of the user's may fail the call once it has had an effect.
       call.progress.listener?.(1);
       call.progress.listener = undefined;
       call.beginOut();
-      this.settle(call);
+      this.#mergeLeft(call);
       turn.isLeft = this.#turns[0] !== turn;
       if (turn.isLeft) this.store.hold(part.store);
-      else this.totals.merge(call, part);
+      else yield* this.totals.merge(call, part);
     } finally {
       if (!turn.isLeft) this.#turns.splice(this.#turns.indexOf(turn), 1);
       this.#firstRunning()?.wake?.();

@@ -1,18 +1,24 @@
 // All that an accumulator has taken in: one part, which grows as others are merged into it.
-import { mergeSummaries, summaryDoubles } from '../reduce/summaries.js';
+import { mapIds } from '../keys/columns.js';
+import { foldSummaries, mergeSummaries, summaryDoubles } from '../reduce/summaries.js';
 import { available } from '../runtime/heap.js';
-import { runHere } from '../runtime/job.js';
+import { startJob } from '../runtime/job.js';
 import { copyIn } from '../runtime/transfer.js';
 import { float64, int32, sizeOf } from '../tensor/dtypes.js';
+import { sd_context_reset, sd_job_step } from '../wasm/core.js';
+import { Backlog } from './backlog.js';
 import { GroupKeys } from './keys.js';
-import { emptyRowShape, summariesOf } from './part.js';
+import { emptyRowShape, makePart, summariesOf } from './part.js';
 
 /**
  * @import { Reduction } from '../reduce/reducers.js'
- * @import { Call } from '../runtime/call.js'
+ * @import { Call, Steps } from '../runtime/call.js'
  * @import { Store } from '../runtime/store.js'
  * @import { Part } from './part.js'
  */
+
+/** So many steps of a merge take a few milliseconds. */
+const STEPS_PER_PAUSE = 8;
 
 export class Totals {
   /** @type {Part} */
@@ -21,6 +27,10 @@ export class Totals {
   #capacity = 0;
   #groups;
   #owner;
+  /** @type {Backlog | undefined} */
+  #backlog;
+  /** Runs a step of the merge that has paused, and says whether more remain. @type {(() => unknown) | undefined} */
+  #step;
 
   /**
    * @param {Call} call
@@ -38,37 +48,95 @@ export class Totals {
 
   /**
    * Merges in a part of the same form. If that fails, nothing has changed. The call must be past aborting.
+   * While it pauses, other calls may `flush`, but not `merge`.
    * @param {Call} call
-   * @param {Part} added
+   * @param {Part} given
+   * @returns {Steps<void>}
    */
-  merge(call, added) {
+  *merge(call, { rows, ...added }) {
     const old = this.part;
     if (old.hasRows && !added.hasRows) return;
+    if (!rows || !this.#backlog?.takes(rows, old.size)) yield* this.flush(call);
     const groups = old.hasRows ? this.#groups : new GroupKeys(added.keys, call.memory.child());
     const { ids, size, keep } = groups.match(call, added.keys);
-    const width = sizeOf(added.rowShape);
-    const length = size * width * this.doubles;
+    const length = size * sizeOf(added.rowShape) * this.doubles;
     const { store, at, capacity } = this.#roomFor(call, length);
-    const idsAt = call.memory.temporary(ids.byteLength);
-    call.inputs.commit();
-
     const dtype = old.hasRows && old.dtype !== added.dtype ? float64 : added.dtype;
     const part = { ...added, keys: groups.keys, size, dtype, store, at, length };
+    const step = this.#startMerge(call, part, added, ids);
+    if (rows) mapIds(call, rows.ids.at, rows.ids.length, ids);
+
+    // Nothing can fail from here on.
     const kept = old.hasRows ? old.length : 0;
     if (store !== old.store) summariesOf(part).set(summariesOf({ ...old, length: kept }));
     summariesOf(part).fill(0, kept);
-    if (added.length > 0) {
-      copyIn(ids, int32, idsAt);
-      const request = { into: at, from: added.at, ids: idsAt, groups: added.size, width };
-      runHere(call, mergeSummaries(call, this.reduction, request));
-    }
-
     keep();
     this.#replace(old.store, store);
     this.#replace(this.#groups.store, groups.store);
     this.part = part;
     this.#groups = groups;
     this.#capacity = capacity;
+    if (rows) (this.#backlog ??= new Backlog(this.#owner.child())).add(rows, added.store);
+    yield* this.#runMerge(step);
+  }
+
+  /**
+   * Brings the summaries up to date: ends a merge that has paused, and folds the backlog.
+   * @param {Call} call
+   * @returns {Steps<void>}
+   */
+  *flush(call) {
+    this.#endMerge();
+    const backlog = this.#backlog;
+    if (!backlog) return;
+    const { fold, groups } = backlog.fold(call, this.part.size);
+    const folded = makePart(call, { ...this.part, size: fold.segments }, this.doubles);
+    yield* foldSummaries(call, fold, this.reduction, folded.at);
+    // Another call may have flushed meanwhile.
+    if (backlog !== this.#backlog) return;
+    const step = this.#startMerge(call, this.part, folded, groups);
+    this.#backlog = undefined;
+    this.#owner.drop(backlog.store);
+    yield* this.#runMerge(step);
+  }
+
+  /**
+   * Takes all the memory that a merge of summaries needs, and gives what runs its next step.
+   * @param {Call} call
+   * @param {Part} into
+   * @param {Part} from
+   * @param {Int32Array} [ids] of the groups of `from` in `into`, if they differ
+   */
+  #startMerge(call, into, from, ids) {
+    call.inputs.commit();
+    if (from.length === 0) return undefined;
+    const idsAt = ids ? call.memory.descriptor(ids.byteLength) : 0;
+    if (ids) copyIn(ids, int32, idsAt);
+    const request = { into: into.at, from: from.at, ids: idsAt, groups: from.size };
+    const job = mergeSummaries(call, this.reduction, { ...request, width: sizeOf(from.rowShape) });
+    startJob(call, job);
+    const { context } = call.memory;
+    sd_context_reset(context);
+    return () => sd_job_step(job, context);
+  }
+
+  /**
+   * The totals change in place, so a merge stays on this thread, where whoever needs them can end it.
+   * @param {(() => unknown) | undefined} step
+   * @returns {Steps<void>}
+   */
+  *#runMerge(step) {
+    this.#step = step;
+    try {
+      for (let steps = 1; this.#step?.(); steps++) if (steps % STEPS_PER_PAUSE === 0) yield;
+    } finally {
+      this.#endMerge();
+    }
+  }
+
+  #endMerge() {
+    while (this.#step?.());
+    this.#step = undefined;
   }
 
   /**

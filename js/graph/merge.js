@@ -2,9 +2,8 @@
 import { shown } from '../checks/errors.js';
 import { commonDtype } from '../reduce/fold.js';
 import { handleOptions, readOptions } from '../runtime/options.js';
-import { operandAt, sameShape } from '../tensor/operand.js';
+import { operandAt, sameShape, writeEndToEnd } from '../tensor/operand.js';
 import { endOf, itemSet, totalOf } from './sets.js';
-import { writeEndToEnd } from './staging.js';
 import { Graph, readGraph, Topology, writeEnds } from './topology.js';
 
 /**

@@ -1,13 +1,12 @@
 // Bringing the tensors of several edge sets into wasm memory, each only once however many sets share it.
-import { float64, sizeOf } from '../tensor/dtypes.js';
-import { operandAt } from '../tensor/operand.js';
+import { float64 } from '../tensor/dtypes.js';
+import { operandAt, writeEndToEnd } from '../tensor/operand.js';
 import { checkTotal } from './sets.js';
 
 /**
  * @import { Call } from '../runtime/call.js'
  * @import { Dtype } from '../tensor/dtypes.js'
  * @import { Operand } from '../tensor/operand.js'
- * @import { Placed } from '../tensor/resident.js'
  */
 
 /**
@@ -53,23 +52,6 @@ export function endToEnd(call, operands, as) {
   const rows = operands.reduce((sum, each) => sum + each.shape[0], 0);
   const joined = { shape: [rows, ...shape.slice(1)], dtype, store: call.memory };
   return [operandAt(name, writeEndToEnd(call, operands, joined))];
-}
-
-/**
- * Makes one tensor of the rows of several.
- * @param {Call} call
- * @param {Operand[]} operands
- * @param {Omit<Placed, 'at'>} form
- * @returns {Placed}
- */
-export function writeEndToEnd(call, operands, { shape, dtype, store }) {
-  const at = store.allocate(sizeOf(shape) * dtype.parts * dtype.bytes);
-  let out = at;
-  for (const operand of operands) {
-    call.inputs.write(operand, dtype, out);
-    out += operand.length * dtype.bytes;
-  }
-  return { at, shape, dtype, store };
 }
 
 /**

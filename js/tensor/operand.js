@@ -156,6 +156,23 @@ export function readReal(call, name, input) {
 }
 
 /**
+ * Makes one tensor of the rows of several.
+ * @param {Call} call
+ * @param {Operand[]} operands
+ * @param {Omit<Placed, 'at'>} form
+ * @returns {Placed}
+ */
+export function writeEndToEnd(call, operands, { shape, dtype, store }) {
+  const at = store.allocate(sizeOf(shape) * dtype.parts * dtype.bytes);
+  let out = at;
+  for (const operand of operands) {
+    call.inputs.write(operand, dtype, out);
+    out += operand.length * dtype.bytes;
+  }
+  return { at, shape, dtype, store };
+}
+
+/**
  * Checks that an operand is `[n]` or `[n, 1]`.
  * @param {Call} call
  * @param {Operand} operand
