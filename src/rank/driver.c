@@ -21,6 +21,7 @@ typedef struct {
   uint32_t tiles;
   uint32_t task_slices;
   uint32_t capacity;
+  uint32_t row_work; // beside that of its values
 } top_k_job;
 _Static_assert(sizeof(top_k_job) <= SD_JOB_BYTES, "the job fits");
 
@@ -101,9 +102,7 @@ static void filter_block(top_k_job *self, top_k_task *task) {
   task->block += values * dtype_bytes(request->dtype);
   task->block_rows -= rows.count;
   task->done.filtered += rows.count;
-  // Scattering into cells beyond the cache waits for memory at each row.
-  const bool is_cold = (uint64_t)task->cell_count * self->capacity * sizeof(sd_hit) > NEAR_BYTES;
-  task->cells.work += values + (is_cold ? rows.count * HIT_WORK : 0);
+  task->cells.work += values + rows.count * self->row_work;
 }
 
 // Sorts the SORT_HITS hits from `first` on into their final places. Called for each such part in
@@ -172,14 +171,22 @@ void sd_plan_top_k(sd_job *job, const sd_top_k_request *request) {
   const uint32_t k = request->k;
   const uint32_t tile = min32(request->width, MAX_TILE);
   const uint64_t cells = (uint64_t)request->groups * tile;
-  const uint64_t slice_work = (uint64_t)request->rows * tile + cells * (k + 2) * HIT_WORK;
+  const uint32_t capacity = min32(k > MAX_INSERTION_K ? 2 * k : k, request->rows + 1);
+  // Scattering into cells beyond the cache waits for memory at each row.
+  const uint32_t row_work = cells * capacity * sizeof(sd_hit) > NEAR_BYTES ? HIT_WORK : 0;
+  // Of n values in random order, about k (1 + log(n / k)) pass a cell's threshold.
+  const uint64_t values = (uint64_t)request->rows * tile;
+  const uint64_t hits = cells * k * (64 - __builtin_clzll(values / (cells * k) | 1));
+  const uint64_t slice_work = values + (uint64_t)request->rows * row_work +
+                              ((hits < values ? hits : values) + cells * (k + 2)) * HIT_WORK;
   *self = (top_k_job){
       .request = *request,
       .ids = {.source = request->ids, .limit = request->groups, .ignored = request->ignored},
       .tile = tile,
       .tiles = ceil_div(request->width, tile),
       .task_slices = clamp32(STEP_WORK / slice_work, 1, request->outer),
-      .capacity = min32(k > MAX_INSERTION_K ? 2 * k : k, request->rows + 1),
+      .capacity = capacity,
+      .row_work = row_work,
   };
   sd_arena arena = {0};
   carve_cells(self, &arena, &(sd_rank_cells){0});

@@ -41,13 +41,24 @@ INLINE void admit(sd_rank_cells *cells, uint32_t cell, real key, uint32_t row) {
   if (count == k) exclude_from(cells, cell, hits[k - 1]);
 }
 
+// The greatest key among the last k values, which those k reach. Few others of a rising run do.
+INLINE real worst_of_last(const real *values, uint32_t count, uint32_t k, real sign) {
+  if (count < k) return INFINITY;
+  real worst = -INFINITY;
+  for (uint32_t i = count - k; i < count; i++) {
+    if (isnan(values[i])) return INFINITY;
+    if (values[i] * sign > worst) worst = values[i] * sign;
+  }
+  return worst;
+}
+
 enum { MAX_STRIPES = 96 };
 
 // A key that k of the values are sure to reach, found without a branch: they are dealt into a few
 // more than k stripes, and it is the k-th least of the stripes' least keys. Few others pass it.
 NOINLINE real estimate_threshold(const real *values, uint32_t count, uint32_t k, real sign) {
   const uint32_t stripes = min32(round_up(k + k / 2, 16), count / LANES * LANES);
-  if (stripes > MAX_STRIPES) return INFINITY;
+  if (stripes > MAX_STRIPES) return worst_of_last(values, count, k, sign);
   ALIGNED real least[MAX_STRIPES];
   const vec signs = splat(sign);
   const vec infinity = constant(INFINITY);

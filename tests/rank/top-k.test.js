@@ -96,6 +96,14 @@ describe.each([Float32Array, Float64Array])('in a %p', (Type) => {
     }
   });
 
+  test.each([70, 300])('a rising run gives its last %i, with ties and NaN among them', (k) => {
+    for (const gap of [1e9, 97]) {
+      const data = filled(Type, 20_000, (i) => (i % gap === 96 ? NaN : Math.floor(i / 3)));
+      const x = { data, shape: [data.length], dtype: Type === Float32Array ? 'float32' : 'float64' };
+      expect(mismatch(topK(x, k), reference(x, k, { axis: 0 }))).toBeUndefined();
+    }
+  });
+
   test('the least step beyond a tie is seen', () => {
     const x = new Type(100);
     x[99] = Type === Float32Array ? 2 ** -149 : Number.MIN_VALUE;
