@@ -32,6 +32,9 @@ typedef struct {
 // components or lies outside its stated one, or the number of edges if there is none.
 void SD_API(sd_plan_edge_components)(sd_job *job, const sd_edge_components *request);
 
+// Replaces each degree by its square root.
+void SD_API(sd_plan_degree_roots)(sd_job *job, double *degrees, uint32_t count);
+
 // The message along edge e is a row of `width` numbers:
 //
 //   weight * activation(values[senders[e]] + receiver_values[receivers[e]] + edge_values[e])
@@ -50,17 +53,18 @@ typedef struct {
   const sd_source *weights; // [edges][heads]
   // Unless NULL, [nodes][heads]: a weight is divided by the roots of its two ends' degrees, and is
   // 0 if either is. A sender or receiver i is node i % nodes.
-  const double *degrees;
+  const double *degree_roots;
   uint32_t nodes;
 } sd_message;
 
 // Makes the sd_producer of a fold over messages, whose entry j is edge order[j], with the sender
 // sorted_senders[j]. It computes the fold's values if a message has a sum or an activation, and its
-// weights if there are degrees. The fold reads the rest itself.
+// weights if there are degrees. The fold reads the rest itself. `offsets` are the fold's, or NULL
+// if the message's receivers are not the numbers of its segments.
 enum { SD_MESSAGE_PRODUCER_BYTES = 192 };
 void SD_API(
     sd_message_producer_init)(void *producer, const sd_message *message, const int32_t *order,
-                              const int32_t *sorted_senders);
+                              const int32_t *sorted_senders, const int32_t *offsets);
 
 // Writes the messages of `count` edges from `first` on, as float32 or float64.
 typedef struct {

@@ -1,6 +1,7 @@
-// The total weight that each node receives, by which `normalize` divides.
+// The root of the total weight that each node receives, by which `normalize` divides.
 import { Fold, foldInto } from '../reduce/fold.js';
 import { float64 } from '../tensor/dtypes.js';
+import { sd_plan_degree_roots } from '../wasm/graph.js';
 import { SD_COUNT, SD_SUM } from '../wasm/reduce.js';
 import { headsOf } from './message-options.js';
 
@@ -17,7 +18,7 @@ import { headsOf } from './message-options.js';
  * @param {Operand[]} mask empty if every edge counts
  * @returns {Steps<{ at: number, heads: number }>} float64 `[nodes, heads]`
  */
-export function* findDegrees(call, { topology, sets, tag }, weights, mask) {
+export function* findDegreeRoots(call, { topology, sets, tag }, weights, mask) {
   const grouping = topology.grouping(call, sets, tag);
   // Without weights, any values of the right shape will do to be counted.
   const values = [weights, mask].find(({ length }) => length > 0) ?? [grouping.ids];
@@ -34,6 +35,10 @@ export function* findDegrees(call, { topology, sets, tag }, weights, mask) {
     yield* foldInto(call, fold, [
       { reducer: weights.length ? SD_SUM : SD_COUNT, out: at, dtype: float64.code },
     ]);
+    const job = call.memory.job();
+    sd_plan_degree_roots(job, at, grouping.size * heads);
+    call.progress.share = 0.01;
+    yield job;
   }
   return { at, heads };
 }

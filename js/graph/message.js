@@ -42,9 +42,9 @@ function sourceOf(call, operands) {
  * The fields of an `sd_message`.
  * @param {Call} call
  * @param {Message} message staged
- * @param {{ at: number, heads: number }} [degrees]
+ * @param {{ at: number, heads: number }} [roots]
  */
-export function describeMessage(call, message, degrees) {
+export function describeMessage(call, message, roots) {
   const { topology, sets, shared, tag, from } = message.edges;
   const { values, receiverValues } = message;
   const shifts = receiverValues.pieces.length > 0 ? receiverValues.firstRows : undefined;
@@ -56,9 +56,9 @@ export function describeMessage(call, message, degrees) {
     edge_values: sourceOf(call, message.edgeValues),
     width: sizeOf(message.rowShape) * message.dtype.parts,
     activation: message.activation,
-    heads: degrees?.heads ?? headsOf(message.weights),
+    heads: roots?.heads ?? headsOf(message.weights),
     weights: sourceOf(call, message.weights),
-    degrees: degrees?.at ?? 0,
+    degree_roots: roots?.at ?? 0,
     nodes: shared.total,
   };
 }

@@ -3,7 +3,7 @@ import { computeOptions, readOptions } from '../runtime/options.js';
 import { sizeOf } from '../tensor/dtypes.js';
 import { deliver, makeResult, refuseOut } from '../tensor/results.js';
 import { sd_plan_messages } from '../wasm/graph.js';
-import { findDegrees } from './degrees.js';
+import { findDegreeRoots } from './degrees.js';
 import { MESSAGE_OPTIONS, readMessage } from './message-options.js';
 import { describeMessage, stageMessage } from './message.js';
 
@@ -22,8 +22,8 @@ export function* messages(call, g, given) {
   const { edges, rowShape, dtype } = message;
   if (edges.listed) refuseOut(call);
   const results = edges.sets.map(({ total }) => makeResult(call, [total, ...rowShape], dtype));
-  const degrees = message.normalize ? yield* findDegrees(call, edges, message.weights, []) : undefined;
-  const request = { message: describeMessage(call, message, degrees), first: 0, dtype: dtype.code };
+  const roots = message.normalize ? yield* findDegreeRoots(call, edges, message.weights, []) : undefined;
+  const request = { message: describeMessage(call, message, roots), first: 0, dtype: dtype.code };
   const delivered = [];
   for (const [i, result] of results.entries()) {
     const [count] = result.shape;

@@ -2,7 +2,7 @@
 import { PYG, readReduction, REDUCER_OPTIONS } from '../reduce/reducers.js';
 import { computeOptions, readOptions } from '../runtime/options.js';
 import { SD_MESSAGE_PRODUCER_BYTES, sd_message_producer_init } from '../wasm/graph.js';
-import { findDegrees } from './degrees.js';
+import { findDegreeRoots } from './degrees.js';
 import { headsOf, MESSAGE_OPTIONS, readEdgeFactors, readMessage } from './message-options.js';
 import { describeMessage, stageMessage } from './message.js';
 import { foldOverSets, reduceItems } from './pool.js';
@@ -43,18 +43,19 @@ function foldOfSenders(call, { edges, values, weights }, mask) {
  */
 function* foldOfMessages(call, given, givenMask) {
   const [message, mask] = [stageMessage(call, given), stageAll(call, givenMask)];
-  const degrees = message.normalize
-    ? yield* findDegrees(call, message.edges, message.weights, mask)
+  const roots = message.normalize
+    ? yield* findDegreeRoots(call, message.edges, message.weights, mask)
     : undefined;
   const fold = foldOfSenders(call, message, mask);
-  if (degrees) {
-    fold.weights = { operands: [], repeat: fold.width / degrees.heads };
+  if (roots) {
+    fold.weights = { operands: [], repeat: fold.width / roots.heads };
     fold.multiply = true;
   }
-  const description = describeMessage(call, message, degrees);
-  fold.producer = ({ order, through }) => {
+  const description = describeMessage(call, message, roots);
+  const isShifted = message.receiverValues.firstRows.some((row) => row > 0);
+  fold.producer = ({ offsets, order, through }) => {
     const producer = call.memory.descriptor(SD_MESSAGE_PRODUCER_BYTES);
-    sd_message_producer_init(producer, description, order, through);
+    sd_message_producer_init(producer, description, order, through, isShifted ? 0 : offsets);
     return producer;
   };
   return fold;

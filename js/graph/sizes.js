@@ -1,7 +1,9 @@
 // How many items each component has, from `size`, `sizes` or `batch`.
 import { wholeNumber } from '../checks/arguments.js';
-import { checkIds, intAt, readIndex } from '../ids/ids.js';
+import { checkIds, readIndex } from '../ids/ids.js';
 import { runHere } from '../runtime/job.js';
+import { viewOf } from '../runtime/transfer.js';
+import { int32 } from '../tensor/dtypes.js';
 import { checkVector } from '../tensor/operand.js';
 import { SD_MAX_INDEX } from '../wasm/core.js';
 import { sd_group } from '../wasm/index.js';
@@ -19,9 +21,12 @@ const MAX_BATCH_COMPONENTS = 2 ** 24;
  * The int32 values at an address, as a plain array.
  * @param {number} at
  * @param {number} length
+ * @returns {number[]}
  */
 export function intsAt(at, length) {
-  return Array.from({ length }, (_, i) => intAt(at, i));
+  const [ints, list] = [viewOf(int32), new Array(length)];
+  for (let i = 0; i < length; i++) list[i] = ints[at / 4 + i];
+  return list;
 }
 
 /**
@@ -57,7 +62,9 @@ export function readBatch(call, label, { batch, size, sizes }) {
   const job = call.memory.job();
   sd_group(job, { ids, count: index.length, size: components, offsets });
   runHere(call, job);
-  return Array.from({ length: components }, (_, i) => intAt(offsets, i + 1) - intAt(offsets, i));
+  const counts = intsAt(offsets + 4, components);
+  for (let i = components - 1; i > 0; i--) counts[i] -= counts[i - 1];
+  return counts;
 }
 
 /**

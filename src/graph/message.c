@@ -4,17 +4,46 @@
 #include "core/convert.h"
 #include "core/simd.h"
 
+void sd_list_receivers(const sd_message *message, const sd_edge_block *chunk, int32_t *out) {
+  const uint32_t first = chunk->first, count = chunk->count;
+  const uint32_t *offsets = (const uint32_t *)chunk->offsets;
+  if (!offsets) {
+    for (uint32_t i = 0; i < count; i++) out[i] = message->receivers[chunk->edges[i]];
+    return;
+  }
+  // The offsets are read in sequence, where the edges' own receivers would each be a cache miss.
+  uint32_t node = 0;
+  for (uint32_t left = message->nodes; left > 1; left -= left / 2)
+    node += offsets[node + left / 2] <= first ? left / 2 : 0;
+  // Each node is written at its first edge, and then carried forward, so that no branch is
+  // mispredicted.
+  zero_bytes(out, count * sizeof(int32_t));
+  out[0] = (int32_t)node;
+  while (offsets[++node] < first + count) out[offsets[node] - first] = (int32_t)node;
+  for (uint32_t i = 0, last = 0; i < count; i++)
+    out[i] = (int32_t)(last = max32(last, (uint32_t)out[i]));
+}
+
+// Where the roots of sender or receiver `id` start. A division is slow, and seldom needed.
+INLINE uint32_t roots_of(uint32_t id, uint32_t nodes, uint32_t heads) {
+  return (RARELY(id >= nodes) ? id % nodes : id) * heads;
+}
+
 // Divides each weight by the roots of the degrees at its edge's two ends.
 static void normalize(const sd_message *message, const sd_edge_block *chunk, double *weights) {
-  const double *degrees = message->degrees + chunk->column;
-  for (uint32_t i = 0; i < chunk->count; i++) {
-    const uint32_t sender = (uint32_t)chunk->senders[i] % message->nodes;
-    const uint32_t receiver = (uint32_t)message->receivers[chunk->edges[i]] % message->nodes;
-    for (uint32_t head = 0; head < chunk->columns; head++, weights++) {
-      const vec ends = {degrees[sender * message->heads + head],
-                        degrees[receiver * message->heads + head]};
-      const vec roots = vsqrt(ends);
-      *weights = any(ends == 0) ? 0 : *weights / (roots[0] * roots[1]);
+  const double *roots = message->degree_roots + chunk->column;
+  const uint32_t nodes = message->nodes, heads = message->heads;
+  const uint32_t count = chunk->count, columns = chunk->columns;
+  const int32_t *senders = chunk->senders;
+  int32_t receivers[CHUNK_EDGES];
+  sd_list_receivers(message, chunk, receivers);
+  for (uint32_t head = 0; head < columns; head++) {
+    for (uint32_t i = 0; i < count; i++) {
+      const double sender = roots[roots_of((uint32_t)senders[i], nodes, heads) + head];
+      const double receiver = roots[roots_of((uint32_t)receivers[i], nodes, heads) + head];
+      double *weight = weights + i * columns + head;
+      const double share = *weight / (sender * receiver);
+      *weight = sender == 0 || receiver == 0 ? 0 : share;
     }
   }
 }
@@ -32,7 +61,7 @@ static void read_weights(sd_job *job, const sd_message *message, const sd_edge_b
   } else {
     fill_doubles(weights, 1, chunk->count * chunk->columns);
   }
-  if (message->degrees) normalize(message, chunk, weights);
+  if (message->degree_roots) normalize(message, chunk, weights);
 }
 
 static void weights_chunk(sd_job *job, const sd_message *message, const sd_edge_block *chunk,
@@ -57,7 +86,7 @@ static void values_chunk(sd_job *job, const sd_message *message, const sd_edge_b
   ALIGNED double buffer[CHUNK_ELEMENTS];
   const double *weights = NULL;
   uint32_t weight_count = 0;
-  if (message->weights || message->degrees) {
+  if (message->weights || message->degree_roots) {
     sd_edge_block heads = *chunk;
     heads.column = chunk->column / head_width(message);
     heads.columns = ceil_div(chunk->column + chunk->columns, head_width(message)) - heads.column;
@@ -83,6 +112,8 @@ INLINE void in_chunks(sd_edge_block_fn *compute, sd_job *job, const sd_message *
     for (uint32_t column = 0; column < block->columns; column += CHUNK_ELEMENTS) {
       const sd_edge_block chunk = {.edges = block->edges + first,
                                    .senders = block->senders + first,
+                                   .offsets = block->offsets,
+                                   .first = block->first + first,
                                    .count = part_size(block->count, first, chunk_edges),
                                    .column = block->column + column,
                                    .columns = part_size(block->columns, column, CHUNK_ELEMENTS)};

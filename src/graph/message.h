@@ -9,6 +9,9 @@
 typedef struct {
   const int32_t *edges;
   const int32_t *senders; // of those edges
+  // Unless NULL, the edges are entries of a CSR order by receiver, from entry `first` on.
+  const int32_t *offsets;
+  uint32_t first;
   uint32_t count;
   uint32_t column;
   uint32_t columns;
@@ -27,6 +30,8 @@ sd_edge_block_fn sd_message_weights;
 enum { CHUNK_EDGES = 256, CHUNK_ELEMENTS = 2048 };
 
 INLINE uint32_t head_width(const sd_message *message) { return message->width / message->heads; }
+
+void sd_list_receivers(const sd_message *message, const sd_edge_block *chunk, int32_t *out);
 
 // `weights` is NULL, or has those of each edge for the heads that the columns fall in.
 // Returns false if a sum was not finite, as after an overflow.

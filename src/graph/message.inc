@@ -89,7 +89,7 @@ bool TYPED(sd_message_chunk)(sd_job *job, const sd_message *message, const sd_ed
   read_term(job, message->values, message->width, chunk->senders, chunk, &terms[term_count++]);
   if (message->receiver_values) {
     int32_t receivers[CHUNK_EDGES];
-    for (uint32_t i = 0; i < chunk->count; i++) receivers[i] = message->receivers[chunk->edges[i]];
+    sd_list_receivers(message, chunk, receivers);
     read_term(job, message->receiver_values, message->width, receivers, chunk,
               &terms[term_count++]);
   }

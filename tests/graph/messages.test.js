@@ -1,5 +1,6 @@
 import { graph, info, messages, propagate, upload } from 'segdist/sync';
 import { randomActivation } from '../layers/reference.js';
+import { withHandles } from '../support/entries.js';
 import { checkCases } from '../support/property.js';
 import * as reference from '../support/reference.js';
 import * as samples from '../support/samples.js';
@@ -137,6 +138,17 @@ test('positions and quantiles do not see float32 messages rounded', () => {
   const options = { value: Float32Array.of(1, 0), edgeValue: Float32Array.of(0, 2 ** -30) };
   expect(propagate(g, 'argmax', options).data[1]).toBe(1);
 });
+
+test('each edge has its own receiver, among hubs and long runs of nodes with no edges', () =>
+  withHandles((hold) => {
+    const target = [700, 0, 701, 1999].flatMap((node, i) => Array([256, 1, 700, 3][i]).fill(node));
+    const g = hold(graph({ size: 2500, source: target, target }));
+    const [value, receiverValue] = [new Float64Array(2500), new Float64Array(2500).map((_, i) => i)];
+    const means = propagate(g, 'mean', { value, receiverValue }).data;
+    expect(means).toEqual(receiverValue.map((node) => (target.includes(node) ? node : 0)));
+    const sums = propagate(g, 'sum', { value: receiverValue, normalize: 'symmetric' }).data;
+    sums.forEach((sum, node) => expect(sum).toBeCloseTo(means[node], 9));
+  }));
 
 test('a message may be wider than a task', () => {
   const value = tensorOf('float32', [2, 2, 70_001], (i) => i);
