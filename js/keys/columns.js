@@ -5,7 +5,7 @@ import { copyNear } from '../engine/streams.js';
 import { copyIn } from '../runtime/transfer.js';
 import { ArrowDecoder, BLOCK_VALUES, copyFlags, missingCode } from '../tensor/arrow-decoder.js';
 import { float16, int32, numberAt } from '../tensor/dtypes.js';
-import { SD_ARROW_CODES, SD_ARROW_NUMBERS } from '../wasm/arrow.js';
+import { SD_ARROW_BOOLEANS, SD_ARROW_CODES, SD_ARROW_TIMES } from '../wasm/arrow.js';
 import { sd_map_ids } from '../wasm/keys.js';
 import { KeySet } from './key-set.js';
 import { blockOf, KeyTable } from './key-table.js';
@@ -16,6 +16,8 @@ import { numberStrings, STRING_TYPES, stringAt } from './strings.js';
  * @import { Chunk, Column } from '../tensor/arrow.js'
  * @import { Dtype, TypedArray } from '../tensor/dtypes.js'
  */
+
+const DAY_MS = 86_400_000;
 
 /**
  * @param {Call} call
@@ -102,7 +104,7 @@ export function numberArray(call, { data, dtype, booleans }, ids) {
 }
 
 /**
- * Booleans and times, which are compared as they are read and not as they are stored.
+ * Booleans and 64-bit times, which are compared as they are read and not as they are stored.
  * @param {Call} call
  * @param {Column} column
  */
@@ -133,13 +135,20 @@ function rowReader(call, column) {
     const { validity } = chunk;
     const bit = row + (validity?.first ?? 0);
     if (validity && !((validity.bytes[bit >>> 3] >> (bit & 7)) & 1)) return null;
-    return format ? elementAt(chunk.part.values, format.dtype, row) : stringAt(call, column, chunk, row);
+    if (!format) return stringAt(call, column, chunk, row);
+    const { values } = chunk.part;
+    return format.encoding === SD_ARROW_TIMES ? values[row] * DAY_MS : elementAt(values, format.dtype, row);
   };
 }
 
-/** @param {Column} column */
+/**
+ * Days are numbered as they are stored, since they then suit the direct table.
+ * @param {Column} column
+ */
 function needsDecoding({ format }) {
-  return format && format.encoding !== SD_ARROW_NUMBERS && format.encoding !== SD_ARROW_CODES;
+  return (
+    format?.encoding === SD_ARROW_BOOLEANS || (format?.encoding === SD_ARROW_TIMES && format.dtype !== int32)
+  );
 }
 
 /**

@@ -39,6 +39,15 @@ function isShaped({ data, shape, dims = shape }) {
 }
 
 /**
+ * Whether `{ data, shape }` is just a plain array of keys, as the strings of ONNX Runtime and npyjs are.
+ * @param {any} input
+ */
+function holdsKeyList({ data, shape, dims = shape, type, dtype = type, strides, stride = strides }) {
+  const isVector = Number(dims[0]) === data.length && sizeOf(Array.from(dims, Number)) === data.length;
+  return Array.isArray(data) && isVector && !stride && (!dtype || typeof data[0] === 'string');
+}
+
+/**
  * The columns of a table or of an object, with their names; undefined for anything else.
  * @param {any} input
  * @returns {[string, unknown][] | undefined}
@@ -86,14 +95,13 @@ function readColumn(call, name, input) {
     return { name, length: column.shape[0], number: (ids) => numberArrow(call, column, ids) };
   }
   const shaped = isShaped(input ?? {});
-  // A tensor of strings, as ONNX Runtime and npyjs have.
-  const strings = shaped && typeof input.data?.[0] === 'string' && (input.shape ?? input.dims).length === 1;
-  if (input instanceof Resident || dtypeOfArray(input) || (shaped && !strings)) {
+  const listed = shaped && holdsKeyList(input);
+  if (input instanceof Resident || dtypeOfArray(input) || (shaped && !listed)) {
     const { data, dtype, booleans, length, at, shape } = checkVector(call, readReal(call, name, input));
     const array = { data: data ?? download({ at, shape, dtype, store: call.memory }).data, dtype, booleans };
     return { name, length, number: (ids) => numberArray(call, array, ids) };
   }
-  const list = listOf(call, name, strings && !(input.stride ?? input.strides) ? input.data : input);
+  const list = listOf(call, name, listed ? input.data : input);
   checkExpansion(call, name, [list.length], list.length);
   return { name, length: list.length, number: (ids) => numberList(call, name, list, ids) };
 }

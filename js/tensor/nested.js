@@ -67,8 +67,9 @@ function copyShortRows(rows, Type, width, data, start) {
  * @param {number} first
  * @param {Float64Array} data
  * @param {number} start where value 0 goes
+ * @param {boolean} booleans whether to copy those too
  */
-function copyValues(row, first, data, start) {
+function copyValues(row, first, data, start, booleans) {
   for (let i = first; i < row.length; i++) {
     const value = row[i];
     if (typeof value === 'bigint') {
@@ -80,6 +81,8 @@ function copyValues(row, first, data, start) {
       data[start + i] = value;
     } else if (value === null || value === undefined) {
       data[start + i] = NaN;
+    } else if (booleans && typeof value === 'boolean') {
+      data[start + i] = Number(value);
     } else {
       return i;
     }
@@ -192,7 +195,7 @@ class Flattener {
         this.plain &&= Array.isArray(row);
         const start = (first + i) * width;
         for (let j = 0; j < width; j++) {
-          if (floats && (j = copyValues(row, j, data, start)) >= width) break;
+          if (floats && (j = copyValues(row, j, data, start, this.booleans)) >= width) break;
           this.convertValue(row[j], data, dtype, start + j);
         }
       }

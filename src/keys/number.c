@@ -161,6 +161,7 @@ INLINE bool read_integer(const void *values, sd_dtype dtype, uint32_t i, int64_t
   case SD_INT8: *out = ((const int8_t *)values)[i]; return true;
   case SD_UINT8: *out = ((const uint8_t *)values)[i]; return true;
   case SD_INT16: *out = ((const int16_t *)values)[i]; return true;
+  case SD_UINT16: *out = ((const uint16_t *)values)[i]; return true;
   case SD_INT32: *out = ((const int32_t *)values)[i]; return true;
   case SD_UINT32: *out = ((const uint32_t *)values)[i]; return true;
   case SD_INT64: *out = ((const int64_t *)values)[i]; return true;
@@ -194,6 +195,7 @@ NOINLINE uint32_t look_up_run(const sd_key_table *table, const sd_key_block *blo
   case SD_INT8: return look_up_as(SD_INT8, table, block->values, i, end, ids);
   case SD_UINT8: return look_up_as(SD_UINT8, table, block->values, i, end, ids);
   case SD_INT16: return look_up_as(SD_INT16, table, block->values, i, end, ids);
+  case SD_UINT16: return look_up_as(SD_UINT16, table, block->values, i, end, ids);
   case SD_INT32: return look_up_as(SD_INT32, table, block->values, i, end, ids);
   case SD_UINT32: return look_up_as(SD_UINT32, table, block->values, i, end, ids);
   case SD_INT64: return look_up_as(SD_INT64, table, block->values, i, end, ids);

@@ -149,6 +149,13 @@ describe('a tensor', () => {
       expectAsReference({ data: ['a', 'a'], dims: [2], type: 'string' }, [['a', 'a']]);
       expectAsReference({ data: Uint8Array.of(1, 0), dims: [2], type: 'bool' }, [[true, false]]);
     }));
+
+  test.each([[['a', 'b', 'a']], [[true, 2, 1]], [[2n ** 60n, 2n ** 60n + 1n, null]]])(
+    'whose data is a plain array has the keys of that array (%#)',
+    (data) => {
+      for (const shape of [[3], [3, 1]]) expectAsReference({ data, shape }, [data]);
+    },
+  );
 });
 
 describe('an Arrow column', () => {
