@@ -3,6 +3,7 @@
 
 #include "core/convert.h"
 #include "core/simd.h"
+#include "index/ids.h"
 
 void sd_list_receivers(const sd_message *message, const sd_edge_block *chunk, int32_t *out) {
   const uint32_t first = chunk->first, count = chunk->count;
@@ -12,9 +13,7 @@ void sd_list_receivers(const sd_message *message, const sd_edge_block *chunk, in
     return;
   }
   // The offsets are read in sequence, where the edges' own receivers would each be a cache miss.
-  uint32_t node = 0;
-  for (uint32_t left = message->nodes; left > 1; left -= left / 2)
-    node += offsets[node + left / 2] <= first ? left / 2 : 0;
+  uint32_t node = sd_segment_at(chunk->offsets, message->nodes, first);
   // Each node is written at its first edge, and then carried forward, so that no branch is
   // mispredicted.
   zero_bytes(out, count * sizeof(int32_t));
