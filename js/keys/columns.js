@@ -189,7 +189,7 @@ export function numberArrow(call, column, ids) {
   const { name, shape, typeName, format } = column;
   if (shape.length > 1 || !(column.dtype || STRING_TYPES.has(typeName))) {
     throw call.typeError(
-      `${name} is an Arrow column of ${shape.length > 1 ? 'FixedSizeList' : typeName}, but keys must be strings, integers, floats, booleans, dates or timestamps`,
+      `${name} is an Arrow column of ${shape.length > 1 ? 'FixedSizeList' : typeName}, but keys must be strings, integers, floats, booleans, dates or timestamps; to group by its JS values, pass [...column]`,
     );
   }
   if (!format) return numberStrings(call, column, ids, rowReader(call, column));

@@ -153,19 +153,24 @@ function numberPairs(call, { left, right, rightSize, length }) {
 function numberRows(call, [first, ...others], ids, sort) {
   /** @type {(column: KeyColumn, keys: unknown[], at: number) => unknown[]} */
   const ordered = (column, keys, at) => (sort ? sortIds(call, column, keys, at) : keys);
-  let keys = [ordered(first, first.number(ids), ids)];
+  const firstKeys = ordered(first, first.number(ids), ids);
   const { length } = first;
   const right = others.length && call.memory.descriptor(4 * length);
-  for (const column of others) {
+  const joins = others.map((column) => {
     const added = ordered(column, column.number(right), right);
-    const rightSize = added.length;
-    const pairs = /** @type {number[]} */ (
-      ordered(column, numberPairs(call, { left: ids, right, rightSize, length }), ids)
-    );
-    keys = keys.map((earlier) => pairs.map((pair) => earlier[Math.floor(pair / rightSize)]));
-    keys.push(pairs.map((pair) => added[pair % rightSize]));
+    const pairs = numberPairs(call, { left: ids, right, rightSize: added.length, length });
+    return { added, pairs: /** @type {number[]} */ (ordered(column, pairs, ids)) };
+  });
+  // From the last column back, each distinct row's pair is split into that column's key and the pair before.
+  const keys = [];
+  /** @type {number[] | undefined} */
+  let lefts;
+  for (const { added, pairs } of joins.reverse()) {
+    const own = lefts ? lefts.map((id) => pairs[id]) : pairs;
+    keys.unshift(own.map((pair) => added[pair % added.length]));
+    lefts = own.map((pair) => Math.floor(pair / added.length));
   }
-  return keys;
+  return [lefts ? lefts.map((id) => firstKeys[id]) : firstKeys, ...keys];
 }
 
 /**
