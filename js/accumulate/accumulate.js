@@ -39,7 +39,7 @@ export function accumulate(call, handle, input, given) {
   const rowShape = hasRows || x.shape.length > 1 ? x.shape.slice(1) : emptyRowShape(reduction);
   // Rows that could give no result are refused now, and not at each later `result()`.
   makeOutputs(call, reduction, { dtype, shape: [0], hasFeatures: rowShape.length > 0 });
-  const waits = shouldWait(fold);
+  const waits = shouldWait(fold, queue.totals);
   const part = makePart(call, { keys, size, rowShape, dtype, hasRows }, waits ? 0 : doubles);
   if (waits) return queue.add(call, 'x', { ...part, rows: copyRows(call, fold, part.store) });
   if (!hasRows) summariesOf(part).fill(0);

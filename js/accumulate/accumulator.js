@@ -14,7 +14,8 @@ import { checkSameSettings, settingsOf } from './settings.js';
 
 /** @import { Call, Steps } from '../runtime/call.js' */
 
-const OPTIONS = handleOptions('skipNaN', 'correction', 'empty');
+// `q` is let through so that the error is about its quantile.
+const OPTIONS = handleOptions('skipNaN', 'correction', 'empty', 'q');
 
 /**
  * @param {Call} call

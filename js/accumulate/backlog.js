@@ -2,7 +2,8 @@
 // hundred values, so pieces with few rows for each key are kept, and folded together.
 import { factorizeInto } from '../keys/factorize.js';
 import { Fold } from '../reduce/fold.js';
-import { int32 } from '../tensor/dtypes.js';
+import { available } from '../runtime/heap.js';
+import { float64, int32 } from '../tensor/dtypes.js';
 import { operandAt, writeEndToEnd } from '../tensor/operand.js';
 import { download } from '../tensor/resident.js';
 
@@ -21,9 +22,13 @@ const MIN_GROUPS = 128;
 /**
  * Whether a piece should wait. A weighted one cannot, as only its fold checks the weights.
  * @param {Fold} fold
+ * @param {import('./totals.js').Totals} totals
  */
-export function shouldWait({ rows, segments, width, weights }) {
-  return !weights && width > 0 && segments >= MIN_GROUPS && 2 * rows < ROWS_PER_GROUP * segments;
+export function shouldWait({ rows, segments, width, weights }, { part, doubles }) {
+  if (weights || width === 0 || segments < MIN_GROUPS || 2 * rows >= ROWS_PER_GROUP * segments) return false;
+  // Folding a backlog takes memory for every group, and `result()` must never lack that.
+  const groupBytes = width * doubles * float64.bytes + ROWS_PER_GROUP * int32.bytes;
+  return 4 * (part.size + segments) * groupBytes < available();
 }
 
 /**

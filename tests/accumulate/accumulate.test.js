@@ -199,6 +199,7 @@ describe('a call that fails has no effect', () => {
     [(it) => it.merge(it.result()), 'must be an Accumulator or the bytes that one saved'],
     [() => accumulate({}, [1]), 'acc is an Object, but must be an Accumulator'],
     [() => accumulator('median'), 'median'],
+    [() => accumulator('quantile', { q: 0.5 }), 'cannot be accumulated'],
     [() => accumulator(['sum', 'argmax']), 'argmax'],
     [() => accumulator('max', { empty: { max: 'none' } }), 'empty.max'],
     [() => accumulate(accumulator('max', { empty: NaN }), Int32Array.of(1)), 'empty is NaN'],

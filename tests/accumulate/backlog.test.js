@@ -1,7 +1,7 @@
 // Pieces with few rows for each key wait to be folded together, and large merges pause.
 import { describe, expect, test } from '@jest/globals';
 import * as promising from 'segdist';
-import { accumulate, accumulator, info, scatter } from 'segdist/sync';
+import { accumulate, accumulator, configure, info, scatter } from 'segdist/sync';
 import { mismatch } from '../support/compare.js';
 import { ENTRIES, maybeResident, withHandles } from '../support/entries.js';
 import { forSeeds } from '../support/property.js';
@@ -66,6 +66,24 @@ test('the rows that wait take memory by the keys, and it is all given back', () 
   totals.dispose();
   expect(info().memory.used).toBe(before);
 });
+
+test.each([3e6, 1e7])('what fitted in a maxMemory of %i can be read within it', (room) =>
+  withHandles((hold) => {
+    const totals = hold(accumulator('std'));
+    let pieces = 0;
+    configure({ maxMemory: info().memory.used + room });
+    try {
+      for (; pieces < room / 250_000; pieces++) {
+        accumulate(totals, new Float64Array(1000), {
+          keys: filled(Int32Array, 1000, (i) => 1000 * pieces + i),
+        });
+      }
+      expect(totals.result().keys).toHaveLength(1000 * pieces);
+    } finally {
+      configure({ maxMemory: Infinity });
+    }
+  }),
+);
 
 test('a value that is an error fails its own call, though the piece would wait', () =>
   withHandles((hold) => {
