@@ -72,7 +72,7 @@ export function pdist<X extends Input | PointSet, K extends boolean = false>(
   options?: DistanceOptions<K>,
 ): Returned<Result<Measured<X, X>, K>>;
 
-/** The distance from row i of `x` to row i of `y`. A 1-D operand meets every row of the other. */
+/** The distance from row i of `x` to row i of `y`. A 1-D operand is measured against every row of the other. */
 export function pairedDistances<X extends Input, Y extends Input | PointSet, K extends boolean = false>(
   x: X,
   y: Y,

@@ -10,7 +10,7 @@ export interface SearchOptions<K extends boolean = false> extends MetricChoice, 
   mask?: Input;
   /** The ids, or for a matrix the indices, of the only points to search. Unknown ones are skipped. */
   only?: PointIds;
-  /** An id per query, which meets only the points with that id in `pointBatch`. */
+  /** An id per query, which is compared only with the points with that id in `pointBatch`. */
   queryBatch?: Input;
   /** An id per index of the points. It goes with `queryBatch`. */
   pointBatch?: Input;
@@ -30,14 +30,14 @@ export interface RadiusOptions<K extends boolean = false> extends SearchOptions<
 
 export interface KnnGraphOptions<K extends boolean = false>
   extends MetricChoice, RecallOption, KeepOptions<K> {
-  /** An id per index of the points; only equal ids meet. */
+  /** An id per index of the points; only points with equal ids are neighbours. */
   batch?: Input;
   /** Counts each point among its own k neighbours. */
   loop?: boolean;
 }
 
 export interface RadiusGraphOptions<K extends boolean = false> extends MetricChoice, KeepOptions<K> {
-  /** An id per point; only equal ids meet. */
+  /** An id per point; only points with equal ids are neighbours. */
   batch?: Input;
   /** Counts each point among its own neighbours. */
   loop?: boolean;

@@ -60,7 +60,7 @@ export function* measure(call, { space, x, y }, form, out, forced = SD_NO_DISTAN
     yield* space.prepare(call, { sample, pairs: paired ? 0 : x.count * y.count });
   }
   const job = call.memory.job();
-  const pairs = x.lone ? y.count : x.count;
+  const pairs = x.isVector ? y.count : x.count;
   const kernel = sd_plan_pairwise(job, { space: space.request, form, x: ofX, y: ofY, pairs, out, forced });
   yield job;
   return kernel;
@@ -77,8 +77,8 @@ export function* measure(call, { space, x, y }, form, out, forced = SD_NO_DISTAN
 export function* cdist(call, a, b, metricName, given) {
   const sides = readSides(call, ['x', a], ['y', b, true], metricName, readOptions(call, given, OPTIONS));
   const { metric, space, x, y } = sides;
-  const shape = x.lone ? [] : [x.count];
-  if (!y.lone) shape.push(y.count);
+  const shape = x.isVector ? [] : [x.count];
+  if (!y.isVector) shape.push(y.count);
   const result = makeResult(call, shape, space.dtype);
   yield* measure(call, sides, x === y && metric.symmetric ? SD_SYMMETRIC : SD_FULL, result.at);
   return yield* deliver(call, result);
@@ -117,12 +117,16 @@ export function* pdist(call, input, metricName, given) {
 export function* pairedDistances(call, a, b, metricName, given) {
   const sides = readSides(call, ['x', a], ['y', b, true], metricName, readOptions(call, given, OPTIONS));
   const { space, x, y } = sides;
-  if (!x.lone && !y.lone && x.count !== y.count) {
+  if (!x.isVector && !y.isVector && x.count !== y.count) {
     throw call.rangeError(
       `x has ${x.count} rows, but y has ${y.count}; a 1-D operand would be paired with every row`,
     );
   }
-  const result = makeResult(call, x.lone && y.lone ? [] : [x.lone ? y.count : x.count], space.dtype);
+  const result = makeResult(
+    call,
+    x.isVector && y.isVector ? [] : [x.isVector ? y.count : x.count],
+    space.dtype,
+  );
   yield* measure(call, sides, SD_PAIRED, result.at);
   return yield* deliver(call, result);
 }

@@ -19,7 +19,7 @@ import { MetricSpace } from './space.js';
  * @property {string} name
  * @property {number} count
  * @property {number} width
- * @property {boolean} lone whether it was one row with one axis
+ * @property {boolean} isVector whether it was one row with one axis
  * @property {Operand | undefined} rows
  * @property {RowSetState | undefined} set
  */
@@ -46,8 +46,8 @@ function setOf(call, name, input) {
  * @returns {Side}
  */
 function sideOfRows(rows) {
-  const lone = rows.shape.length === 1;
-  return { name: rows.name, count: countOf(rows), width: widthOf(rows), lone, rows, set: undefined };
+  const isVector = rows.shape.length === 1;
+  return { name: rows.name, count: countOf(rows), width: widthOf(rows), isVector, rows, set: undefined };
 }
 
 /**
@@ -56,7 +56,7 @@ function sideOfRows(rows) {
  * @returns {Side} of width 0 if the set has none yet
  */
 function sideOfSet(name, set) {
-  return { name, count: set.size, width: set.space?.width ?? 0, lone: false, rows: undefined, set };
+  return { name, count: set.size, width: set.space?.width ?? 0, isVector: false, rows: undefined, set };
 }
 
 /**
@@ -96,7 +96,7 @@ export function readSides(call, first, [name, input, allowsVector], metricName, 
   if (input !== firstInput) {
     y = ySet ? sideOfSet(name, ySet) : sideOfRows(readRows(call, metric, name, input, allowsVector));
     if (x.rows && y.rows && sameValues(x.rows, y.rows)) y = x;
-  } else if (x.rows && x.lone) {
+  } else if (x.rows && x.isVector) {
     checkRows(call, metric, x.rows, allowsVector);
   }
   x.width ||= y.width || 1;

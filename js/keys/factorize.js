@@ -39,6 +39,15 @@ function isShaped({ data, shape, dims = shape }) {
 }
 
 /**
+ * Whether `{ data, shape }` is just a plain array of keys, as the strings of ONNX Runtime and npyjs are.
+ * @param {any} input
+ */
+function holdsKeyList({ data, shape, dims = shape, type, dtype = type, strides, stride = strides }) {
+  const isVector = Number(dims[0]) === data.length && sizeOf(Array.from(dims, Number)) === data.length;
+  return Array.isArray(data) && isVector && !stride && (!dtype || typeof data[0] === 'string');
+}
+
+/**
  * The columns of a table or of an object, with their names; undefined for anything else.
  * @param {any} input
  * @returns {[string, unknown][] | undefined}
@@ -86,14 +95,13 @@ function readColumn(call, name, input) {
     return { name, length: column.shape[0], number: (ids) => numberArrow(call, column, ids) };
   }
   const shaped = isShaped(input ?? {});
-  // A tensor of strings, as ONNX Runtime and npyjs have.
-  const strings = shaped && typeof input.data?.[0] === 'string' && (input.shape ?? input.dims).length === 1;
-  if (input instanceof Resident || dtypeOfArray(input) || (shaped && !strings)) {
+  const listed = shaped && holdsKeyList(input);
+  if (input instanceof Resident || dtypeOfArray(input) || (shaped && !listed)) {
     const { data, dtype, booleans, length, at, shape } = checkVector(call, readReal(call, name, input));
     const array = { data: data ?? download({ at, shape, dtype, store: call.memory }).data, dtype, booleans };
     return { name, length, number: (ids) => numberArray(call, array, ids) };
   }
-  const list = listOf(call, name, strings && !(input.stride ?? input.strides) ? input.data : input);
+  const list = listOf(call, name, listed ? input.data : input);
   checkExpansion(call, name, [list.length], list.length);
   return { name, length: list.length, number: (ids) => numberList(call, name, list, ids) };
 }
@@ -145,19 +153,24 @@ function numberPairs(call, { left, right, rightSize, length }) {
 function numberRows(call, [first, ...others], ids, sort) {
   /** @type {(column: KeyColumn, keys: unknown[], at: number) => unknown[]} */
   const ordered = (column, keys, at) => (sort ? sortIds(call, column, keys, at) : keys);
-  let keys = [ordered(first, first.number(ids), ids)];
+  const firstKeys = ordered(first, first.number(ids), ids);
   const { length } = first;
   const right = others.length && call.memory.descriptor(4 * length);
-  for (const column of others) {
+  const joins = others.map((column) => {
     const added = ordered(column, column.number(right), right);
-    const rightSize = added.length;
-    const pairs = /** @type {number[]} */ (
-      ordered(column, numberPairs(call, { left: ids, right, rightSize, length }), ids)
-    );
-    keys = keys.map((earlier) => pairs.map((pair) => earlier[Math.floor(pair / rightSize)]));
-    keys.push(pairs.map((pair) => added[pair % rightSize]));
+    const pairs = numberPairs(call, { left: ids, right, rightSize: added.length, length });
+    return { added, pairs: /** @type {number[]} */ (ordered(column, pairs, ids)) };
+  });
+  // From the last column back, each distinct row's pair is split into that column's key and the pair before.
+  const keys = [];
+  /** @type {number[] | undefined} */
+  let lefts;
+  for (const { added, pairs } of joins.reverse()) {
+    const own = lefts ? lefts.map((id) => pairs[id]) : pairs;
+    keys.unshift(own.map((pair) => added[pair % added.length]));
+    lefts = own.map((pair) => Math.floor(pair / added.length));
   }
-  return keys;
+  return [lefts ? lefts.map((id) => firstKeys[id]) : firstKeys, ...keys];
 }
 
 /**

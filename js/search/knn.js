@@ -28,7 +28,7 @@ export function* knn(call, queries, points, count, given) {
   const k = wholeNumber(call, 'k', count, 1, SD_MAX_INDEX);
   const { search, x, y, filters } = readSearch(call, [queries, points], k, options);
   search.recall = readRecall(call, options);
-  const indices = makeResult(call, x.lone ? [k] : [x.count, k], int32);
+  const indices = makeResult(call, x.isVector ? [k] : [x.count, k], int32);
   const distances = makeResult(call, [...indices.shape], search.space.dtype);
   yield* bringIn(search, x, y, filters);
   const scored = yield* mayWait(search)

@@ -30,16 +30,16 @@ export const MAX_IDS = 2 ** 24;
 /**
  * @param {Call} call
  * @param {Metric} metric
- * @param {[name: string, input: unknown, lone: boolean]} given `lone` allows a 1-D row
+ * @param {[name: string, input: unknown, allowsVector: boolean]} given a vector is one row
  * @param {unknown} givenIds
  * @returns {Change}
  */
-export function readChange(call, metric, [name, input, lone], givenIds) {
+export function readChange(call, metric, [name, input, allowsVector], givenIds) {
   // An iterable of ids may run the user's code, so it goes before anything that code could change.
   const ids = givenIds === undefined ? undefined : readIds(call, 'ids', givenIds);
   const operand = readReal(call, name, input);
   const isEmpty = operand.plain && operand.shape.length === 1 && operand.length === 0;
-  const rows = isEmpty ? undefined : checkRows(call, metric, operand, lone);
+  const rows = isEmpty ? undefined : checkRows(call, metric, operand, allowsVector);
   const count = rows ? countOf(rows) : 0;
   if (ids && ids.length !== count) {
     throw call.rangeError(`ids has length ${ids.length}, but must have one for each of the ${count} ${name}`);

@@ -4,18 +4,19 @@ import { argumentsAt, bytes, doubles, floats, readString, view, words } from '..
 import { load } from '../engine/engine.js';
 import gemmModule from './gemm.wasm';
 import graphModule from './graph.wasm';
+import indexModule from './index.wasm';
 import layersModule from './layers.wasm';
 import relaxedModule from './relaxed.wasm';
 
-const MODULES = [gemmModule, graphModule, layersModule, relaxedModule];
+const MODULES = [gemmModule, graphModule, indexModule, layersModule, relaxedModule];
 let kernels;
 
 export const SD_MESSAGE_PRODUCER_BYTES = /** @type {number} */ (192);
 
 /** @typedef {{ sources?: number, targets?: number, count?: number }} sd_edges */
 /** @typedef {{ edges?: { sources?: number, targets?: number, count?: number }, source_components?: number, target_components?: number, components?: number, stated_offsets?: number, sizes?: number }} sd_edge_components */
-/** @typedef {{ senders?: number, receivers?: number, values?: number, receiver_values?: number, edge_values?: number, width?: number, activation?: { kind?: number, slope?: number }, heads?: number, weights?: number, degrees?: number, nodes?: number }} sd_message */
-/** @typedef {{ message?: { senders?: number, receivers?: number, values?: number, receiver_values?: number, edge_values?: number, width?: number, activation?: { kind?: number, slope?: number }, heads?: number, weights?: number, degrees?: number, nodes?: number }, first?: number, count?: number, dtype?: number, out?: number }} sd_messages_request */
+/** @typedef {{ senders?: number, receivers?: number, values?: number, receiver_values?: number, edge_values?: number, width?: number, activation?: { kind?: number, slope?: number }, heads?: number, weights?: number, degree_roots?: number, nodes?: number }} sd_message */
+/** @typedef {{ message?: { senders?: number, receivers?: number, values?: number, receiver_values?: number, edge_values?: number, width?: number, activation?: { kind?: number, slope?: number }, heads?: number, weights?: number, degree_roots?: number, nodes?: number }, first?: number, count?: number, dtype?: number, out?: number }} sd_messages_request */
 
 /**
  * @param {number} job
@@ -58,13 +59,25 @@ export function sd_plan_edge_components(job, request) {
 }
 
 /**
- * @param {number} producer
- * @param {{ senders?: number, receivers?: number, values?: number, receiver_values?: number, edge_values?: number, width?: number, activation?: { kind?: number, slope?: number }, heads?: number, weights?: number, degrees?: number, nodes?: number } | undefined} message
- * @param {number} order
- * @param {number} sorted_senders
+ * @param {number} job
+ * @param {number} degrees
+ * @param {number} count
  * @returns {void}
  */
-export function sd_message_producer_init(producer, message, order, sorted_senders) {
+export function sd_plan_degree_roots(job, degrees, count) {
+  const wasm = (kernels ??= load(MODULES));
+  wasm.sd_plan_degree_roots(job, degrees, count);
+}
+
+/**
+ * @param {number} producer
+ * @param {{ senders?: number, receivers?: number, values?: number, receiver_values?: number, edge_values?: number, width?: number, activation?: { kind?: number, slope?: number }, heads?: number, weights?: number, degree_roots?: number, nodes?: number } | undefined} message
+ * @param {number} order
+ * @param {number} sorted_senders
+ * @param {number} offsets
+ * @returns {void}
+ */
+export function sd_message_producer_init(producer, message, order, sorted_senders, offsets) {
   const wasm = (kernels ??= load(MODULES));
   wasm.sd_arguments(64);
   if (message) {
@@ -80,15 +93,15 @@ export function sd_message_producer_init(producer, message, order, sorted_sender
     }
     words[10] = message.heads ?? 0;
     words[11] = message.weights ?? 0;
-    words[12] = message.degrees ?? 0;
+    words[12] = message.degree_roots ?? 0;
     words[13] = message.nodes ?? 0;
   }
-  wasm.sd_message_producer_init(producer, message ? argumentsAt + 0 : 0, order, sorted_senders);
+  wasm.sd_message_producer_init(producer, message ? argumentsAt + 0 : 0, order, sorted_senders, offsets);
 }
 
 /**
  * @param {number} job
- * @param {{ message?: { senders?: number, receivers?: number, values?: number, receiver_values?: number, edge_values?: number, width?: number, activation?: { kind?: number, slope?: number }, heads?: number, weights?: number, degrees?: number, nodes?: number }, first?: number, count?: number, dtype?: number, out?: number } | undefined} request
+ * @param {{ message?: { senders?: number, receivers?: number, values?: number, receiver_values?: number, edge_values?: number, width?: number, activation?: { kind?: number, slope?: number }, heads?: number, weights?: number, degree_roots?: number, nodes?: number }, first?: number, count?: number, dtype?: number, out?: number } | undefined} request
  * @returns {void}
  */
 export function sd_plan_messages(job, request) {
@@ -108,7 +121,7 @@ export function sd_plan_messages(job, request) {
       }
       words[10] = request.message.heads ?? 0;
       words[11] = request.message.weights ?? 0;
-      words[12] = request.message.degrees ?? 0;
+      words[12] = request.message.degree_roots ?? 0;
       words[13] = request.message.nodes ?? 0;
     }
     words[14] = request.first ?? 0;

@@ -93,7 +93,7 @@ static void label_batch(sd_kmeans *km, sd_batch *batch) {
              (verdict){.label = least.position, .nearest = limit, .second = least.second});
     }
   }
-  sd_touch_rows(km->points, km->row_bytes, km->row_bytes, doubtful.points, doubtful.count);
+  sd_prefetch_rows(km->points, km->row_bytes, km->row_bytes, doubtful.points, doubtful.count);
   uint32_t measured = 0;
   for (uint32_t d = 0; d < doubtful.count; d++)
     measured +=

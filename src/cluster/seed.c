@@ -90,7 +90,7 @@ static void try_batch(sd_kmeans *km, sd_batch *batch, double *gains) {
         ~bits_above(batch->lows + row * batch->pitch, (float)km->bounds[i].lower) & 0xffff;
     count += masks[count] != 0;
   }
-  sd_touch_rows(km->points, km->row_bytes, km->row_bytes, promising, count);
+  sd_prefetch_rows(km->points, km->row_bytes, km->row_bytes, promising, count);
   uint32_t in_vain = 0;
   for (uint32_t p = 0; p < count; p++) {
     const uint32_t i = (uint32_t)promising[p];

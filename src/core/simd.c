@@ -10,17 +10,17 @@ INLINE void prefetch_lines(uint32_t lines, size_t last, const char *base, size_t
                            const int32_t *rows, uint32_t count) {
   for (const int32_t *end = rows + count; rows != end; rows++) {
     const char *row = base + (size_t)(*rows < 0 ? 0 : *rows) * pitch;
-    UNROLLED_FOR (uint32_t line = 0; line + 1 < lines; line++) touch(row + 64 * line);
-    touch(row + last);
+    UNROLLED_FOR (uint32_t line = 0; line + 1 < lines; line++) prefetch_line(row + 64 * line);
+    prefetch_line(row + last);
   }
 }
 
 INLINE void prefetch_four_lines(const char *first) {
-  UNROLLED_FOR (uint32_t line = 0; line < 4; line++) touch(first + 64 * line);
+  UNROLLED_FOR (uint32_t line = 0; line < 4; line++) prefetch_line(first + 64 * line);
 }
 
-void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
-                   uint32_t count) {
+void sd_prefetch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
+                      uint32_t count) {
   const size_t bytes = min32(row_bytes, 2048);
   // Rows that are not whole lines reach into one more.
   const uint32_t lines = ceil_div(bytes, 64) + (bytes > 16 && pitch % 64 != 0);
@@ -54,7 +54,7 @@ void sd_prefetch_streams(const void *first, size_t pitch, uint32_t count, size_t
     UNROLLED_FOR (uint32_t i = 0; i < STREAMS; i++)
       streams[i] = (const char *)first + min32(row + i, count - 1) * pitch;
     for (size_t at = 0; at < bytes; at += 64) {
-      UNROLLED_FOR (uint32_t i = 0; i < STREAMS; i++) touch(streams[i] + at);
+      UNROLLED_FOR (uint32_t i = 0; i < STREAMS; i++) prefetch_line(streams[i] + at);
     }
   }
 }

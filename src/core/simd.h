@@ -217,11 +217,11 @@ INLINE void space_pointers(const void **out, const void *first, uint32_t pitch, 
 }
 
 // WebAssembly has no prefetch, but a burst of plain loads overlaps its cache misses just as well.
-INLINE void touch(const void *p) { (void)*(const volatile char *)p; }
+INLINE void prefetch_line(const void *p) { (void)*(const volatile char *)p; }
 
 // Prefetches up to 2 KiB of each row `base + rows[i] * pitch`; a row of -1 counts as 0.
-void sd_touch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
-                   uint32_t count);
+void sd_prefetch_rows(const void *base, size_t pitch, size_t row_bytes, const int32_t *rows,
+                      uint32_t count);
 
 // Prefetches `bytes` of each of `count` rows, several at a time.
 void sd_prefetch_streams(const void *first, size_t pitch, uint32_t count, size_t bytes);

@@ -80,8 +80,8 @@ static void order_own_queries(const sd_search_job *search, sd_row_range *queries
                    ? (int32_t)sd_position_of(request->query_indices, request->query_count, index)
                    : index;
   }
-  sd_touch_rows(queries->matrix, search->metric.row_bytes, search->metric.row_bytes, order,
-                queries->count);
+  sd_prefetch_rows(queries->matrix, search->metric.row_bytes, search->metric.row_bytes, order,
+                   queries->count);
   queries->list = order;
   queries->first = 0;
 }

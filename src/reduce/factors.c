@@ -24,6 +24,7 @@ typedef struct {
   uint32_t width;
   sd_dtype dtype;
   bool checks_sizes;
+  bool are_flags;
   const sd_rows *values; // NULL, or what they multiply
   char *out;
 } reader;
@@ -45,7 +46,12 @@ static const char *converted(const reader *from, const void *stored, uint32_t co
                              chunk *buffer) {
   if (from->checks_sizes && !is_exact_in_float32(from)) sd_check_sizes(from->fold, stored, count);
   if (stored_dtype(from) == from->dtype) return stored;
-  sd_convert_block(stored, SD_FLOAT64, count, buffer->narrowed, SD_FLOAT32);
+  // A tiny flag would round to 0.
+  if (from->are_flags)
+    for (uint32_t i = 0; i < count; i++)
+      buffer->narrowed[i] = fabs(((const double *)stored)[i]) > 0;
+  else
+    sd_convert_block(stored, SD_FLOAT64, count, buffer->narrowed, SD_FLOAT32);
   return (const char *)buffer->narrowed;
 }
 
@@ -150,6 +156,7 @@ static reader reader_of(sd_fold *fold, const sd_factors *factors, void *out) {
                   .width = fold->width,
                   .dtype = fold->arithmetic,
                   .checks_sizes = weighs && (fold->checks_sizes || fold->arithmetic == SD_FLOAT32),
+                  .are_flags = !weighs,
                   .out = out};
 }
 

@@ -102,8 +102,8 @@ static void prefetch(const sd_fold *fold, sd_block block) {
   const size_t size = fold->real_bytes, pitch = fold->width * size;
   const sd_row_list at = locate(fold, block);
   if (at.rows)
-    return sd_touch_rows(values->data + at.first * size, pitch, block.columns * size, at.rows,
-                         block.count);
+    return sd_prefetch_rows(values->data + at.first * size, pitch, block.columns * size, at.rows,
+                            block.count);
   sd_prefetch_ahead(values->data, values->length * size, at.first * size, block.count * pitch);
 }
 

@@ -254,7 +254,7 @@ void sd_scatter_rows(const sd_fold *fold, sd_states *states, const sd_rows *rows
                           .count = min32(first + batch, rows->count),
                           .skips = !isnan(fold->request.ignored)};
     if (prefetches)
-      sd_touch_rows(states->partials, bytes, min32(bytes, 512), ids + first, runs.count - first);
+      sd_prefetch_rows(states->partials, bytes, min32(bytes, 512), ids + first, runs.count - first);
     for (uint32_t row = first; (row = kernel(states, rows, &runs, row)) < runs.count;)
       flush(states, (uint32_t)ids[row]);
   }

@@ -54,12 +54,11 @@ void sd_filter_codes(const sd_product_row *row, float limit, sd_survivors *survi
   const query_terms query = terms_of(quantizer, row->query);
   const int32_t *products = row->products;
   const uint32_t count = row->points->count;
-  const uint32_t group_bytes = code_group_bytes(quantizer);
+  const uint32_t group_floats = code_group_bytes(quantizer) / sizeof(float);
   uint32_t first = survivors->next;
   uint32_t found = 0;
   const float *stats = stats_of(quantizer, row->points->codes, first);
-  for (; first < count && found < ENOUGH_SURVIVORS;
-       first += CODE_ROWS, stats += group_bytes / sizeof(float)) {
+  for (; first < count && found < ENOUGH_SURVIVORS; first += CODE_ROWS, stats += group_floats) {
     ALIGNED float lows[CODE_ROWS];
     UNROLLED_FOR (uint32_t i = 0; i < CODE_ROWS; i += 4)
       store(lows + i, lower_bounds(query, stats + i, products + first + i));

@@ -168,8 +168,8 @@ static bool collect_step(sd_job *job, uint32_t number, uint32_t step, void *scra
   const uint32_t *order = search->pool.order;
   if (step == 0) task->next = first;
   for (uint32_t i = first; step == 0 && order && i < end; i++) {
-    touch(search->pool.runs + order[i]);
-    touch(search->request.offsets + order[i]);
+    prefetch_line(search->pool.runs + order[i]);
+    prefetch_line(search->request.offsets + order[i]);
   }
   for (uint32_t hits = 0; task->next < end && hits < COLLECT_STEP_HITS; task->next++)
     hits += collect_query(search, order ? order[task->next] : task->next, task->hits);

@@ -77,6 +77,12 @@ test('a weighted variance divides by the weight less the correction, and no weig
   expect(segment([1, 2, NaN, 1, 4], [0, 2, 3, 5], 'var', options).toArray()).toEqual([NaN, 0, 3]);
 });
 
+test('a flag too small for float32 is true', () => {
+  const x = tensorOf('float32', [2, 2], (i) => i + 1);
+  const mask = tensorOf('float64', [2, 2], (i) => [1e-300, NaN, -1e-60, 1][i]);
+  expect(sum(x, { axis: 0, mask }).toArray()).toEqual([4, 4]);
+});
+
 test('a group that is masked away is empty, and a NaN that is kept still counts', () => {
   const options = { mask: [false, true, true, null] };
   const results = scatter([1, NaN, 3, NaN], [0, 1, 2, 2], ['count', 'max', 'argmax', 'first'], options);

@@ -64,12 +64,12 @@ describe.each(PREFILTERED.flatMap((metric) => ['float32', 'float64'].map((dtype)
       for (const loop of [false, true]) checkKnnGraph(problem, { k: 3, loop });
     });
 
-    test('is right for a lone query, whatever the number of blocks', () => {
+    test('is right for a single query, whatever the number of blocks', () => {
       for (const n of [300, 2048, 2049, 2065, 2081, 4500])
         checkPrefiltered(problemOf({ m: 1, n, width: 70 }), 3);
     });
 
-    test('is right for a lone query whose neighbours are the last few points', () => {
+    test('is right for a single query whose neighbours are the last few points', () => {
       for (const tail of [3, 16, 17, 40]) {
         const problem = problemOf({ m: 1, n: 2048 + tail, width: 70 });
         const { x, y, random } = problem;

@@ -61,7 +61,7 @@ export function checkSelfDistances(problem, { verbs = library } = {}) {
   checkValues(twins, condensed.data, (at) => [floor(pairs[at] / n), pairs[at] % n]);
 }
 
-/** Checks row against row, and a lone row on either side. */
+/** Checks row against row, and a single row on either side. */
 export function checkPairedDistances(problem, { verbs: { pairedDistances } = library } = {}) {
   const { metric, dtype, x, y, options } = problem;
   const count = min(x.shape[0], y.shape[0]);

@@ -54,17 +54,17 @@ INLINE vec update_field(const accumulator_type *type, const options *o, vec fiel
 INLINE void update_and_prefetch(const accumulator_type *type, const options *o, real *partial,
                                 const real *x, uint32_t width, uint32_t leading, bool prefetches,
                                 const real *ahead) {
-  if (prefetches) touch(ahead + width - 1);
+  if (prefetches) prefetch_line(ahead + width - 1);
   // The last vector ends with the row, so it is read before the others change.
   real *last = partial + width - LANES;
   const vec at_last = update_field(type, o, load(last), load(x + width - LANES));
   for (const real *end = x + leading / 4 * 4 * LANES; x != end;
        x += 4 * LANES, partial += 4 * LANES, ahead += 4 * LANES) {
-    if (prefetches) touch(ahead);
+    if (prefetches) prefetch_line(ahead);
     UNROLLED_FOR (uint32_t i = 0; i < 4 * LANES; i += LANES)
       store(partial + i, update_field(type, o, load(partial + i), load(x + i)));
   }
-  if (prefetches) touch(ahead);
+  if (prefetches) prefetch_line(ahead);
   UNROLLED_FOR (uint32_t i = 0; i < 3 * LANES; i += LANES) {
     if (i < leading % 4 * LANES)
       store(partial + i, update_field(type, o, load(partial + i), load(x + i)));

@@ -56,7 +56,7 @@ export function verbsWith(kernel) {
       [x.count, y.count],
     ]),
     pdist: (x, metric, options) => condensed(x, x, metric, options),
-    pairedDistances: verb(({ x, y }) => [SD_PAIRED, [x.lone ? y.count : x.count]]),
+    pairedDistances: verb(({ x, y }) => [SD_PAIRED, [x.isVector ? y.count : x.count]]),
   };
 }
 
