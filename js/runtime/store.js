@@ -30,7 +30,7 @@ export class Store {
    * @param {Store} other
    */
   drop(other) {
-    this.held = this.held?.filter((store) => store !== other);
+    this.held?.splice(this.held.indexOf(other), 1);
     other.release();
   }
 

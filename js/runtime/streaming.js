@@ -31,7 +31,8 @@ function copyTime(bytes) {
  */
 function isOverdue(elapsed, fraction, bytes) {
   const copy = copyTime(bytes);
-  const remaining = (elapsed * (1 - fraction)) / fraction;
+  // A job that has outrun its own estimate may have any amount left.
+  const remaining = fraction < 1 ? (elapsed * (1 - fraction)) / fraction : elapsed - COPIES * copy;
   // Early estimates are rough, since the engine is still optimising the kernels.
   const hopeless = elapsed > copy && remaining > 2 * COPIES * copy;
   return (hopeless || elapsed > (COPIES - 1) * copy) && remaining > copy && 2 * bytes < available();

@@ -49,7 +49,7 @@ static const char *converted(const reader *from, const void *stored, uint32_t co
   // A tiny flag would round to 0.
   if (from->are_flags)
     for (uint32_t i = 0; i < count; i++)
-      buffer->narrowed[i] = fabs(((const double *)stored)[i]) > 0;
+      buffer->narrowed[i] = fabs(((const double *)stored)[i]) > 0 ? 1 : 0;
   else
     sd_convert_block(stored, SD_FLOAT64, count, buffer->narrowed, SD_FLOAT32);
   return (const char *)buffer->narrowed;
