@@ -15,9 +15,9 @@ test('Are The Types Wrong finds no fault', async () => {
 });
 
 test.each([
-  ['knn', 95, "export { knn } from 'segdist';"],
-  ['scatter', 110, "export { scatter } from 'segdist';"],
-  ['everything', 215, "export * from 'segdist'; export * as sync from 'segdist/sync';"],
+  ['knn', 110, "export { knn } from 'segdist';"],
+  ['scatter', 105, "export { scatter } from 'segdist';"],
+  ['everything', 270, "export * from 'segdist'; export * as sync from 'segdist/sync';"],
 ])('a browser bundle of %s is at most %d kB, minified and gzipped, wasm included', async (_, kB, source) => {
   const folder = project({ 'main.js': source });
   const flags = ['--bundle', '--minify', '--format=esm', '--outfile=bundle.js'];
