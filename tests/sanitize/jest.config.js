@@ -16,6 +16,7 @@ for (const [name, text] of entryFiles('../../js')) {
 const UNFIT = [
   'tests/(browser|build|hosts|large|package|python|runtime)/',
   'tests/manual',
+  '/jsdom.test',
   '/examples.test',
   'tests/tensor/(inputs|tensor)',
   'tests/reduce/long',
