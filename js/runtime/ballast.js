@@ -1,13 +1,15 @@
 // The garbage collector cannot see wasm memory, so it would leave dropped handles until that ran out.
 // It does count ArrayBuffers, so some stand in for what handles hold. They are never touched, and
 // so take address space but no memory.
-import { defer, repeat, spareAddressSpace } from '#host';
+import { defer, now, repeat, spareAddressSpace } from '#host';
 import { available, heap } from './heap.js';
 
 /** Above 32 MiB, glibc always maps fresh pages and so need not clear them. */
 const BLOCK_BYTES = 33 << 20;
 /** A program that disposes of its handles keeps this many more, so as not to cause collections. */
 const SLACK_BLOCKS = 4;
+/** Growing again costs a few collections, so use that rises and falls quickly is followed only this often. */
+const SHRINK_MS = 500;
 /** Under a lower `maxMemory` each byte weighs more, so that the collector comes in time. */
 const USUAL_ROOM = 2 ** 30;
 /** About how long a collection takes, beside a busy main thread. */
@@ -15,6 +17,7 @@ const COLLECTION_MS = 10;
 
 /** @type {ArrayBuffer[]} */
 const blocks = [];
+let shrunkAt = -Infinity;
 
 const blocksWanted = () =>
   Math.floor((heap.used * Math.max(1, USUAL_ROOM / Math.max(heap.limit, heap.used, 1))) / BLOCK_BYTES);
@@ -22,7 +25,10 @@ const blocksWanted = () =>
 /** Follows the memory in use when a call has ended. Says whether that has grown by a block. */
 export function weighHandles() {
   const wanted = blocksWanted();
-  if (wanted + SLACK_BLOCKS < blocks.length) blocks.length = wanted + SLACK_BLOCKS;
+  if (wanted + SLACK_BLOCKS < blocks.length && now() - shrunkAt > SHRINK_MS) {
+    blocks.length = wanted + SLACK_BLOCKS;
+    shrunkAt = now();
+  }
   if (wanted <= blocks.length) return false;
   try {
     while (blocks.length < wanted && spareAddressSpace() > USUAL_ROOM)
