@@ -105,14 +105,15 @@ export function flights() {
     chunks.sort((a, b) => a.rowStart - b.rowStart);
     const columns = Object.entries(types).map(([name, type]) => {
       const builder = arrow.makeBuilder({ type, nullValues: [null] });
-      const parts = chunks
-        .filter(({ columnName }) => columnName === name)
-        .map(({ columnData }) => {
-          for (let i = 0; i < columnData.length; i++)
-            builder.append(name === 'delay' && i % 50 === 0 ? null : columnData[i]);
-          return builder.flush();
-        });
-      return [name, new arrow.Vector(parts)];
+      const own = chunks.filter(({ columnName }) => columnName === name);
+      for (const { columnData } of own) {
+        for (let i = 0; i < columnData.length; i++)
+          builder.append(name === 'delay' && i % 50 === 0 ? null : columnData[i]);
+      }
+      // The batches share one dictionary, as Polars reads no additions to it.
+      const whole = builder.flush();
+      const batches = own.map(({ rowStart, columnData }) => whole.slice(rowStart, columnData.length));
+      return [name, new arrow.Vector(batches)];
     });
     return arrow.tableToIPC(new arrow.Table(Object.fromEntries(columns)), 'stream');
   });
