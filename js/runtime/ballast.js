@@ -8,7 +8,7 @@ import { available, heap } from './heap.js';
 const BLOCK_BYTES = 33 << 20;
 /** A program that disposes of its handles keeps this many more, so as not to cause collections. */
 const SLACK_BLOCKS = 4;
-/** Growing again costs a few collections, so use that rises and falls quickly is followed only this often. */
+/** The ballast shrinks at most this often, since each regrowth sets off a few full collections. */
 const SHRINK_MS = 500;
 /** Under a lower `maxMemory` each byte weighs more, so that the collector comes in time. */
 const USUAL_ROOM = 2 ** 30;

@@ -6,7 +6,6 @@ import { runHere } from '../runtime/job.js';
 import { viewOf } from '../runtime/transfer.js';
 import { float16, float32, float64, int8, int32 } from '../tensor/dtypes.js';
 import { operandAt } from '../tensor/operand.js';
-import { SD_METRIC_TAKES_PLACES } from '../wasm/distance.js';
 import { SD_PREPARED_CODES, SD_PREPARED_NOTHING } from '../wasm/search.js';
 import { SD_FAULT_ROUNDED, sd_choose_prepared_form, sd_plan_fill, sd_plan_prepare } from '../wasm/store.js';
 
@@ -34,7 +33,7 @@ const RUN_WORDS = 5;
 export function readStorage(call, metric, name) {
   if (name === undefined) return undefined;
   if (metric.packedBits) throw call.typeError(`storage is not an option of ${metric.name}, which keeps bits`);
-  if (name === int8.name && metric.flags & SD_METRIC_TAKES_PLACES) {
+  if (name === int8.name && metric.takesPlaces) {
     throw call.typeError(`storage 'int8' would move places by up to 80 km; ${metric.name} needs floats`);
   }
   return named(call, 'storage', STORAGES, name);
